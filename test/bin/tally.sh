@@ -5,6 +5,13 @@
 readonly passed_line='^ *ok | \.\.\. ok '
 readonly failed_line='^ *not ok( |$)| \.\.\. FAILED '
 
+start_tally() {
+	mkdir -p build/test
+	TEST_LOGS=$(mktemp -d build/test/XXXXXX)
+	export TEST_LOGS
+	touch "$TEST_LOGS/tally"
+}
+
 # Usage: check NAME COMMAND...
 check() {
 	local name=$1 log=$TEST_LOGS/${1//[ \/]/-}.log started=$SECONDS status=0 passed failed
@@ -26,9 +33,9 @@ check() {
 	fi
 }
 
-# Prints the totals, and fails unless something ran and all of it passed.
-print_tally() {
+# Prints the totals, and fails unless something ran and all of it passed. A failure keeps the logs.
+end_tally() {
 	awk '{ passed += $1; failed += $2 }
 		END { printf "%d passed, %d failed\n", passed, failed; exit failed || !passed }' \
-		"$TEST_LOGS/tally"
+		"$TEST_LOGS/tally" && rm -r "$TEST_LOGS"
 }

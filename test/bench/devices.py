@@ -1,0 +1,37 @@
+"""The devices that can be measured, and the proof that each one did its own work."""
+
+from measure import Result, measure_query
+from session import Session
+from settings import BenchError
+
+LABELS = {"cpu": "CPU", "gpu": "GPU", "auto": "auto"}
+
+
+class Devices:
+    def __init__(self, session: Session) -> None:
+        self.session = session
+
+        # Asking for the GPU waits until it has started, or is known to be absent.
+        session.run("""
+            SET gpugrep.device = gpu;
+            DO $$ BEGIN PERFORM gpu_regex_match('a', 'a'); EXCEPTION WHEN OTHERS THEN END $$""")
+        name = session.run("SELECT name FROM gpugrep_devices WHERE state = 'ready' LIMIT 1")
+        self.emulated = "emulat" in name.lower() or session.run("SHOW gpugrep_test.emulator") != ""
+        self.names = ["cpu", "gpu", "auto"] if name else ["cpu"]
+        if not name:
+            self.description = f"none ({session.run('SELECT reason FROM gpugrep_devices LIMIT 1')})"
+        elif self.emulated:
+            self.description = "emulated, so its answers are checked and its times left out"
+        else:
+            self.description = name
+
+    def measure(self, device: str, query: str) -> Result:
+        self.session.run(f"SET gpugrep.device = {device}; SELECT gpugrep_stats_reset()")
+        if self.emulated and device != "cpu":
+            result = Result(self.session.run(query), None)
+        else:
+            result = measure_query(self.session, query)
+        used = self.session.run("SELECT DISTINCT device FROM gpugrep_stats WHERE rows > 0")
+        if device != "auto" and used != device:
+            raise BenchError(f"asked for {device}, but gpugrep_stats has {used.split()}: {query}")
+        return result

@@ -1,0 +1,177 @@
+"""gpu_regex_match beside ~ and the peers."""
+
+import json
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from devices import LABELS, Devices
+from measure import Result, measure_query
+from regex_peers import PEERS, Counter
+from report import Table, figure, heading, paragraph
+from session import PSQL, Session, literal
+from settings import BenchError, choose, generated_rows
+
+Patterns = dict[str, str]
+
+
+def read_patterns(path: str) -> Patterns:
+    patterns = {}
+    for number, line in enumerate(Path(path).read_text("utf-8-sig").split("\n"), 1):
+        name, tab, pattern = line.partition("\t")
+        if line and (not tab or name in patterns):
+            raise BenchError(f"{path}, line {number}: expected a new name, a tab and a pattern")
+        if line:
+            patterns[name] = pattern
+    if not patterns:
+        raise BenchError(f"{path} has no patterns")
+    return patterns
+
+
+def generate(session: Session, table: str, function: str, rows: int) -> None:
+    session.run(f"""
+        INSERT INTO {table}
+        SELECT n, timestamp '2025-03-01' + n * interval '1 s', 'sample', pg_temp.{function}(n)
+        FROM generate_series(1, {rows}) AS n""")
+
+
+def load_tables(session: Session) -> None:
+    session.run("""
+        CREATE UNLOGGED TABLE logs (id bigint, ts timestamp, source text, line text);
+        CREATE UNLOGGED TABLE non_ascii (LIKE logs)""")
+    if path := os.environ.get("ROWS"):
+        with Path(path).open("rb") as rows:
+            copy = subprocess.run([*PSQL, "-c", "COPY logs FROM STDIN (FORMAT csv)"], stdin=rows)
+        if copy.returncode != 0 or not session.run("SELECT 1 FROM logs LIMIT 1"):
+            raise BenchError(f"{path} must be CSV rows of id, ts, source and line, with no header")
+    else:
+        generate(session, "logs", "log_line", generated_rows())
+    count = int(session.run("SELECT count(*) FROM logs"))
+    generate(session, "non_ascii", "non_ascii_line", count // 4 + 1)
+    session.warm("logs")
+    session.warm("non_ascii")
+
+
+def ours(table: str, pattern: str, columns: str = "count(*)") -> str:
+    return f"SELECT {columns} FROM {table} WHERE gpu_regex_match(line, {literal(pattern)})"
+
+
+def stock(table: str, pattern: str, columns: str = "count(*)") -> str:
+    return f"SELECT {columns} FROM {table} WHERE line ~ {literal(pattern)}"
+
+
+def check_answer(who: str, pattern: str, result: Result | None, expected: Result) -> None:
+    if result and result.answer != expected.answer:
+        raise BenchError(f"{who} gave {result.answer} and ~ gave {expected.answer} for {pattern}")
+
+
+def set_up_peers(session: Session, names: list[str], folder: Path) -> dict[str, Counter]:
+    peers = {}
+    for name in names:
+        if counter := PEERS[name](session, folder):
+            peers[name] = counter
+        else:
+            paragraph(f"{name} is skipped: it is not installed, or a row is not one line of text.")
+    return peers
+
+
+def describe(session: Session, table: str) -> None:
+    reading = measure_query(session, f"SELECT sum(octet_length(line)) FROM {table}")
+    rows = int(session.run(f"SELECT count(*) FROM {table}"))
+    paragraph(
+        f"`count(*)` over {rows:,} rows with {figure(int(reading.answer) / 1e6)} MB of text. "
+        f"Adding up the rows' lengths takes {figure(reading.ms)} ms."
+    )
+
+
+def compare_counts(
+    session: Session, devices: Devices, table: str, patterns: Patterns, peers: dict[str, Counter]
+) -> dict[str, int]:
+    """Prints the table of times, and returns each pattern's number of matches."""
+    labels = [LABELS[device] for device in devices.names]
+    report = Table("Pattern", "Matches", "`~`", *peers, *labels, *(f"`~` / {x}" for x in labels))
+    matches = {}
+    for name, pattern in patterns.items():
+        expected = measure_query(session, stock(table, pattern))
+        results = {peer: count(pattern) for peer, count in peers.items()}
+        results |= {d: devices.measure(d, ours(table, pattern)) for d in devices.names}
+        for who, result in results.items():
+            check_answer(who, pattern, result, expected)
+        times = [result.ms if result else None for result in results.values()]
+        ratios = [expected.ms / ms if expected.ms and ms else None for ms in times[len(peers) :]]
+        matches[pattern] = int(expected.answer)
+        report.add([name, f"{matches[pattern]:,}"], [expected.ms, *times, *ratios])
+    report.end_with_means()
+    return matches
+
+
+def compare_limit(session: Session, devices: Devices, pattern: str) -> None:
+    heading("Regex: the first ten matches")
+    paragraph(f"`LIMIT 10` on the commonest pattern, `{pattern}`.")
+    report = Table("Query", "`~`", *(LABELS[device] for device in devices.names))
+    expected = measure_query(session, stock("logs", pattern, "id") + " LIMIT 10")
+    results = [devices.measure(d, ours("logs", pattern, "id") + " LIMIT 10") for d in devices.names]
+    for device, result in zip(devices.names, results, strict=True):
+        check_answer(device, pattern, result, expected)
+    report.add(["`LIMIT 10`"], [expected.ms, *(result.ms for result in results)])
+    report.end()
+
+
+def cpu_rate(session: Session, pattern: str) -> float | None:
+    session.run(f"SET gpugrep.device = cpu; SELECT gpugrep_stats_reset(); {ours('logs', pattern)}")
+    rate = session.run("SELECT sum(bytes) / nullif(sum(total_ms), 0) / 1e6 FROM gpugrep_stats")
+    return float(rate) if rate else None
+
+
+def gpu_figures(session: Session, pattern: str) -> list[float | None]:
+    session.run("SET gpugrep.device = gpu")
+    explained = session.run(f"EXPLAIN (ANALYZE, FORMAT JSON) {ours('logs', pattern)}")
+    node: dict[str, Any] = json.loads(explained)[0]["Plan"]
+    while node.get("Custom Plan Provider") != "GpuBatch":
+        node = node["Plans"][0]
+    rate = node["Bytes"] / node["Kernel Time"] / 1e6 if node["Kernel Time"] else None
+    return [rate, node["Packing Time"], node["Copying Time"], node["Kernel Time"]]
+
+
+def report_kernels(session: Session, devices: Devices, patterns: Patterns) -> None:
+    heading("Regex: kernels alone")
+    paragraph(
+        "These rates leave out the table scan, packing and copies. They are not query speeds."
+    )
+    with_gpu = "gpu" in devices.names
+    gpu_columns = ["GPU GB/s", "Packing ms", "Copying ms", "Kernel ms"] if with_gpu else []
+    report = Table("Pattern", "CPU GB/s", *gpu_columns)
+    for name, pattern in patterns.items():
+        gpu = gpu_figures(session, pattern) if with_gpu else []
+        report.add(
+            [name], [cpu_rate(session, pattern), *(None if devices.emulated else x for x in gpu)]
+        )
+    report.end_with_means()
+
+    if with_gpu and not devices.emulated:
+        paragraph("On rows that are already in the GPU's memory:")
+        subprocess.run(["make", "-C", "test/unit", "real"], check=True, stdout=subprocess.DEVNULL)
+        paragraph(f"```\n{subprocess.check_output('build/unit-real/regex_gpu_rate', text=True)}```")
+
+
+def run(session: Session, devices: Devices) -> None:
+    patterns = read_patterns(os.environ.get("PATTERNS") or "test/bench/log-patterns.tsv")
+    peer_names = choose("PEERS", list(PEERS))
+    load_tables(session)
+    session.run("SET enable_bitmapscan = off")  # only pg_trgm's column may use its index
+
+    heading("Regex: logs")
+    describe(session, "logs")
+    with tempfile.TemporaryDirectory() as folder:
+        peers = set_up_peers(session, peer_names, Path(folder))
+        matches = compare_counts(session, devices, "logs", patterns, peers)
+
+    heading("Regex: mostly non-ASCII text")
+    describe(session, "non_ascii")
+    non_ascii_patterns = read_patterns("test/bench/non-ascii-patterns.tsv")
+    compare_counts(session, devices, "non_ascii", non_ascii_patterns, {})
+
+    compare_limit(session, devices, max(matches, key=matches.__getitem__))
+    report_kernels(session, devices, patterns)

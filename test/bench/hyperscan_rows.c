@@ -1,0 +1,113 @@
+/*
+ * Usage: hyperscan_rows FILE ascii|utf8 PATTERN
+ *
+ * Counts the lines of FILE that match, calling Hyperscan once for each as a database would.
+ * Prints the count and the milliseconds of each of several passes.
+ */
+#include <err.h>
+#include <fcntl.h>
+#include <hs/hs.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <time.h>
+
+#define PASSES 5
+
+typedef struct Lines
+{
+	const char **starts; /* one more than there are lines */
+	size_t count;
+} Lines;
+
+static Lines
+read_lines(const char *path)
+{
+	int file = open(path, O_RDONLY);
+	struct stat status;
+	const char *text;
+	const char *end;
+	Lines lines = {0};
+
+	if (file < 0 || fstat(file, &status) != 0)
+		err(1, "%s", path);
+	text = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, file, 0);
+	if (text == MAP_FAILED)
+		err(1, "%s", path);
+	end = text + status.st_size;
+
+	for (const char *at = text; (at = memchr(at, '\n', end - at)) != NULL; at++)
+		lines.count++;
+	lines.starts = calloc(lines.count + 1, sizeof(char *));
+	if (lines.starts == NULL)
+		err(1, "%s", path);
+	lines.starts[0] = text;
+	for (size_t i = 0; i < lines.count; i++)
+		lines.starts[i + 1] =
+			(const char *) memchr(lines.starts[i], '\n', end - lines.starts[i]) + 1;
+	return lines;
+}
+
+static int
+stop_at_match(unsigned id, unsigned long long from, unsigned long long to, unsigned flags,
+              void *context)
+{
+	return 1;
+}
+
+static size_t
+count_matches(const Lines *lines, const hs_database_t *database, hs_scratch_t *scratch)
+{
+	size_t matches = 0;
+
+	for (size_t i = 0; i < lines->count; i++)
+	{
+		const char *line = lines->starts[i];
+		unsigned length = (unsigned) (lines->starts[i + 1] - line - 1);
+
+		matches +=
+			hs_scan(database, line, length, 0, scratch, stop_at_match, NULL) == HS_SCAN_TERMINATED;
+	}
+	return matches;
+}
+
+static double
+now_ms(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (double) now.tv_sec * 1e3 + (double) now.tv_nsec / 1e6;
+}
+
+int
+main(int argc, char **argv)
+{
+	unsigned flags = HS_FLAG_SINGLEMATCH | HS_FLAG_DOTALL | HS_FLAG_ALLOWEMPTY;
+	hs_database_t *database;
+	hs_compile_error_t *error;
+	hs_scratch_t *scratch = NULL;
+	Lines lines;
+
+	if (argc != 4)
+		errx(2, "usage: hyperscan_rows FILE ascii|utf8 PATTERN");
+	if (strcmp(argv[2], "utf8") == 0)
+		flags |= HS_FLAG_UTF8 | HS_FLAG_UCP;
+	if (hs_compile(argv[3], flags, HS_MODE_BLOCK, NULL, &database, &error) != HS_SUCCESS)
+		errx(1, "%s: %s", argv[3], error->message);
+	if (hs_alloc_scratch(database, &scratch) != HS_SUCCESS)
+		errx(1, "out of memory");
+
+	lines = read_lines(argv[1]);
+	for (int pass = 0; pass < PASSES; pass++)
+	{
+		double started = now_ms();
+		size_t matches = count_matches(&lines, database, scratch);
+
+		printf("%zu %.3f\n", matches, now_ms() - started);
+	}
+	free(lines.starts);
+	return 0;
+}

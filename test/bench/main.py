@@ -1,0 +1,75 @@
+"""Runs each family's benchmark against the server that test/bin/bench has started."""
+
+import importlib
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from devices import Devices
+from report import paragraph
+from session import Session
+from settings import BenchError, choose, generated_rows
+
+# Shared buffers must hold every table and index at once.
+BUFFER_BYTES_PER_GENERATED_ROW = 600
+BUFFER_BYTES_PER_FILE_BYTE = 4
+SPARE_BUFFER_BYTES = 512 << 20
+
+
+def enlarge_shared_buffers() -> None:
+    if rows := os.environ.get("ROWS"):
+        size = Path(rows).stat().st_size * BUFFER_BYTES_PER_FILE_BYTE
+    else:
+        size = generated_rows() * BUFFER_BYTES_PER_GENERATED_ROW
+    with Session() as session:
+        session.run(f"ALTER SYSTEM SET shared_buffers = '{(size + SPARE_BUFFER_BYTES) >> 20}MB'")
+    subprocess.run(["test/bin/server", "restart"], check=True)
+
+
+def prepare(session: Session) -> None:
+    session.run("""
+        CREATE EXTENSION gpugrep;
+        CREATE EXTENSION pg_prewarm;
+        LOAD 'gpugrep';
+        SET jit = off;
+        SET max_parallel_workers_per_gather = 0;
+        SET synchronize_seqscans = off;
+        SET maintenance_work_mem = '1GB';
+        SELECT set_config(name, 'off', false) FROM pg_settings
+        WHERE name = 'gpugrep.enable_operators'""")
+    session.run(Path("test/bench/samples.sql").read_text())
+
+
+def processor() -> str:
+    for line in Path("/proc/cpuinfo").read_text().splitlines():
+        if line.startswith("model name"):
+            return line.partition(":")[2].strip()
+    return os.uname().machine
+
+
+def main() -> None:
+    known = sorted(path.stem for path in Path("test/bench/families").glob("*.py"))
+    families = choose("FAMILIES", known)
+    enlarge_shared_buffers()
+    with Session() as session:
+        prepare(session)
+        devices = Devices(session)
+        paragraph(
+            f"PostgreSQL {session.run('SHOW server_version')} on {processor()}. "
+            f"GPU: {devices.description}."
+        )
+        paragraph(
+            "Times are whole queries in milliseconds, in one backend, with the table in shared "
+            "buffers and JIT off. Each is the median of up to seven runs; no run starts after the "
+            "first second and a half."
+        )
+        for family in families:
+            importlib.import_module(f"families.{family}").run(session, devices)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except BenchError as error:
+        sys.exit(f"bench: {error}")

@@ -1,0 +1,110 @@
+"""Other ways to count the rows of the table logs that match a pattern.
+
+Each function sets one peer up and returns its counter, or None if the peer cannot run here. A
+counter returns None for a pattern that the peer does not support.
+"""
+
+import re
+import shutil
+import subprocess
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from measure import Result, measure, measure_query
+from report import paragraph
+from session import PSQL, Session, literal
+
+Counter = Callable[[str], Result | None]
+
+# The peers have no start-of-word or end-of-word escape. A plain boundary means the same next to
+# a word character, and the comparison of counts shows when it does not.
+BOUNDARIES = {r"\m": r"\b", r"\M": r"\b", r"\y": r"\b", r"\Y": r"\B"}
+
+
+def translate(pattern: str) -> str:
+    return re.sub(r"\\.", lambda escape: BOUNDARIES.get(escape[0], escape[0]), pattern)
+
+
+def export_lines(session: Session, folder: Path) -> Path | None:
+    path = folder / "lines"
+    if not path.exists():
+        if session.run(r"SELECT 1 FROM logs WHERE line IS NULL OR line LIKE E'%\n%' LIMIT 1"):
+            return None
+        query = "SELECT line FROM logs"
+        subprocess.run([*PSQL, "--set=FETCH_COUNT=10000", "-c", query, "-o", path], check=True)
+    return path
+
+
+def is_ascii(session: Session) -> bool:
+    return not session.run("SELECT 1 FROM logs WHERE length(line) < octet_length(line) LIMIT 1")
+
+
+def pg_trgm(session: Session, _: Path) -> Counter | None:
+    if not session.run("SELECT 1 FROM pg_available_extensions WHERE name = 'pg_trgm'"):
+        return None
+    started = time.perf_counter()
+    session.run("""
+        CREATE EXTENSION pg_trgm;
+        CREATE INDEX trigrams ON logs USING gin (line gin_trgm_ops)""")
+    seconds = time.perf_counter() - started
+    size = session.run("SELECT pg_size_pretty(8192 * pg_prewarm('trigrams'))")
+    paragraph(f"pg_trgm's index took {seconds:.0f} s to build and holds {size}.")
+
+    def count(pattern: str) -> Result:
+        session.run("SET enable_bitmapscan = on")
+        result = measure_query(
+            session, f"SELECT count(*) FROM logs WHERE line ~ {literal(pattern)}"
+        )
+        session.run("SET enable_bitmapscan = off")
+        return result
+
+    return count
+
+
+def ripgrep(session: Session, folder: Path) -> Counter | None:
+    if not shutil.which("rg") or not (lines := export_lines(session, folder)):
+        return None
+    command = ["rg", "--no-config", "--threads=1", "--text", "--count", "--include-zero"]
+    if is_ascii(session):
+        command.append("--no-unicode")
+    version = subprocess.check_output(["rg", "--version"], text=True).splitlines()[0]
+    paragraph(f"{version} is timed as a whole process, on one cached file of the lines.")
+
+    def count(pattern: str) -> Result | None:
+        search = [*command, f"--regexp={translate(pattern)}", str(lines)]
+        result = measure(
+            lambda: subprocess.run(search, capture_output=True, text=True).stdout.strip()
+        )
+        return result if result.answer else None
+
+    return count
+
+
+def hyperscan(session: Session, folder: Path) -> Counter | None:
+    program = folder / "hyperscan_rows"
+    probe = ["cc", "-fsyntax-only", "-include", "hs/hs.h", "-xc", "/dev/null"]
+    if subprocess.run(probe, capture_output=True).returncode != 0:
+        return None
+    if not (lines := export_lines(session, folder)):
+        return None
+    subprocess.run(["cc", "-O2", "-o", program, "test/bench/hyperscan_rows.c", "-lhs"], check=True)
+    encoding = "ascii" if is_ascii(session) else "utf8"
+    paragraph("Hyperscan is called once a row, on rows already in memory; compiling is not timed.")
+
+    def count(pattern: str) -> Result | None:
+        scan = subprocess.run(
+            [program, lines, encoding, translate(pattern)], stdout=subprocess.PIPE, text=True
+        )
+        if scan.returncode != 0:
+            return None
+        passes = sorted(
+            (line.split() for line in scan.stdout.splitlines()), key=lambda p: float(p[1])
+        )
+        matches, ms = passes[len(passes) // 2]
+        return Result(matches, float(ms))
+
+    return count
+
+
+PEERS = {"pg_trgm": pg_trgm, "ripgrep": ripgrep, "hyperscan": hyperscan}

@@ -1,0 +1,2 @@
+\pset title 'GPUs'
+SELECT name, state, reason FROM gpugrep_devices;
