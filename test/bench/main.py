@@ -73,3 +73,5 @@ if __name__ == "__main__":
         main()
     except BenchError as error:
         sys.exit(f"bench: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -6,6 +6,10 @@ shopt -s nullglob inherit_errexit
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 export PG_CONFIG=${PG_CONFIG:-pg_config}
 
+# make hands its command line down to every make below it, where these names mean other things.
+MAKEFLAGS=$(sed -E 's/ (TESTS|DEVICES|DRIVER|STEPS|SIZE|ROWS|LOGS|PATTERNS?)=(\\.|[^ ])*//g' \
+	<<<"${MAKEFLAGS:-}")
+
 say() {
 	printf '%s\n' "$*" >&2
 }
