@@ -1,0 +1,18 @@
+/* Vector code is compiled for AVX2 function by function, and chosen at run time. */
+#ifndef GPUGREP_SIMD_H
+#define GPUGREP_SIMD_H
+
+#include <stdbool.h>
+
+#ifdef __x86_64__
+#define WITH_AVX2 1
+#define TARGET_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
+#endif
+
+/* For a function whose callers pass constants that its loops should be specialised on. */
+#define SPECIALISED static inline __attribute__((always_inline))
+
+/* Whether TARGET_AVX2 code may run. Tests clear it to reach the portable paths. */
+extern bool use_avx2;
+
+#endif

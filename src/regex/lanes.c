@@ -1,0 +1,109 @@
+#include "regex/lanes.h"
+
+/* Most rows leave an anchored pattern within this many bytes. */
+#define ANCHORED_WINDOW 32
+
+#define LENGTH_STEP 8
+#define LENGTH_BINS 128
+#define CANCEL_BYTES (64 * 1024)
+
+static size_t
+length_bin(const Search *search, size_t i)
+{
+	return smaller(search->rows[search->chosen[i]].length / LENGTH_STEP, LENGTH_BINS - 1);
+}
+
+static uint32_t *
+order_by_length(const Search *search)
+{
+	uint32_t *order = host_allocate(search->host, search->count, sizeof(uint32_t));
+	uint32_t starts[LENGTH_BINS + 1] = {0};
+
+	for (size_t i = 0; i < search->count; i++)
+		starts[length_bin(search, i) + 1]++;
+	for (int bin = 1; bin < LENGTH_BINS; bin++)
+		starts[bin] += starts[bin - 1];
+	for (size_t i = 0; i < search->count; i++)
+		order[starts[length_bin(search, i)]++] = search->chosen[i];
+	return order;
+}
+
+void
+lanes_begin(Lanes *lanes, const Search *search, int width)
+{
+	bool worth_sorting = search->count > (size_t) width && !search->anchored;
+
+	lanes->search = search;
+	lanes->order = worth_sorting ? order_by_length(search) : NULL;
+	lanes->next = 0;
+	lanes->width = width;
+	memset(lanes->text, END_OF_ROW, (size_t) width * LANE_STRIDE);
+}
+
+void
+lanes_end(Lanes *lanes)
+{
+	if (lanes->order != NULL)
+		host_release(lanes->search->host, lanes->order);
+}
+
+bool
+lanes_next_group(Lanes *lanes)
+{
+	const Search *search = lanes->search;
+
+	lanes->count = (int) smaller(lanes->width, search->count - lanes->next);
+	lanes->rows = (lanes->order != NULL ? lanes->order : search->chosen) + lanes->next;
+	lanes->next += lanes->count;
+	lanes->offset = 0;
+	lanes->longest = 0;
+	for (int lane = 0; lane < lanes->count; lane++)
+		lanes->longest = larger(lanes->longest, search->rows[lanes->rows[lane]].length);
+	search->host->check_cancel();
+	return lanes->count > 0;
+}
+
+/* Inlined moves beat a call to memcpy at these lengths, and rows in a group branch alike. */
+static inline void
+copy_window(uint8_t *target, const uint8_t *source, size_t length)
+{
+	const size_t piece = 32;
+
+	if (length < piece)
+	{
+		memcpy(target, source, length);
+		return;
+	}
+	for (size_t i = 0; i < length - piece; i += piece)
+		memcpy(target + i, source + i, piece);
+	memcpy(target + length - piece, source + length - piece, piece);
+}
+
+size_t
+lanes_next_window(Lanes *lanes)
+{
+	const Search *search = lanes->search;
+	size_t offset = lanes->offset;
+	size_t window = search->anchored && offset == 0 ? ANCHORED_WINDOW : LANE_WINDOW;
+
+	window = smaller(window, lanes->longest + 1 - offset);
+	if (window == 0)
+		return 0;
+	for (int lane = 0; lane < lanes->count; lane++)
+	{
+		Span row = search->rows[lanes->rows[lane]];
+		uint8_t *text = &lanes->text[(size_t) lane * LANE_STRIDE];
+
+		if (offset > row.length)
+			continue;
+
+		size_t length = smaller(window, row.length - offset);
+
+		copy_window(text, row.data + offset, length);
+		text[length] = END_OF_ROW;
+	}
+	lanes->offset += window;
+	if (lanes->offset / CANCEL_BYTES != offset / CANCEL_BYTES)
+		search->host->check_cancel();
+	return window;
+}

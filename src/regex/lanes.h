@@ -1,0 +1,43 @@
+/*
+ * Runs a machine over several rows in step.
+ *
+ * One row alone is a chain of dependent loads, which leaves most of a core idle. So rows of about
+ * the same length are grouped, and a window of each is copied to its lane of a small buffer. The
+ * inner loop then needs one register for each lane's state and a single index, and has no branch
+ * but its own. A row that ends early is followed by END_OF_ROW, which settles its lane.
+ */
+#ifndef GPUGREP_LANES_H
+#define GPUGREP_LANES_H
+
+#include "regex/engines.h"
+
+#define MOST_LANES 10
+#define LANE_WINDOW 256
+
+/* One more cache line keeps the lanes in different cache sets. */
+#define LANE_STRIDE (LANE_WINDOW + 64)
+
+typedef struct Lanes
+{
+	const Search *search;
+	uint32_t *order; /* the chosen rows, shortest first */
+	size_t next;     /* in that order */
+	int width;
+
+	int count; /* lanes that hold a row; the rest read leftovers */
+	const uint32_t *rows;
+	size_t longest;
+	size_t offset; /* of the next window */
+	_Alignas(64) uint8_t text[MOST_LANES * LANE_STRIDE];
+} Lanes;
+
+extern void lanes_begin(Lanes *lanes, const Search *search, int width);
+extern void lanes_end(Lanes *lanes);
+
+/* Moves to the next group of rows. Returns false if there is none. */
+extern bool lanes_next_group(Lanes *lanes);
+
+/* Loads the group's next window and returns its length, or 0 once every row has ended. */
+extern size_t lanes_next_window(Lanes *lanes);
+
+#endif

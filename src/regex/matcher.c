@@ -1,0 +1,120 @@
+#include "regex/matcher.h"
+
+/* Past this, the NFA is tried first: a larger DFA misses the cache and is slow to build. */
+#define SMALL_DFA_STATES 1024
+#define LARGE_DFA_STATES 32768
+
+/* The prefilter is judged after so many rows, and rests if it passed more than this share. */
+#define TRIAL_ROWS 1024
+#define USEFUL_PASS_RATE 0.5
+#define RESTING_ROWS (64 * TRIAL_ROWS)
+
+Matcher *
+matcher_compile(const Automaton *automaton, Recoder *recoder, const Host *keep, const Host *scratch)
+{
+	Matcher *matcher = host_zeroed(keep, 1, sizeof(Matcher));
+	bool raw_utf8 = automaton->encoding == ENCODING_UTF8 && automaton_ignores_groups(automaton);
+	const Dfa *dfa = dfa_build(automaton, SMALL_DFA_STATES, raw_utf8, keep, scratch);
+	const Nfa *nfa = dfa == NULL ? nfa_build(automaton, keep, scratch) : NULL;
+
+	if (dfa == NULL && nfa == NULL)
+		dfa = dfa_build(automaton, LARGE_DFA_STATES, raw_utf8, keep, scratch);
+	if (dfa != NULL)
+	{
+		matcher->machine = &dfa->machine;
+		matcher->linked = dfa_link(dfa, keep);
+	}
+	else if (nfa != NULL)
+		matcher->machine = &nfa->machine;
+
+	if (automaton->encoding != ENCODING_SINGLE_BYTE && !(dfa != NULL && raw_utf8))
+		matcher->recoder = recoder;
+
+	/* An anchored machine reads less of a row than a prefilter would. */
+	matcher->anchored = automaton_is_anchored(automaton);
+	if (!matcher->anchored || matcher->machine == NULL)
+		matcher->prefilter = prefilter_build(automaton, keep, scratch);
+	return matcher;
+}
+
+static void
+judge_prefilter(Matcher *matcher, size_t tried, size_t passed)
+{
+	matcher->rows_tried += tried;
+	matcher->rows_passed += passed;
+	if (matcher->rows_tried < TRIAL_ROWS)
+		return;
+	if ((double) matcher->rows_passed > USEFUL_PASS_RATE * (double) matcher->rows_tried)
+		matcher->rows_to_skip = RESTING_ROWS;
+	matcher->rows_tried = matcher->rows_passed = 0;
+}
+
+/* Lists the rows that may match, and returns their number. */
+static size_t
+choose_rows(Matcher *matcher, const Span *rows, size_t count, uint32_t *chosen, const Host *host)
+{
+	if (matcher->prefilter != NULL && matcher->rows_to_skip == 0)
+	{
+		size_t passed = prefilter_search(matcher->prefilter, rows, count, chosen, host);
+
+		if (matcher->machine != NULL)
+			judge_prefilter(matcher, count, passed);
+		return passed;
+	}
+	matcher->rows_to_skip -= smaller(count, matcher->rows_to_skip);
+	for (size_t row = 0; row < count; row++)
+		chosen[row] = (uint32_t) row;
+	return count;
+}
+
+static void
+run_machine(Matcher *matcher, Search search, size_t row_count)
+{
+	if (matcher->recoder != NULL)
+	{
+		Span *symbols = host_allocate(search.host, row_count, sizeof(Span));
+
+		for (size_t i = 0; i < search.count; i++)
+		{
+			uint32_t row = search.chosen[i];
+
+			symbols[row] = recode(matcher->recoder, search.rows[row], search.host);
+		}
+		search.rows = symbols;
+	}
+	if (matcher->machine->kind == MACHINE_DFA)
+		dfa_search(matcher->linked, &search);
+	else
+		nfa_search((const Nfa *) matcher->machine, &search);
+}
+
+void
+matcher_search(Matcher *matcher, const Span *rows, size_t count, uint8_t *matched,
+               const Host *scratch)
+{
+	uint32_t *chosen = host_allocate(scratch, count, sizeof(uint32_t));
+	size_t chosen_count = choose_rows(matcher, rows, count, chosen, scratch);
+
+	memset(matched, 0, count);
+	if (matcher->machine == NULL)
+		for (size_t i = 0; i < chosen_count; i++)
+			matched[chosen[i]] = 1;
+	else if (chosen_count > 0)
+		run_machine(matcher,
+		            (Search){rows, chosen, chosen_count, matched, matcher->anchored, scratch},
+		            count);
+	host_release(scratch, chosen);
+}
+
+const Span *
+matcher_symbols(Matcher *matcher, const Span *rows, size_t count, const Host *scratch)
+{
+	if (matcher->recoder == NULL)
+		return rows;
+
+	Span *symbols = host_allocate(scratch, count, sizeof(Span));
+
+	for (size_t row = 0; row < count; row++)
+		symbols[row] = recode(matcher->recoder, rows[row], scratch);
+	return symbols;
+}

@@ -1,0 +1,34 @@
+/* A compiled pattern: the best machine for an automaton, and the stages before it. */
+#ifndef GPUGREP_MATCHER_H
+#define GPUGREP_MATCHER_H
+
+#include "regex/engines.h"
+#include "regex/prefilter.h"
+#include "regex/recode.h"
+
+typedef struct Matcher
+{
+	const Machine *machine; /* NULL if neither kind fits */
+	const LinkedDfa *linked;
+	bool anchored;
+	Recoder *recoder; /* NULL if the machine reads the text as it is */
+
+	const Prefilter *prefilter; /* or NULL */
+	size_t rows_tried;          /* by the prefilter, of late */
+	size_t rows_passed;
+	size_t rows_to_skip; /* before it is tried again */
+} Matcher;
+
+/* The recoder is kept if it is needed, and may be NULL for a single-byte encoding. */
+extern Matcher *matcher_compile(const Automaton *automaton, Recoder *recoder, const Host *keep,
+                                const Host *scratch);
+
+/* Sets matched[row] to 0 or 1. Without a machine, 1 means only that the row may match. */
+extern void matcher_search(Matcher *matcher, const Span *rows, size_t count, uint8_t *matched,
+                           const Host *scratch);
+
+/* The rows as the machine reads them. */
+extern const Span *matcher_symbols(Matcher *matcher, const Span *rows, size_t count,
+                                   const Host *scratch);
+
+#endif

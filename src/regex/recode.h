@@ -1,0 +1,23 @@
+/* Turns text in a multibyte encoding into an automaton's symbols, one for each character. */
+#ifndef GPUGREP_RECODE_H
+#define GPUGREP_RECODE_H
+
+#include "regex/automaton.h"
+
+typedef struct Recoder
+{
+	Encoding encoding;
+	uint8_t length_of[SYMBOLS]; /* a character's bytes, by its first */
+
+	/* Asked about a non-ASCII character. It may be slow: most answers are remembered. */
+	uint8_t (*symbol_of)(void *context, Span character);
+	void *context;
+
+	Host host; /* for those answers */
+	uint8_t *known;
+} Recoder;
+
+/* The symbols of a row: the row itself if it is ASCII, or else a copy made in `scratch`. */
+extern Span recode(Recoder *recoder, Span row, const Host *scratch);
+
+#endif
