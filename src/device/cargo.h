@@ -1,0 +1,20 @@
+#ifndef GPUGREP_CARGO_H
+#define GPUGREP_CARGO_H
+
+#include "common/span.h"
+
+#define MAX_COLUMNS 2
+
+/* What a kernel family wants sent to the GPU. The columns arrive there packed. */
+typedef struct Cargo
+{
+	Span program; /* in the family's own format, without pointers */
+	struct
+	{
+		const Span *values;
+		size_t rows; /* 0 for a column that is not used */
+	} columns[MAX_COLUMNS];
+	size_t output_capacity;
+} Cargo;
+
+#endif

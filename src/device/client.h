@@ -1,0 +1,26 @@
+/* A backend's side of the device process. */
+#ifndef GPUGREP_CLIENT_H
+#define GPUGREP_CLIENT_H
+
+#include "device/protocol.h"
+
+/* One job. If its memory context goes before the reply comes, the job is cancelled. */
+typedef struct Ticket
+{
+	bool in_flight;
+	Reply reply; /* its error is empty if the job succeeded */
+	Span output;
+	double pack_ms;
+
+	MemoryContext memory;
+	MemoryContextCallback on_reset;
+} Ticket;
+
+/* Returns NULL once connected, or else why not. Only with `wait` does it wait for a start. */
+extern const char *device_connect(bool wait);
+
+/* Packs the cargo and sends it, after device_connect(). Failures come as the ticket's error. */
+extern Ticket *device_send(const char *family, const Cargo *cargo);
+extern void device_wait(const Ticket *ticket);
+
+#endif

@@ -1,0 +1,93 @@
+/*
+ * The GPU as a kernel family's launch plan sees it, inside the device process.
+ *
+ * A job advances in steps. A step queues copies and launches, and returns; the process then waits
+ * for them, and may serve other clients or drop a cancelled job before the next step. So a step
+ * should keep the GPU for 50 ms at most, and what it downloads can be read only by the next one.
+ *
+ * The first call that fails is noted in the job and turns the later ones into no-ops, so a plan
+ * does not check each of them.
+ */
+#ifndef GPUGREP_GPU_H
+#define GPUGREP_GPU_H
+
+#include "common/host.h"
+#include "common/packed.h"
+#include "device/cargo.h"
+
+#define GPU_NAME_SIZE 96
+#define GPU_ERROR_SIZE 256
+
+typedef struct GpuInfo
+{
+	char name[GPU_NAME_SIZE];
+	int compute_capability; /* 90 for 9.0 */
+	int multiprocessors;
+	int shared_bytes; /* the most that one block can have */
+	uint64_t memory_bytes;
+} GpuInfo;
+
+typedef struct GpuJob GpuJob;
+
+typedef struct GpuFamily
+{
+	const char *name;
+	size_t state_size;
+
+	/* Queues the next piece of work. Returns true if it was the last. */
+	bool (*step)(GpuJob *job);
+
+	/* Runs every kernel on input with known answers. Returns false if one is wrong. */
+	bool (*self_check)(const Host *host);
+} GpuFamily;
+
+struct GpuJob
+{
+	const GpuFamily *family;
+	Span program;                      /* aligned to 16 bytes, and not yet validated */
+	PackedColumn columns[MAX_COLUMNS]; /* in host memory, and valid */
+	uint8_t *output;                   /* aligned to 16 bytes */
+	size_t output_capacity;
+	size_t output_size; /* set by the family */
+
+	int steps;   /* taken so far */
+	void *state; /* the family's own, zeroed at first */
+	Host host;   /* memory that lasts as long as the job */
+
+	struct Allocation *allocations;
+	uint64_t copied_bytes;
+	double copy_ms;
+	double kernel_ms;
+	char error[GPU_ERROR_SIZE]; /* empty until something fails */
+};
+
+typedef struct GpuGrid
+{
+	size_t blocks;
+	size_t threads;
+	size_t shared_bytes; /* dynamic shared memory */
+} GpuGrid;
+
+extern const GpuInfo *gpu_info(void);
+
+/* Device memory lasts until the job ends. Its addresses are only for kernels to follow. */
+extern void *gpu_allocate(GpuJob *job, size_t size);
+extern void *gpu_upload(GpuJob *job, const void *source, size_t size);
+extern PackedColumn gpu_upload_column(GpuJob *job, const PackedColumn *column);
+extern void gpu_copy_in(GpuJob *job, void *device, const void *source, size_t size);
+extern void gpu_download(GpuJob *job, void *target, const void *device, size_t size);
+extern void gpu_fill(GpuJob *job, void *device, uint8_t byte, size_t size);
+
+/* Every kernel takes one struct by value, which is copied before this returns. */
+extern void gpu_launch(GpuJob *job, const char *kernel, GpuGrid grid, const void *parameters);
+
+/* Fails a job whose request makes no sense. Returns true, for a step to pass on. */
+extern bool gpu_reject(GpuJob *job, const char *reason);
+
+/* Runs a whole job, for self-checks and tests. The output's data is NULL if it failed. */
+extern Span gpu_run(const GpuFamily *family, const Cargo *cargo, const Host *host);
+
+/* That job as it ended, for its error and its times. */
+extern GpuJob gpu_last_run;
+
+#endif

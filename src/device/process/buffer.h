@@ -1,0 +1,28 @@
+/* A backend's batch buffer, as the device process maps and pins it. */
+#ifndef GPUGREP_BUFFER_H
+#define GPUGREP_BUFFER_H
+
+#include "common/span.h"
+
+typedef struct Buffer
+{
+	uint8_t *memory; /* NULL if there is none */
+	size_t size;
+	bool in_use;
+
+	bool pinned;
+	bool unpinnable; /* the driver has refused */
+	double last_used_ms;
+	struct Buffer *next_pinned;
+} Buffer;
+
+extern void buffers_limit_pinning(size_t bytes);
+
+/* Maps a sealed memory file in place of the buffer's old one, if it can. Closes the descriptor. */
+extern void buffer_attach(Buffer *buffer, int descriptor);
+extern void buffer_detach(Buffer *buffer);
+
+/* Pins the buffer if the limit allows. Otherwise the driver stages its copies, which is slower. */
+extern void buffer_use(Buffer *buffer, double now_ms);
+
+#endif

@@ -1,0 +1,23 @@
+#include "device/compact.h"
+#include "device/gpu.h"
+
+Compaction
+gpu_compact(GpuJob *job, const uint8_t *flags, uint32_t rows)
+{
+	size_t blocks = divide_up(rows, (size_t) COMPACT_THREADS * 32);
+	size_t words = blocks * COMPACT_THREADS;
+	uint32_t *memory = gpu_allocate(job, (words + blocks + 1 + rows) * sizeof(uint32_t));
+	Compaction compaction = {.flags = flags, .rows = rows, .blocks = (uint32_t) blocks};
+
+	if (memory == NULL)
+		return compaction;
+	compaction.bitmap = memory;
+	compaction.block_counts = memory + words;
+	compaction.count = memory + words + blocks;
+	compaction.numbers = memory + words + blocks + 1;
+
+	gpu_launch(job, "compact_ballot", (GpuGrid){blocks, COMPACT_THREADS, 0}, &compaction);
+	gpu_launch(job, "compact_scan", (GpuGrid){1, COMPACT_THREADS, 0}, &compaction);
+	gpu_launch(job, "compact_list", (GpuGrid){blocks, COMPACT_THREADS, 0}, &compaction);
+	return compaction;
+}

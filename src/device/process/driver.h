@@ -1,0 +1,66 @@
+/* The CUDA driver, loaded at run time so that nothing links against it. */
+#ifndef GPUGREP_DRIVER_H
+#define GPUGREP_DRIVER_H
+
+#include <cuda.h>
+
+#include "device/protocol.h"
+
+/* cuda.h turns some of these names into versioned ones, as members and as symbols alike. */
+#define DRIVER_FUNCTIONS(X)                                                                        \
+	X(cuInit)                                                                                      \
+	X(cuDriverGetVersion)                                                                          \
+	X(cuGetErrorName)                                                                              \
+	X(cuGetErrorString)                                                                            \
+	X(cuDeviceGetCount)                                                                            \
+	X(cuDeviceGet)                                                                                 \
+	X(cuDeviceGetName)                                                                             \
+	X(cuDeviceGetAttribute)                                                                        \
+	X(cuDeviceTotalMem)                                                                            \
+	X(cuDevicePrimaryCtxRetain)                                                                    \
+	X(cuCtxSetCurrent)                                                                             \
+	X(cuModuleLoadData)                                                                            \
+	X(cuModuleGetFunction)                                                                         \
+	X(cuFuncSetAttribute)                                                                          \
+	X(cuStreamCreate)                                                                              \
+	X(cuStreamSynchronize)                                                                         \
+	X(cuDeviceGetDefaultMemPool)                                                                   \
+	X(cuMemPoolSetAttribute)                                                                       \
+	X(cuMemAllocAsync)                                                                             \
+	X(cuMemFreeAsync)                                                                              \
+	X(cuMemHostRegister)                                                                           \
+	X(cuMemHostUnregister)                                                                         \
+	X(cuMemcpyHtoDAsync)                                                                           \
+	X(cuMemcpyDtoHAsync)                                                                           \
+	X(cuMemsetD8Async)                                                                             \
+	X(cuLaunchKernel)                                                                              \
+	X(cuEventCreate)                                                                               \
+	X(cuEventRecord)                                                                               \
+	X(cuEventElapsedTime)
+
+#define DRIVER_MEMBER(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */
+
+typedef struct Driver
+{
+	DRIVER_FUNCTIONS(DRIVER_MEMBER)
+
+	CUstream stream;
+
+	/* After most errors the context is useless, and only a new process gets a new one. */
+	char fault[GPU_ERROR_SIZE];
+} Driver;
+
+extern Driver driver;
+
+/* Loads the driver and the kernels, and makes the GPU current. */
+extern Report driver_open(int gpu);
+
+/* Returns whether a call succeeded. If not, describes it in `error`, of GPU_ERROR_SIZE bytes. */
+extern bool driver_check(CUresult result, const char *doing, char *error);
+
+extern CUresult driver_find_kernel(const char *name, CUfunction *function);
+
+/* One fatbin for each file in cuda/, and then NULL. The build generates it. */
+extern const void *const kernel_images[];
+
+#endif

@@ -1,0 +1,20 @@
+/* Running a job, for the device process itself. Families use device/gpu.h. */
+#ifndef GPUGREP_JOB_H
+#define GPUGREP_JOB_H
+
+#include "device/protocol.h"
+
+/* A job that cannot start has its error set, and ends at its first step. */
+extern void job_begin(GpuJob *job, const GpuFamily *family, const Manifest *manifest,
+                      uint8_t *buffer, size_t buffer_size);
+
+/* Takes one step and waits for it. Returns true if the job has finished or failed. */
+extern bool job_step(GpuJob *job);
+
+extern void job_end(GpuJob *job);
+
+/* Waits for what a step has queued, and adds its times to the job. */
+extern void stream_wait(GpuJob *job);
+extern void stream_free_all(GpuJob *job);
+
+#endif

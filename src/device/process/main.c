@@ -1,0 +1,180 @@
+/*
+ * gpugrep_device GPU PINNED_KILOBYTES
+ *
+ * The only process that loads CUDA. The supervisor starts it in the data directory. It is not a
+ * PostgreSQL process, so whatever the driver does to it, the server carries on.
+ */
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "device/process/buffer.h"
+#include "device/process/connection.h"
+#include "device/process/driver.h"
+
+/* Further backends are turned away, and use the CPU. */
+#define MOST_CONNECTIONS 4096
+
+/* The server's descriptors are not all close-on-exec, but they are the lowest. */
+#define INHERITED_DESCRIPTORS 1024
+
+/* Entry 0 is the listener's. */
+static struct pollfd sockets[1 + MOST_CONNECTIONS];
+static Connection *connections[1 + MOST_CONNECTIONS];
+static int socket_count = 1;
+
+static Report report;
+
+static void
+send_report(void)
+{
+	/* Not exit(): the driver's exit handlers may hang after a fault. */
+	if (write(REPORT_DESCRIPTOR, &report, sizeof(report)) < 0 || report.kind != REPORT_READY)
+		_exit(EXIT_FAILURE);
+}
+
+static void
+fail(const char *reason, const char *detail)
+{
+	report.kind = REPORT_FAULT;
+	(void) snprintf(report.reason, sizeof(report.reason), "%s%.200s", reason, detail);
+	send_report();
+}
+
+static void
+send_heartbeat(void)
+{
+	static double last_ms;
+
+	if (driver.fault[0] != '\0')
+		fail("", driver.fault);
+	if (clock_ms() - last_ms >= HEARTBEAT_MS)
+	{
+		send_report();
+		last_ms = clock_ms();
+	}
+}
+
+static void
+leave_the_server(void)
+{
+	struct rlimit descriptors;
+
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	for (int descriptor = REPORT_DESCRIPTOR + 1; descriptor < INHERITED_DESCRIPTORS; descriptor++)
+		close(descriptor);
+	if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0)
+	{
+		descriptors.rlim_cur = descriptors.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &descriptors);
+	}
+}
+
+static void
+check_kernels(void)
+{
+	for (const GpuFamily *const *family = gpu_families; *family != NULL; family++)
+	{
+		Host host = heap_host_create();
+
+		if (!(*family)->self_check(&host))
+			fail("self-check failed: ", gpu_last_run.error[0] != '\0'
+			                                ? gpu_last_run.error
+			                                : "the GPU gave a wrong answer");
+		heap_host_destroy(&host);
+	}
+}
+
+static void
+listen_for_backends(void)
+{
+	struct sockaddr_un address = {.sun_family = AF_UNIX, .sun_path = SOCKET_PATH};
+	int listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK, 0);
+
+	umask(S_IRWXG | S_IRWXO);
+	unlink(SOCKET_PATH);
+	if (listener < 0 || bind(listener, (struct sockaddr *) &address, sizeof(address)) != 0 ||
+	    listen(listener, SOMAXCONN) != 0)
+		fail("could not listen on " SOCKET_PATH ": ", strerror(errno));
+	sockets[0] = (struct pollfd){.fd = listener, .events = POLLIN};
+}
+
+static void
+accept_backend(void)
+{
+	int socket = accept(sockets[0].fd, NULL, NULL);
+
+	if (socket < 0)
+		return;
+
+	Connection *connection = socket_count <= MOST_CONNECTIONS ? connection_open(socket) : NULL;
+
+	if (connection == NULL)
+	{
+		close(socket);
+		return;
+	}
+	connections[socket_count] = connection;
+	sockets[socket_count++] = (struct pollfd){.fd = socket, .events = POLLIN};
+}
+
+/* Gives each backend one step, so that a long job starves nobody. Returns whether work is left. */
+static bool
+serve_in_turn(void)
+{
+	bool busy = false;
+
+	for (int i = socket_count - 1; i > 0; i--)
+	{
+		if (sockets[i].revents != 0 && !connection_read(connections[i]))
+		{
+			connection_close(connections[i]);
+			connections[i] = connections[--socket_count];
+			sockets[i] = sockets[socket_count];
+		}
+		else if (connection_has_work(connections[i]))
+		{
+			connection_step(connections[i]);
+			busy |= connection_has_work(connections[i]);
+			send_heartbeat();
+		}
+	}
+	return busy;
+}
+
+int
+main(int argc, char **argv)
+{
+	if (argc != 3)
+	{
+		(void) fprintf(stderr, "%s is started by the gpugrep extension, not by hand.\n", argv[0]);
+		return EXIT_FAILURE;
+	}
+	leave_the_server();
+	buffers_limit_pinning(strtoull(argv[2], NULL, 10) * 1024);
+
+	report = driver_open((int) strtol(argv[1], NULL, 10));
+	if (report.kind != REPORT_READY)
+		send_report();
+	check_kernels();
+	listen_for_backends();
+
+	for (bool busy = false;;)
+	{
+		send_heartbeat();
+		if (poll(sockets, socket_count, busy ? 0 : HEARTBEAT_MS) < 0)
+			continue;
+		busy = serve_in_turn();
+		if (sockets[0].revents != 0)
+			accept_backend();
+	}
+}

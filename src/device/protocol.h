@@ -1,0 +1,94 @@
+/* What backends, the supervisor and the device process say to each other. */
+#ifndef GPUGREP_PROTOCOL_H
+#define GPUGREP_PROTOCOL_H
+
+#include "device/gpu.h"
+
+/* Relative to the data directory. Base backups skip the contents of this folder. */
+#define SOCKET_PATH "pg_stat_tmp/gpugrep.sock"
+
+#define DEVICE_PROGRAM "gpugrep_device"
+
+/* The program outlives an upgrade of the files on disk, so each side checks the other. */
+#define PROTOCOL_VERSION 1
+
+/* The device process writes reports to this descriptor, and the supervisor reads them. */
+#define REPORT_DESCRIPTOR 3
+
+/* A process that is not hung reports at least this often. */
+#define HEARTBEAT_MS 250
+
+typedef enum ReportKind
+{
+	REPORT_READY,  /* also the heartbeat */
+	REPORT_ABSENT, /* there is no GPU to use; the process exits */
+	REPORT_FAULT   /* the GPU failed; the process exits */
+} ReportKind;
+
+typedef struct Report
+{
+	ReportKind kind;
+	GpuInfo info;
+	char reason[GPU_ERROR_SIZE];
+} Report;
+
+/* A backend fills one buffer while the GPU works on the other. */
+#define BUFFERS 2
+
+/* Packed offsets have 32 bits. Two of the server's largest values just fit. */
+#define MOST_BUFFER_BYTES (UINT64_C(15) << 28)
+
+#define FAMILY_NAME_SIZE 16
+
+typedef enum RequestKind
+{
+	REQUEST_RUN,      /* answered by one Reply; may carry a new buffer's descriptor */
+	REQUEST_RUN_ONCE, /* the same, and the buffer is then dropped */
+	REQUEST_CANCEL    /* hurries that Reply, if it is still to come */
+} RequestKind;
+
+/* The sizes of a job's parts. Where they lie in the buffer follows from these. */
+typedef struct Manifest
+{
+	uint32_t program_size;
+	uint32_t rows[MAX_COLUMNS];
+	uint32_t text_size[MAX_COLUMNS];
+	uint32_t output_capacity;
+} Manifest;
+
+typedef struct Request
+{
+	uint32_t version;
+	uint32_t kind;
+	uint32_t buffer;
+	char family[FAMILY_NAME_SIZE];
+	Manifest manifest;
+} Request;
+
+typedef struct Reply
+{
+	uint32_t buffer;
+	uint32_t output_size;
+	uint64_t copied_bytes;
+	double copy_ms;
+	double kernel_ms;
+	double queue_ms; /* that the GPU spent on other backends meanwhile */
+	char error[GPU_ERROR_SIZE];
+} Reply;
+
+/* Offsets in a buffer, which starts with the program. */
+typedef struct Stowage
+{
+	size_t ends[MAX_COLUMNS];
+	size_t text[MAX_COLUMNS];
+	size_t output;
+	size_t size;
+} Stowage;
+
+extern Stowage stowage_of(const Manifest *manifest);
+
+/* Returns false if the cargo is too large for any buffer. */
+extern bool manifest_of(const Cargo *cargo, Manifest *manifest);
+extern void cargo_write(const Cargo *cargo, const Manifest *manifest, uint8_t *buffer);
+
+#endif

@@ -1,0 +1,38 @@
+/* What the whole server knows about the device process. */
+#ifndef GPUGREP_STATUS_H
+#define GPUGREP_STATUS_H
+
+#include "device/gpu.h"
+
+typedef enum DeviceState
+{
+	DEVICE_STOPPED, /* nobody has asked for it yet */
+	DEVICE_STARTING,
+	DEVICE_READY,
+	DEVICE_ABSENT, /* no driver, no card or no kernels; the next use looks again */
+	DEVICE_FAILED  /* it will be tried again after a pause */
+} DeviceState;
+
+typedef struct DeviceStatus
+{
+	DeviceState state;
+	GpuInfo info;                /* zero if no card was found */
+	char reason[GPU_ERROR_SIZE]; /* for the last fault or absence */
+	int restarts;
+} DeviceStatus;
+
+/*
+ * Starts the device process if need be, and returns its status. With `wait`, that is never
+ * DEVICE_STARTING. Without, a GPU that was lately found absent is not looked for again.
+ */
+extern DeviceStatus device_start(bool wait);
+
+/* Sleeps for a moment, unless the query is cancelled. */
+extern void device_pause(void);
+
+/* For the supervisor. status_claim() returns false if another is running. */
+extern bool status_claim(DeviceStatus *status);
+extern void status_publish(const DeviceStatus *status);
+extern void status_resign(const DeviceStatus *status);
+
+#endif
