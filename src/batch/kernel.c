@@ -1,0 +1,71 @@
+#include "compat.h"
+
+#include "access/transam.h"
+#include "miscadmin.h"
+#include "nodes/pg_list.h"
+#include "utils/lsyscache.h"
+#include "utils/memutils.h"
+
+#include "batch/kernel.h"
+
+const char *const family_names[FAMILIES] = {[FAMILY_REGEX] = "regex"};
+
+static List *kernels;
+
+void
+kernel_register(const Kernel *kernel)
+{
+	MemoryContext caller = MemoryContextSwitchTo(TopMemoryContext);
+
+	kernels = lappend(kernels, unconstify(Kernel *, kernel));
+	MemoryContextSwitchTo(caller);
+}
+
+/* Going by the C function holds whatever the extension's schema, and through DROP and CREATE. */
+const Kernel *
+kernel_of_function(Oid function)
+{
+	FmgrInfo info;
+	ListCell *cell;
+
+	if (function < FirstNormalObjectId || !OidIsValid(get_func_support(function)))
+		return NULL;
+	fmgr_info(function, &info);
+	foreach (cell, kernels)
+		if (((const Kernel *) lfirst(cell))->function == info.fn_addr)
+			return lfirst(cell);
+	return NULL;
+}
+
+bool
+kernel_gives_null(const Kernel *kernel, const NullableDatum *args, int first, int count)
+{
+	for (int i = first; i < count; i++)
+		if (args[i].isnull && !(kernel->nullable & 1 << i))
+			return true;
+	return false;
+}
+
+static void *
+allocate(void *context, size_t size)
+{
+	return MemoryContextAllocHuge(context, size);
+}
+
+static void
+release(void *context, void *memory)
+{
+	pfree(memory);
+}
+
+static void
+check_cancel(void)
+{
+	CHECK_FOR_INTERRUPTS();
+}
+
+Host
+host_in(MemoryContext context)
+{
+	return (Host){context, allocate, release, check_cancel};
+}

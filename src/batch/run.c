@@ -1,0 +1,184 @@
+#include "compat.h"
+
+#include "utils/memutils.h"
+
+#include "batch/chooser.h"
+#include "batch/run.h"
+#include "common/clock.h"
+#include "device/client.h"
+#include "device/settings.h"
+
+/* Reading the clock costs as much as matching a short value, so such calls are timed by sample. */
+#define SHORT_CALL_BYTES 512
+#define SHORT_CALL_SAMPLE 64
+
+size_t
+batch_limit(void)
+{
+	return (size_t) gpugrep_batch_size * 1024 / 2;
+}
+
+static inline void
+count(const Run *run, Counter counter, double amount)
+{
+	process_tallies[run->kernel->family].of[run->device][counter] += amount;
+	if (run->tally != NULL)
+		run->tally->of[run->device][counter] += amount;
+}
+
+static void
+count_batch(const Run *run)
+{
+	count(run, COUNT_BATCHES, 1);
+	count(run, COUNT_ROWS, run->batch.rows);
+	count(run, COUNT_BYTES, (double) run->batch.bytes);
+}
+
+static void
+run_on_cpu(Run *run)
+{
+	static unsigned short_calls;
+	bool is_short = run->batch.rows == 1 && run->batch.bytes < SHORT_CALL_BYTES;
+	bool timed = !is_short || ++short_calls % SHORT_CALL_SAMPLE == 0;
+	double started_ms = timed ? clock_ms() : 0;
+
+	run->device = DEVICE_CPU;
+	run->kernel->run_on_cpu(run->program, &run->batch);
+	count_batch(run);
+	if (!timed)
+		return;
+
+	double ms = clock_ms() - started_ms;
+
+	count(run, COUNT_KERNEL_MS, is_short ? ms * SHORT_CALL_SAMPLE : ms);
+	if (!is_short)
+		chooser_record(run->kernel->family, DEVICE_CPU, run->work, ms);
+}
+
+static bool
+can_use_gpu(const Run *run)
+{
+	if (gpugrep_device != DEVICE_GPU)
+		return chooser_is_worth_sending(run->kernel->family, run->work, run->batch.bytes) &&
+		       device_connect(false) == NULL;
+
+	const char *reason = device_connect(true);
+
+	if (reason != NULL)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+		        errmsg("no GPU can be used: %s", reason),
+		        errhint("Set gpugrep.device to \"auto\" or \"cpu\" to run on the CPU."));
+	return true;
+}
+
+void
+run_start(Run *run, Device preferred)
+{
+	const Kernel *kernel = run->kernel;
+	MemoryContext caller = MemoryContextSwitchTo(run->memory);
+
+	run->work = kernel->work != NULL ? kernel->work(run->program, &run->batch)
+	                                 : (double) (run->batch.bytes + run->batch.rows);
+	if (preferred == DEVICE_GPU && can_use_gpu(run))
+	{
+		Cargo cargo = {0};
+		double started_ms = clock_ms();
+
+		if (kernel->load_for_gpu(run->program, &run->batch, &cargo))
+		{
+			run->device = DEVICE_GPU;
+			run->load_ms = clock_ms() - started_ms;
+			run->ticket = device_send(family_names[kernel->family], &cargo);
+		}
+	}
+	if (run->ticket == NULL)
+		run_on_cpu(run);
+	MemoryContextSwitchTo(caller);
+}
+
+static void
+take_output(Run *run, const Ticket *ticket)
+{
+	const Reply *reply = &ticket->reply;
+	double started_ms = clock_ms();
+
+	run->kernel->unload_from_gpu(run->program, &run->batch, ticket->output);
+
+	double host_ms = run->load_ms + ticket->pack_ms + (clock_ms() - started_ms);
+
+	count_batch(run);
+	count(run, COUNT_COPIED_BYTES, (double) reply->copied_bytes);
+	count(run, COUNT_PACK_MS, host_ms);
+	count(run, COUNT_COPY_MS, reply->copy_ms);
+	count(run, COUNT_KERNEL_MS, reply->kernel_ms);
+
+	/* Rows for the GPU were also copied off their pages, which costs about as much as packing. */
+	chooser_record(run->kernel->family, DEVICE_GPU, run->work,
+	               host_ms + ticket->pack_ms + reply->queue_ms + reply->copy_ms + reply->kernel_ms);
+}
+
+static void
+recover(Run *run, const char *error)
+{
+	if (gpugrep_device == DEVICE_GPU)
+		ereport(ERROR, errcode(ERRCODE_SYSTEM_ERROR), errmsg("the GPU failed: %s", error),
+		        errhint("The view gpugrep_devices may tell more. With gpugrep.device set to "
+		                "\"auto\", the CPU takes over after a fault."));
+	count(run, COUNT_FALLBACKS, 1);
+	chooser_record_fault(run->kernel->family);
+	run_on_cpu(run);
+}
+
+void
+run_finish(Run *run)
+{
+	const Ticket *ticket = run->ticket;
+
+	if (ticket == NULL)
+		return;
+
+	MemoryContext caller = MemoryContextSwitchTo(run->memory);
+
+	device_wait(ticket);
+	run->ticket = NULL;
+	if (ticket->reply.error[0] == '\0')
+		take_output(run, ticket);
+	else
+		recover(run, ticket->reply.error);
+	MemoryContextSwitchTo(caller);
+}
+
+Datum
+run_result(Run *run, int row)
+{
+	if (run->batch.verdicts != NULL && run->batch.verdicts[row] == VERDICT_UNSURE)
+		count(run, COUNT_RECHECKS, 1);
+	return run->kernel->result(run->program, &run->batch, row);
+}
+
+Datum
+run_single(const Kernel *kernel, void *program, const NullableDatum *args, MemoryContext memory,
+           Tally *tally)
+{
+	MemoryContext caller = MemoryContextSwitchTo(memory);
+	Span texts[MAX_COLUMNS];
+	Run run = {kernel, program, {.rows = 1}, memory, tally};
+
+	for (int i = 0; i < kernel->text_count; i++)
+	{
+		texts[i] = span_of_text(DatumGetTextPP(args[i].value));
+		run.batch.texts[i] = &texts[i];
+		run.batch.bytes += texts[i].length;
+	}
+	MemoryContextSwitchTo(caller);
+
+	bool may_pay = gpugrep_device != DEVICE_AUTO || run.batch.bytes >= SHORT_CALL_BYTES;
+
+	run_start(&run, may_pay ? chooser_prefer(kernel->family) : DEVICE_CPU);
+	run_finish(&run);
+
+	Datum result = run_result(&run, 0);
+
+	MemoryContextReset(memory);
+	return result;
+}

@@ -1,0 +1,37 @@
+/* One batch on its way through a kernel, on either device. */
+#ifndef GPUGREP_RUN_H
+#define GPUGREP_RUN_H
+
+#include "batch/stats.h"
+
+typedef struct Run
+{
+	/* Set by the caller, who zeroes the rest. */
+	const Kernel *kernel;
+	void *program;
+	Batch batch;
+	MemoryContext memory; /* lasts as long as the batch; resetting it cancels the run */
+	Tally *tally;         /* counts in addition to the process's, or NULL */
+
+	Device device;
+	double work;
+	double load_ms;
+	struct Ticket *ticket; /* while the GPU has the batch */
+} Run;
+
+/* The most memory that a batch's rows may take. As much again is left for their packed copy. */
+extern size_t batch_limit(void);
+
+/* Runs the batch on the CPU, or sends it to the GPU and returns at once. */
+extern void run_start(Run *run, Device preferred);
+
+/* Waits for the GPU. Under auto, a batch that it loses is run on the CPU. */
+extern void run_finish(Run *run);
+
+extern Datum run_result(Run *run, int row);
+
+/* A batch of one, made in `memory`. Only the first text_count arguments are read. */
+extern Datum run_single(const Kernel *kernel, void *program, const NullableDatum *args,
+                        MemoryContext memory, Tally *tally);
+
+#endif

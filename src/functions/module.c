@@ -1,0 +1,46 @@
+#include "compat.h"
+
+#include "fmgr.h"
+#include "nodes/supportnodes.h"
+#include "optimizer/optimizer.h"
+
+#include "batch/stats.h"
+#include "executor/node.h"
+#include "functions/module.h"
+
+PG_MODULE_MAGIC;
+
+PGDLLEXPORT void _PG_init(void);
+
+void
+_PG_init(void)
+{
+	settings_init();
+	stats_init();
+	kernel_register(&regex_match_kernel);
+	planner_init();
+}
+
+/*
+ * The planner support function of every value shape. Being asked at all loads this library, in
+ * time for its path hook to see a connection's first query.
+ */
+PG_FUNCTION_INFO_V1(gpugrep_support);
+
+Datum
+gpugrep_support(PG_FUNCTION_ARGS)
+{
+	Node *request = (Node *) PG_GETARG_POINTER(0);
+
+	if (!IsA(request, SupportRequestCost))
+		PG_RETURN_POINTER(NULL);
+
+	SupportRequestCost *cost = (SupportRequestCost *) request;
+	const Kernel *kernel = kernel_of_function(cost->funcid);
+
+	if (kernel == NULL)
+		PG_RETURN_POINTER(NULL);
+	cost->startup = 0;
+	cost->per_tuple = kernel->single_cost * cpu_operator_cost;
+	PG_RETURN_POINTER(cost);
+}

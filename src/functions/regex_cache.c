@@ -1,0 +1,118 @@
+#include "compat.h"
+
+#include "common/hashfn.h"
+#include "utils/memutils.h"
+
+#include "batch/kernel.h"
+#include "functions/regex_cache.h"
+
+/* Room for about a thousand ordinary patterns, so that a join with a rule table does not thrash. */
+#define CACHE_BYTES ((size_t) 24 * 1024 * 1024)
+#define BUCKETS 1024
+
+static dlist_head buckets[BUCKETS];
+static dlist_head newest_first = DLIST_STATIC_INIT(newest_first);
+static size_t cached_bytes;
+
+static Regex *
+find(const RegexSource *source, uint32 hash)
+{
+	Span wanted = span_of_text(source->pattern);
+	dlist_iter iterator;
+
+	dlist_foreach (iterator, &buckets[hash % BUCKETS])
+	{
+		Regex *regex = dlist_container(Regex, in_bucket, iterator.cur);
+		Span pattern = span_of_text(regex->source.pattern);
+
+		if (regex->hash == hash && regex->source.flags == source->flags &&
+		    regex->source.collation == source->collation && pattern.length == wanted.length &&
+		    memcmp(pattern.data, wanted.data, wanted.length) == 0)
+			return regex;
+	}
+	return NULL;
+}
+
+/* Its memory is the caller's until all has gone well. */
+static Regex *
+compile(const RegexSource *source)
+{
+	MemoryContext memory =
+		AllocSetContextCreate(CurrentMemoryContext, "gpugrep regex", ALLOCSET_SMALL_SIZES);
+	MemoryContext building =
+		AllocSetContextCreate(memory, "gpugrep regex compiler", ALLOCSET_DEFAULT_SIZES);
+	Host keep = host_in(memory);
+	Host scratch = host_in(building);
+	Regex *regex = MemoryContextAllocZero(memory, sizeof(Regex));
+	size_t size = VARSIZE_ANY(source->pattern);
+
+	regex->memory = memory;
+	regex->source = *source;
+	regex->source.pattern = memcpy(MemoryContextAlloc(memory, size), source->pattern, size);
+
+	RegexImport import = regex_import(&regex->source, &keep, &scratch);
+
+	if (import.automaton != NULL)
+	{
+		regex->matcher = matcher_compile(import.automaton, import.recoder, &keep, &scratch);
+		regex->exact = import.exact && regex->matcher->machine != NULL;
+	}
+	MemoryContextDelete(building);
+	MemoryContextSetParent(memory, TopMemoryContext);
+	return regex;
+}
+
+/* A regex grows as it meets non-ASCII text, so it is measured when a user is done with it. */
+static void
+release(void *argument)
+{
+	Regex *regex = argument;
+	size_t size = MemoryContextMemAllocated(regex->memory, false);
+
+	cached_bytes += size - regex->charged;
+	regex->charged = size;
+	regex->users--;
+}
+
+static void
+evict_oldest(void)
+{
+	dlist_node *node = newest_first.head.prev;
+
+	while (cached_bytes > CACHE_BYTES && node != &newest_first.head)
+	{
+		Regex *regex = dlist_container(Regex, by_age, node);
+
+		node = node->prev;
+		if (regex->users > 0)
+			continue;
+		cached_bytes -= regex->charged;
+		dlist_delete(&regex->in_bucket);
+		dlist_delete(&regex->by_age);
+		MemoryContextDelete(regex->memory);
+	}
+}
+
+Regex *
+regex_acquire(text *pattern, const text *flags, Oid collation)
+{
+	RegexSource source = {pattern, regex_parse_flags(flags), collation};
+	Span bytes = span_of_text(pattern);
+	uint32 hash = hash_bytes(bytes.data, (int) bytes.length);
+	MemoryContextCallback *on_reset = palloc(sizeof(MemoryContextCallback));
+	Regex *regex = find(&source, hash);
+
+	if (regex == NULL)
+	{
+		regex = compile(&source);
+		regex->hash = hash;
+		dlist_push_head(&buckets[hash % BUCKETS], &regex->in_bucket);
+		dlist_push_head(&newest_first, &regex->by_age);
+	}
+	dlist_move_head(&newest_first, &regex->by_age);
+	regex->users++;
+	*on_reset = (MemoryContextCallback){.func = release, .arg = regex};
+	MemoryContextRegisterResetCallback(CurrentMemoryContext, on_reset);
+	evict_oldest();
+	return regex;
+}

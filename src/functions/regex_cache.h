@@ -1,0 +1,28 @@
+/* Compiled patterns, kept for the life of the backend within a budget. */
+#ifndef GPUGREP_REGEX_CACHE_H
+#define GPUGREP_REGEX_CACHE_H
+
+#include "lib/ilist.h"
+
+#include "functions/regex_import.h"
+#include "regex/matcher.h"
+
+typedef struct Regex
+{
+	RegexSource source;
+	Matcher *matcher; /* NULL if every row must go to the server's matcher */
+	bool exact;       /* otherwise the rows that the matcher accepts must be rechecked */
+
+	/* The cache's own. */
+	MemoryContext memory;
+	size_t charged;
+	int users;
+	uint32 hash;
+	dlist_node in_bucket;
+	dlist_node by_age;
+} Regex;
+
+/* Raises regexp_like()'s errors. The regex is held until the current memory context is reset. */
+extern Regex *regex_acquire(text *pattern, const text *flags, Oid collation);
+
+#endif

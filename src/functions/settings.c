@@ -1,0 +1,45 @@
+#include "compat.h"
+
+#include "utils/guc.h"
+
+#include "batch/chooser.h"
+#include "device/settings.h"
+#include "executor/node.h"
+#include "functions/module.h"
+
+#define MEGABYTE 1024 /* in kB */
+
+int gpugrep_gpu = 0;
+int gpugrep_pinned_memory = 1024 * MEGABYTE;
+int gpugrep_hang_timeout = 10000;
+int gpugrep_batch_size = 16 * MEGABYTE;
+
+static const struct config_enum_entry devices[] = {
+	{"auto", DEVICE_AUTO, false}, {"cpu", DEVICE_CPU, false}, {"gpu", DEVICE_GPU, false}, {0}};
+
+void
+settings_init(void)
+{
+	DefineCustomEnumVariable("gpugrep.device", "Sets where gpugrep's kernels run.",
+	                         "auto uses whichever device it measures to be faster.",
+	                         &gpugrep_device, gpugrep_device, devices, PGC_USERSET, 0, NULL, NULL,
+	                         NULL);
+	DefineCustomBoolVariable("gpugrep.enable_batching",
+	                         "Enables the planner's use of GpuBatch plans.", NULL,
+	                         &gpugrep_enable_batching, gpugrep_enable_batching, PGC_USERSET,
+	                         GUC_EXPLAIN, NULL, NULL, NULL);
+	DefineCustomIntVariable("gpugrep.batch_size", "Sets the most memory for one batch.", NULL,
+	                        &gpugrep_batch_size, gpugrep_batch_size, 64, 256 * MEGABYTE,
+	                        PGC_USERSET, GUC_UNIT_KB, NULL, NULL, NULL);
+	DefineCustomIntVariable("gpugrep.gpu", "Sets which GPU to use, as CUDA numbers them.", NULL,
+	                        &gpugrep_gpu, gpugrep_gpu, 0, 1023, PGC_SIGHUP, 0, NULL, NULL, NULL);
+	DefineCustomIntVariable(
+		"gpugrep.pinned_memory", "Sets the pinned host memory for all backends together.",
+		"Batches beyond it are copied to the GPU more slowly.", &gpugrep_pinned_memory,
+		gpugrep_pinned_memory, 0, INT_MAX, PGC_SIGHUP, GUC_UNIT_KB, NULL, NULL, NULL);
+	DefineCustomIntVariable("gpugrep.hang_timeout",
+	                        "Sets how long the device process may be silent before it is killed.",
+	                        NULL, &gpugrep_hang_timeout, gpugrep_hang_timeout, 1000, 3600 * 1000,
+	                        PGC_SIGHUP, GUC_UNIT_MS, NULL, NULL, NULL);
+	MarkGUCPrefixReserved("gpugrep");
+}
