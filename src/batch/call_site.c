@@ -75,11 +75,15 @@ call_site_of(const Kernel *kernel, FunctionCallInfo fcinfo)
 Datum
 kernel_call(const Kernel *kernel, FunctionCallInfo fcinfo)
 {
+	ReturnSetInfo *set = kernel->result_rows != NULL ? (ReturnSetInfo *) fcinfo->resultinfo : NULL;
+
+	if (kernel->result_rows != NULL)
+		InitMaterializedSRF(fcinfo, 0);
 	if (kernel_gives_null(kernel, fcinfo->args, 0, fcinfo->nargs))
 		PG_RETURN_NULL();
 
 	CallSite *site = call_site_of(kernel, fcinfo);
 
 	return run_single(kernel, call_site_program(site, fcinfo->args), fcinfo->args,
-	                  site->single_memory, NULL);
+	                  site->single_memory, NULL, set);
 }

@@ -10,7 +10,7 @@
 #ifndef GPUGREP_KERNEL_H
 #define GPUGREP_KERNEL_H
 
-#include "fmgr.h"
+#include "funcapi.h"
 
 #include "common/host.h"
 #include "device/cargo.h"
@@ -84,6 +84,9 @@ typedef struct Kernel
 	void (*unload_from_gpu)(void *program, Batch *batch, Span output);
 
 	Datum (*result)(void *program, Batch *batch, int row);
+
+	/* In place of result(), for a set-returning function: adds the rows to set->setResult. */
+	void (*result_rows)(void *program, Batch *batch, int row, ReturnSetInfo *set);
 } Kernel;
 
 extern void kernel_register(const Kernel *kernel);

@@ -149,8 +149,13 @@ run_finish(Run *run)
 }
 
 Datum
-run_result(Run *run, int row)
+run_result(Run *run, int row, ReturnSetInfo *set)
 {
+	if (set != NULL)
+	{
+		run->kernel->result_rows(run->program, &run->batch, row, set);
+		return (Datum) 0;
+	}
 	if (run->batch.verdicts != NULL && run->batch.verdicts[row] == VERDICT_UNSURE)
 		count(run, COUNT_RECHECKS, 1);
 	return run->kernel->result(run->program, &run->batch, row);
@@ -158,7 +163,7 @@ run_result(Run *run, int row)
 
 Datum
 run_single(const Kernel *kernel, void *program, const NullableDatum *args, MemoryContext memory,
-           Tally *tally)
+           Tally *tally, ReturnSetInfo *set)
 {
 	MemoryContext caller = MemoryContextSwitchTo(memory);
 	Span texts[MAX_COLUMNS];
@@ -177,7 +182,7 @@ run_single(const Kernel *kernel, void *program, const NullableDatum *args, Memor
 	run_start(&run, may_pay ? chooser_prefer(kernel->family) : DEVICE_CPU);
 	run_finish(&run);
 
-	Datum result = run_result(&run, 0);
+	Datum result = run_result(&run, 0, set);
 
 	MemoryContextReset(memory);
 	return result;

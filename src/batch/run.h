@@ -28,10 +28,11 @@ extern void run_start(Run *run, Device preferred);
 /* Waits for the GPU. Under auto, a batch that it loses is run on the CPU. */
 extern void run_finish(Run *run);
 
-extern Datum run_result(Run *run, int row);
+/* A row's value. A set-returning kernel adds its rows to `set`, which is otherwise NULL. */
+extern Datum run_result(Run *run, int row, ReturnSetInfo *set);
 
 /* A batch of one, made in `memory`. Only the first text_count arguments are read. */
 extern Datum run_single(const Kernel *kernel, void *program, const NullableDatum *args,
-                        MemoryContext memory, Tally *tally);
+                        MemoryContext memory, Tally *tally, ReturnSetInfo *set);
 
 #endif

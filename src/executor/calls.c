@@ -159,7 +159,7 @@ call_result(Call *call, ExprContext *context, bool *is_null)
 	if (pass->places != NULL && pass->places[scan->row] >= 0)
 	{
 		run_finish(&pass->run);
-		return run_result(&pass->run, pass->places[scan->row]);
+		return run_result(&pass->run, pass->places[scan->row], NULL);
 	}
 
 	if (!call->evaluated)
@@ -181,9 +181,9 @@ call_result(Call *call, ExprContext *context, bool *is_null)
 	call_start(call, chunk, chunk->next - 1);
 	if (pass->places[scan->row] == PLACE_SINGLE)
 		return run_single(call->kernel, call->program, call->args, call->site->single_memory,
-		                  &scan->tally);
+		                  &scan->tally, NULL);
 	run_finish(&pass->run);
-	return run_result(&pass->run, pass->places[scan->row]);
+	return run_result(&pass->run, pass->places[scan->row], NULL);
 }
 
 /* Drops the rows that the filter is known to fail, without running any expression on them. */

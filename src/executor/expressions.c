@@ -63,7 +63,7 @@ batchable_kernel(Node *expression)
 	bool has_column = false;
 	ListCell *cell;
 
-	if (kernel == NULL)
+	if (kernel == NULL || call->funcretset)
 		return NULL;
 	foreach (cell, call->args)
 		if (foreach_current_index(cell) < kernel->text_count && column_of(lfirst(cell)) != NULL)

@@ -97,7 +97,7 @@ gpu_regex_match(PG_FUNCTION_ARGS)
 static void
 emit_if_matching(ReturnSetInfo *set, int64 ordinal, Run *run, int row)
 {
-	if (!DatumGetBool(run_result(run, row)))
+	if (!DatumGetBool(run_result(run, row, NULL)))
 		return;
 
 	Span value = run->batch.texts[0][row];
