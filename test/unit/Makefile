@@ -1,0 +1,68 @@
+# Tests of the engines and the kernels, without a server.
+#
+#   make check   builds every *_test.c under ASan and UBSan, and runs it on the emulated driver
+#   make real    builds *_gpu_test.c and *_gpu_rate.c for whichever driver the loader finds
+
+TOP := ../../
+include $(TOP)src/sources.mk
+
+NVCC ?= nvcc
+NVCC_PATH := $(if $(NVCC),$(shell command -v $(NVCC)))
+CUDA_HOME ?= $(abspath $(dir $(realpath $(NVCC_PATH)))..)
+CUDA_INCLUDE := $(dir $(firstword $(wildcard $(CUDA_HOME)/include/cuda.h \
+	$(CUDA_HOME)/targets/*/include/cuda.h)))
+
+CHECKED := $(TOP)build/unit
+REAL := $(TOP)build/unit-real
+FLAGS := -std=gnu11 -D_GNU_SOURCE -O2 -g -Wall -I$(TOP)src $(addprefix -idirafter ,$(CUDA_INCLUDE))
+SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+
+TESTS := $(filter-out $(if $(NVCC_PATH),,%_gpu_test.c),$(wildcard *_test.c))
+GPU_PROGRAMS := $(wildcard *_gpu_test.c *_gpu_rate.c)
+HELPERS := $(filter-out %_test.c %_rate.c,$(wildcard *.c))
+LIBRARY := $(ENGINE_SOURCES) $(HELPERS:%=test/unit/%) \
+	$(if $(NVCC_PATH),$(filter-out %/main.c,$(DEVICE_SOURCES)))
+ifeq ($(NVCC_PATH),)
+LIBRARY := $(filter-out test/unit/gpu_%,$(LIBRARY))
+endif
+
+.PHONY: check real always
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+check: $(TESTS:%.c=$(CHECKED)/%)
+	@$(if $(NVCC_PATH),$(MAKE) -s -C ../emulator SANITIZE=1)
+	@status=0; for test in $^; do \
+		LD_LIBRARY_PATH=$(TOP)build/emulator-sanitized $$test || { echo "not ok - $$test"; status=1; }; \
+	done; exit $$status
+
+real: $(GPU_PROGRAMS:%.c=$(REAL)/%)
+
+$(CHECKED)/%.o: $(TOP)%.c
+	@mkdir -p $(@D)
+	$(CC) $(FLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
+
+$(REAL)/%.o: $(TOP)%.c
+	@mkdir -p $(@D)
+	$(CC) $(FLAGS) -MMD -MP -c -o $@ $<
+
+$(CHECKED)/library.a: $(LIBRARY:%.c=$(CHECKED)/%.o)
+$(REAL)/library.a: $(LIBRARY:%.c=$(REAL)/%.o)
+$(CHECKED)/library.a $(REAL)/library.a:
+	rm -f $@ && $(AR) rcs $@ $^
+
+# The emulated driver has its own copy of the kernels, so any image will do.
+$(CHECKED)/images.o:
+	echo 'const void *const kernel_images[] = {"", 0};' | $(CC) -x c -c -o $@ -
+
+$(TOP)build/kernel_images.o: always
+	$(MAKE) -C $(TOP) build/kernel_images.o
+
+$(CHECKED)/%_test: $(CHECKED)/test/unit/%_test.o $(CHECKED)/library.a $(CHECKED)/images.o
+	$(CC) $(SANITIZE) -o $@ $^ -ldl -lm $(LIBRARIES_$*)
+
+$(GPU_PROGRAMS:%.c=$(REAL)/%): $(REAL)/%: $(REAL)/test/unit/%.o $(REAL)/library.a \
+		$(TOP)build/kernel_images.o
+	$(CC) -o $@ $^ -ldl -lm
+
+-include $(shell find $(CHECKED) $(REAL) -name '*.d' 2>/dev/null)
