@@ -1,0 +1,62 @@
+-- Memory stays bounded, and slow work can be cancelled.
+\ir helpers.psql
+
+CREATE FUNCTION megabytes_held() RETURNS numeric LANGUAGE sql AS $$
+    SELECT sum(total_bytes) / 2 ^ 20 FROM pg_get_backend_memory_contexts()
+$$;
+
+-- The most that the backend gains while a scan is under way.
+CREATE FUNCTION megabytes_to_scan(relation regclass) RETURNS numeric LANGUAGE plpgsql AS $$
+DECLARE
+    before numeric := megabytes_held();
+    most numeric;
+BEGIN
+    EXECUTE format($sql$SELECT max(megabytes_held()) FROM %s WHERE gpu_regex_match(line, '00$')$sql$,
+                   relation) INTO most;
+    RETURN most - before;
+END $$;
+
+SET gpugrep.batch_size = '1MB';
+CALL create_logs('logs', 60000);
+CREATE TABLE toasted AS SELECT repeat('é filler ', 2000) || n * 10 AS line FROM generate_series(1, 900) n;
+SELECT cmp_ok(megabytes_to_scan('logs'), '<', 2.0, 'a 6 MB table takes little memory');
+SELECT cmp_ok(megabytes_to_scan('toasted'), '<', 4.0, 'so do 16 MB of compressed values');
+RESET gpugrep.batch_size;
+
+SELECT megabytes_held() AS before \gset
+SELECT count(gpu_regex_explain(n || 'a.{8}b')) FROM generate_series(1, 1500) n \gset
+SELECT cmp_ok(megabytes_held() - :before, '<', 48.0, 'the cache of patterns is bounded');
+
+CREATE TABLE hard AS
+SELECT translate(repeat(md5(n::text), 1 + n % 25), '0123456789cdef', 'aaaaaaabbbbbbb') AS line
+FROM generate_series(1, 25) n;
+CREATE TABLE pathological AS SELECT unnest(ARRAY[
+    'a.{20}b$', '(a|b)*a(a|b){100}$', '^(a*)*(b*)*(a|ab|b)+c|aaaa', '(a{1,30}b?){1,30}$',
+    'a.{255}b.{255}a.{100}b']) AS pattern;
+SELECT megabytes_held() AS before \gset
+SELECT is(difference(format('SELECT line, gpu_regex_match(line, %L) FROM hard', pattern)), NULL, pattern)
+FROM pathological;
+SELECT cmp_ok(megabytes_held() - :before, '<', 16.0, 'such patterns take little memory');
+SELECT throws_ok($$SELECT gpu_regex_match('a', '((a{255}){255}){255}')$$, '2201B',
+                 'invalid regular expression: regular expression is too complex');
+
+-- Each of these would run for minutes, and the margin is for a loaded machine.
+CREATE FUNCTION is_cancelled(query text, description text) RETURNS text LANGUAGE plpgsql AS $$
+BEGIN
+    EXECUTE query;
+    RETURN fail(description || ' ran to its end');
+EXCEPTION WHEN query_canceled THEN
+    RETURN cmp_ok(clock_timestamp() - statement_timestamp(), '<', '5 s', description || ' is cancelled');
+END $$;
+CREATE TABLE endless AS SELECT repeat('ab', 5000000) AS line;
+SET statement_timeout = '200ms';
+SELECT is_cancelled($$SELECT count(*) FROM endless, generate_series(1, 10000) n
+                      WHERE gpu_regex_match(line, '(a.{200}b|b.{200}a)[^ab]|' || n)$$, 'a wide NFA');
+SELECT is_cancelled($$SELECT gpu_regex_match(left(line, 100001), '^(.*)(.*)(.*)\3\2\1$') FROM endless$$,
+                    'a recheck');
+SELECT is_cancelled($$SELECT count(gpu_regex_explain(n || '|a.{255}b.{255}a.{100}b'))
+                      FROM generate_series(1, 100000) n$$, 'compiling');
+RESET statement_timeout;
+SELECT batched($$SELECT * FROM hard WHERE gpu_regex_match(line, '^a')$$, 'the connection carries on');
+
+SELECT * FROM finish();
