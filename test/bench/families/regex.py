@@ -150,15 +150,22 @@ def report_kernels(session: Session, devices: Devices, patterns: Patterns) -> No
         )
     report.end_with_means()
 
-    if with_gpu and not devices.emulated:
-        paragraph("On rows that are already in the GPU's memory:")
-        subprocess.run(["make", "-C", "test/unit", "real"], check=True, stdout=subprocess.DEVNULL)
-        paragraph(f"```\n{subprocess.check_output('build/unit-real/regex_gpu_rate', text=True)}```")
+
+def report_resident_rate() -> None:
+    heading("Regex: kernels alone, on rows already in the GPU's memory")
+    built = subprocess.run(["make", "-C", "test/unit", "real"], stdout=subprocess.DEVNULL)
+    print("```")
+    failed = built.returncode or subprocess.run("build/unit-real/regex_gpu_rate").returncode
+    paragraph("```")
+    if failed:
+        raise BenchError("regex_gpu_rate failed")
 
 
 def run(session: Session, devices: Devices) -> None:
     patterns = read_patterns(os.environ.get("PATTERNS") or "test/bench/log-patterns.tsv")
     peer_names = choose("PEERS", list(PEERS))
+    if "gpu" in devices.names and not devices.emulated:
+        report_resident_rate()
     load_tables(session)
     session.run("SET enable_bitmapscan = off")  # only pg_trgm's column may use its index
 
