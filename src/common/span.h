@@ -13,6 +13,16 @@ typedef struct Span
 } Span;
 
 static inline size_t
+total_length(const Span *spans, size_t count)
+{
+	size_t total = 0;
+
+	for (size_t i = 0; i < count; i++)
+		total += spans[i].length;
+	return total;
+}
+
+static inline size_t
 smaller(size_t a, size_t b)
 {
 	return a < b ? a : b;

@@ -12,6 +12,7 @@
 #include "utils/memutils.h"
 
 #include "batch/chooser.h"
+#include "executor/column.h"
 #include "executor/state.h"
 
 #define MOST_PINNED_BYTES ((size_t) 2 * MOST_PINS * BLCKSZ)
@@ -20,164 +21,97 @@
 #define ROW_OVERHEAD (sizeof(Row) + sizeof(int))
 #define CALL_OVERHEAD 48
 
-typedef struct Field
-{
-	int16 length; /* -1 for a varlena, -2 for a C string */
-	int16 alignment;
-} Field;
-
-/* A tuple's layout up to one column. */
-typedef struct ColumnReader
-{
-	AttrNumber attribute;
-	int first_varying;   /* the first field whose length is not fixed */
-	uint32 fixed_length; /* of those before it, if none is NULL */
-	Field fields[FLEXIBLE_ARRAY_MEMBER];
-} ColumnReader;
-
 typedef struct Gathering
 {
 	size_t limit;
 	size_t used;
 	size_t overhead; /* for each row */
-	size_t largest_value;
-	char *copies; /* where the next tuple goes, or NULL if the pages are pinned */
+	char *copies;    /* where the next tuple goes, or NULL if the pages are pinned */
 } Gathering;
 
-static ColumnReader *
-reader_create(TupleDesc descriptor, AttrNumber attribute)
-{
-	ColumnReader *reader = palloc0(sizeof(ColumnReader) + attribute * sizeof(Field));
-
-	reader->attribute = attribute;
-	for (int i = 0; i < attribute; i++)
-	{
-		Form_pg_attribute column = TupleDescAttr(descriptor, i);
-
-		reader->fields[i] = (Field){column->attlen, att_align_nominal(1, column->attalign)};
-		if (reader->first_varying == i && column->attlen > 0)
-		{
-			reader->fixed_length = att_align_nominal(reader->fixed_length, column->attalign);
-			reader->fixed_length += column->attlen;
-			reader->first_varying++;
-		}
-	}
-	return reader;
-}
-
-int
-column_index(BatchScan *scan, AttrNumber attribute)
-{
-	ListCell *cell;
-
-	foreach (cell, scan->columns)
-		if (((ColumnReader *) lfirst(cell))->attribute == attribute)
-			return foreach_current_index(cell);
-	scan->columns =
-		lappend(scan->columns,
-	            reader_create(scan->node.ss.ss_ScanTupleSlot->tts_tupleDescriptor, attribute));
-	return list_length(scan->columns) - 1;
-}
-
-/* heap_getattr() for a varlena column, at a quarter of its cost. */
-static inline struct varlena *
-read_column(BatchScan *scan, const ColumnReader *reader, HeapTupleHeader tuple)
-{
-	int last = reader->attribute - 1;
-	bool has_nulls = tuple->t_infomask & HEAP_HASNULL;
-	char *data = (char *) tuple + tuple->t_hoff;
-	uintptr_t offset = has_nulls ? 0 : reader->fixed_length;
-
-	if (unlikely(last >= HeapTupleHeaderGetNatts(tuple)))
-	{
-		bool is_null;
-		Datum missing = getmissingattr(scan->node.ss.ss_ScanTupleSlot->tts_tupleDescriptor,
-		                               reader->attribute, &is_null);
-
-		return is_null ? NULL : (struct varlena *) DatumGetPointer(missing);
-	}
-	if (has_nulls && att_isnull(last, tuple->t_bits))
-		return NULL;
-	for (int i = has_nulls ? 0 : reader->first_varying;; i++)
-	{
-		Field field = reader->fields[i];
-
-		if (has_nulls && att_isnull(i, tuple->t_bits))
-			continue;
-		if (field.length != -1 || !VARATT_NOT_PAD_BYTE(data + offset))
-			offset = TYPEALIGN(field.alignment, offset);
-		if (i == last)
-			return (struct varlena *) (data + offset);
-		offset = att_addlength_pointer(offset, field.length, data + offset);
-	}
-}
-
-/* Locates the calls' columns in a tuple, and returns what detoasting them will add. */
-static inline size_t
-read_columns(BatchScan *scan, const Gathering *gathering, HeapTupleHeader tuple,
-             struct varlena **values)
-{
-	size_t added = 0;
-	ListCell *cell;
-
-	foreach (cell, scan->columns)
-	{
-		struct varlena *value = *values++ = read_column(scan, lfirst(cell), tuple);
-
-		if (value != NULL && unlikely(VARATT_IS_EXTERNAL(value) || VARATT_IS_COMPRESSED(value)))
-		{
-			size_t size = toast_raw_datum_size(PointerGetDatum(value));
-
-			added += size <= gathering->largest_value ? size : 0;
-		}
-	}
-	return added;
-}
-
-static bool
-passes_ahead(BatchScan *scan, const Row *row)
-{
-	ExprContext *context = scan->node.ss.ps.ps_ExprContext;
-
-	store_row(scan, row);
-	if (ExecQualAndReset(scan->ahead, context))
-		return true;
-	InstrCountFiltered1(scan, 1);
-	return false;
-}
-
-/* Takes as many of the feeder's rows as fit. Returns false if some did not. */
-static bool
-take_rows(BatchScan *scan, Chunk *chunk, Gathering *gathering)
+/* Drops the feeder's rows that fail the conditions ahead. */
+static void
+test_ahead(BatchScan *scan)
 {
 	Feeder *feeder = scan->feeder;
-	size_t columns = list_length(scan->columns);
+	int kept = 0;
 
-	for (; feeder->next < feeder->count; feeder->next++)
+	for (int i = 0; i < feeder->count; i++)
 	{
-		Row row = feeder->rows[feeder->next];
-		struct varlena **values = &chunk->values[chunk->count * columns];
-		size_t size = gathering->overhead + MAXALIGN(row.length) +
-		              read_columns(scan, gathering, row.tuple, values);
-
-		if (gathering->used + size > gathering->limit && chunk->count > 0)
-			return false;
-		if (scan->ahead != NULL && !passes_ahead(scan, &row))
-			continue;
-		if (gathering->copies != NULL)
-		{
-			bool fits = size <= gathering->limit;
-			char *copy = fits ? gathering->copies : MemoryContextAlloc(chunk->memory, row.length);
-
-			gathering->copies += fits ? MAXALIGN(row.length) : 0;
-			row.tuple = memcpy(copy, row.tuple, row.length);
-			read_columns(scan, gathering, row.tuple, values);
-		}
-		gathering->used += size;
-		chunk->wanted[chunk->count] = chunk->count;
-		chunk->rows[chunk->count++] = row;
+		store_row(scan, &feeder->rows[i]);
+		feeder->rows[kept] = feeder->rows[i];
+		kept += ExecQualAndReset(scan->ahead, scan->node.ss.ps.ps_ExprContext);
 	}
-	return true;
+	InstrCountFiltered1(scan, feeder->count - kept);
+	feeder->count = kept;
+}
+
+/* What detoasting a row's values will add to the chunk. */
+static size_t
+detoasted_size(const Chunk *chunk, int row)
+{
+	size_t total = 0;
+
+	for (int c = 0; c < chunk->column_count; c++)
+		if (chunk->values[c][row].length == TOASTED)
+		{
+			size_t size = toast_raw_datum_size(PointerGetDatum(chunk->values[c][row].data));
+
+			total += size <= batch_limit() ? size : 0;
+		}
+	return total;
+}
+
+static void
+copy_row(Chunk *chunk, int row, Gathering *gathering)
+{
+	const uint8_t *tuple = (const uint8_t *) chunk->rows[row].tuple;
+	size_t length = chunk->rows[row].length;
+	uint8_t *copy = (uint8_t *) gathering->copies;
+
+	if (likely(length <= gathering->limit))
+		gathering->copies += MAXALIGN(length);
+	else
+		copy = MemoryContextAlloc(chunk->memory, length);
+	chunk->rows[row].tuple = memcpy(copy, tuple, length);
+	for (int c = 0; c < chunk->column_count; c++)
+	{
+		Span *value = &chunk->values[c][row];
+		uintptr_t offset = (uintptr_t) value->data - (uintptr_t) tuple;
+
+		if (offset <= length)
+			value->data = copy + offset;
+	}
+}
+
+/* Takes as many of the feeder's rows as fit, but at least one for an empty chunk. */
+static int
+take_rows(BatchScan *scan, Chunk *chunk, Gathering *gathering)
+{
+	const Row *rows = scan->feeder->rows + scan->feeder->next;
+	int offered = scan->feeder->count - scan->feeder->next;
+	int first = chunk->count;
+	size_t used = gathering->used;
+	int taken = 0;
+
+	for (int c = 0; c < chunk->column_count; c++)
+		chunk->plain &=
+			column_read(list_nth(scan->columns, c), rows, offered, chunk->values[c] + first);
+	for (; taken < offered; taken++)
+	{
+		used += gathering->overhead + MAXALIGN(rows[taken].length);
+		used += chunk->plain ? 0 : detoasted_size(chunk, first + taken);
+		if (used > gathering->limit && first + taken > 0)
+			break;
+	}
+
+	memcpy(chunk->rows + first, rows, taken * sizeof(Row));
+	for (int i = 0; gathering->copies != NULL && i < taken; i++)
+		copy_row(chunk, first + i, gathering);
+	gathering->used = used;
+	chunk->count += taken;
+	scan->feeder->next += taken;
+	return taken;
 }
 
 /* Chooses each call's device, and returns the size that suits the hungriest. */
@@ -202,24 +136,27 @@ plan_passes(BatchScan *scan, Chunk *chunk)
 static Gathering
 begin_gathering(BatchScan *scan, Chunk *chunk)
 {
-	size_t columns = list_length(scan->columns);
+	int columns = list_length(scan->columns);
 	size_t wish = plan_passes(scan, chunk);
 	Gathering gathering = {
 		.limit = Min(Min(wish, scan->allowance), batch_limit()),
-		.overhead = ROW_OVERHEAD + columns * sizeof(Pointer) +
+		.overhead = ROW_OVERHEAD + columns * sizeof(Span) +
 	                (size_t) list_length(scan->calls) * CALL_OVERHEAD,
-		.largest_value = batch_limit(),
 	};
 
-	/* One more, for the row that is found not to fit. */
-	size_t capacity = gathering.limit / (gathering.overhead + SizeofHeapTupleHeader) + 2;
+	/* A page's values are all located before it is known how many fit. */
+	size_t capacity =
+		gathering.limit / (gathering.overhead + SizeofHeapTupleHeader) + MaxHeapTuplesPerPage;
 
 	scan->allowance = Min(2 * scan->allowance, batch_limit());
+	chunk->plain = true;
 	chunk->rows = MemoryContextAlloc(chunk->memory, capacity * sizeof(Row));
-	chunk->wanted = MemoryContextAlloc(chunk->memory, capacity * sizeof(int));
-	chunk->values = MemoryContextAlloc(chunk->memory, capacity * columns * sizeof(Pointer));
+	chunk->column_count = columns;
+	chunk->values = MemoryContextAlloc(chunk->memory, columns * sizeof(Span *));
+	for (int c = 0; c < columns; c++)
+		chunk->values[c] = MemoryContextAlloc(chunk->memory, capacity * sizeof(Span));
 	if (gathering.limit > MOST_PINNED_BYTES || scan->node.ss.ss_currentRelation == NULL)
-		gathering.copies = MemoryContextAlloc(chunk->memory, gathering.limit);
+		gathering.copies = MemoryContextAlloc(chunk->memory, MAXALIGN(gathering.limit));
 	return gathering;
 }
 
@@ -233,32 +170,29 @@ chunk_gather(BatchScan *scan, Chunk *chunk)
 	/* A backend's fair share of a tiny buffer pool may be less. */
 	int most_pins = Min(Max(NBuffers / MaxBackends, 1), MOST_PINS);
 
-	/*
-	 * Under LIMIT, do not search far for a second row when the first may be all that is needed.
-	 * Rows that fail the conditions ahead count against this, but take no memory.
-	 */
+	/* Under LIMIT, do not search far for more rows when the first may be all that is needed. */
 	size_t reach = scan->allowance < batch_limit() ? gathering.limit / ROW_OVERHEAD : SIZE_MAX;
 	size_t seen = 0;
-	bool has_room = true;
 
-	while (has_room && chunk->pin_count < most_pins && (seen < reach || chunk->count == 0))
+	do
 	{
-		int count = chunk->count;
-
 		CHECK_FOR_INTERRUPTS();
-		if (feeder->next == feeder->count && !feeder->advance(feeder))
+		if (feeder->next == feeder->count)
 		{
-			scan->exhausted = true;
-			break;
+			scan->exhausted = !feeder->advance(feeder);
+			if (scan->exhausted)
+				break;
+			seen += feeder->count;
+			if (scan->ahead != NULL)
+				test_ahead(scan);
 		}
-		seen += feeder->count - feeder->next;
-		has_room = take_rows(scan, chunk, &gathering);
-		if (gathering.copies == NULL && chunk->count > count)
+		if (take_rows(scan, chunk, &gathering) > 0 && gathering.copies == NULL)
 		{
 			IncrBufferRefCount(feeder->buffer);
 			chunk->pins[chunk->pin_count++] = feeder->buffer;
 		}
-	}
+	} while (gathering.used < gathering.limit && chunk->pin_count < most_pins &&
+	         (seen < reach || chunk->count == 0));
 	chunk->wanted_count = chunk->count;
 }
 

@@ -11,12 +11,39 @@
 
 #include "executor/feeder.h"
 
+/* Looking up a page that is not in shared buffers costs a system call, so try seldom after one. */
+#define PAGES_AFTER_MISS 256
+
+#define CACHE_LINE 64
+
 typedef struct HeapFeeder
 {
 	Feeder feeder;
 	HeapScanDesc scan;
+	int pages_unprefetched; /* to go before the next try */
 	Row rows[MaxHeapTuplesPerPage];
 } HeapFeeder;
+
+/*
+ * Tuples run from a page's end to its start, and pages lie anywhere in memory, so the processor
+ * foresees little. Waiting for memory would otherwise take longer than all the rest of a scan.
+ * Nothing is read here, so it does no harm if the buffer is reused or the scan goes elsewhere.
+ */
+static void
+prefetch_next_page(HeapFeeder *heap)
+{
+	HeapScanDesc scan = heap->scan;
+
+	if (--heap->pages_unprefetched > 0 || scan->rs_cblock + 1 >= scan->rs_nblocks)
+		return;
+
+	Buffer next =
+		PrefetchBuffer(scan->rs_base.rs_rd, MAIN_FORKNUM, scan->rs_cblock + 1).recent_buffer;
+
+	heap->pages_unprefetched = BufferIsValid(next) ? 0 : PAGES_AFTER_MISS;
+	for (int offset = 0; BufferIsValid(next) && offset < BLCKSZ; offset += CACHE_LINE)
+		__builtin_prefetch((char *) BufferGetBlock(next) + offset, 0, 2);
+}
 
 static bool
 advance(Feeder *feeder)
@@ -44,6 +71,7 @@ advance(Feeder *feeder)
 			pgstat_count_heap_getnext(scan->rs_base.rs_rd);
 	}
 	scan->rs_cindex = scan->rs_ntuples - 1;
+	prefetch_next_page((HeapFeeder *) feeder);
 	return true;
 }
 
@@ -62,7 +90,7 @@ end_scan(Feeder *feeder)
 Feeder *
 heap_feeder_create(Relation table, Snapshot snapshot, ParallelTableScanDesc parallel)
 {
-	HeapFeeder *heap = palloc(sizeof(HeapFeeder));
+	HeapFeeder *heap = palloc0(sizeof(HeapFeeder));
 
 	heap->feeder = (Feeder){advance, rewind_scan, end_scan, heap->rows};
 	heap->scan = (HeapScanDesc) (parallel != NULL ? table_beginscan_parallel(table, parallel)

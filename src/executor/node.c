@@ -10,7 +10,7 @@
 #include "executor/state.h"
 
 /* Enough for a small chunk's arrays, so that resetting it frees nothing. */
-#define CHUNK_BLOCK_BYTES ((size_t) 32 * 1024)
+#define CHUNK_BLOCK_BYTES ((size_t) 64 * 1024)
 
 /* Gives back pins and memory, which a finished partition must not hold while others are read. */
 static void
@@ -125,7 +125,7 @@ next_row(CustomScanState *node)
 		{
 			CHECK_FOR_INTERRUPTS();
 			ResetExprContext(state->ps_ExprContext);
-			scan->row = chunk->wanted[chunk->next++];
+			scan->row = wanted_row(chunk, chunk->next++);
 			store_row(scan, &chunk->rows[scan->row]);
 			if (ExecQual(state->qual, state->ps_ExprContext))
 				return state->ps_ProjInfo != NULL ? ExecProject(state->ps_ProjInfo)

@@ -40,11 +40,10 @@ typedef struct Call
 	ExprState *fixed[MAX_KERNEL_ARGS]; /* the arguments that are not columns */
 
 	/* For this pass over the rows. */
-	bool evaluated;
 	NullableDatum args[MAX_KERNEL_ARGS];
 	void *program;
 	MemoryContext memory;
-	CallSite *site;
+	CallSite *site; /* NULL until a row reaches the call */
 } Call;
 
 /* A condition that is a boolean call or its negation, with only others like it before it. */
@@ -58,8 +57,8 @@ typedef struct Filter
 typedef struct Pass
 {
 	Device preferred;
-	int *places; /* by row; NULL until the pass starts */
-	Run run;
+	Run run;     /* zero until the pass starts */
+	int *places; /* by row, or NULL if the batch is the whole chunk */
 } Pass;
 
 typedef struct Chunk
@@ -67,10 +66,12 @@ typedef struct Chunk
 	MemoryContext memory; /* NULL unless the scan is under way */
 	int count;
 	Row *rows;
-	struct varlena **values; /* [row * column_count + column]; NULL for SQL's NULL */
-	Pass *passes;            /* by call */
+	int column_count;
+	Span **values; /* [column][row], as column_read() gives them */
+	bool plain;    /* none is NULL or toasted */
+	Pass *passes;  /* by call */
 
-	int *wanted; /* the rows that no filter has dropped */
+	int *wanted; /* the rows that no filter has dropped, or NULL for all */
 	int wanted_count;
 	int next; /* in `wanted` */
 
@@ -103,7 +104,6 @@ struct BatchScan
 };
 
 /* gather.c */
-extern int column_index(BatchScan *scan, AttrNumber attribute);
 extern void chunk_gather(BatchScan *scan, Chunk *chunk);
 extern void chunk_release(Chunk *chunk);
 
@@ -127,6 +127,12 @@ extern void parallel_shutdown(CustomScanState *node);
 
 /* explain.c */
 extern void explain_batches(CustomScanState *node, List *ancestors, struct ExplainState *explain);
+
+static inline int
+wanted_row(const Chunk *chunk, int i)
+{
+	return chunk->wanted != NULL ? chunk->wanted[i] : i;
+}
 
 static inline void
 store_row(BatchScan *scan, const Row *row)

@@ -87,7 +87,6 @@ search_in_lanes(const LinkedDfa *dfa, const Search *search, int width)
 		for (int lane = 0; lane < lanes.count; lane++)
 			search->matched[lanes.rows[lane]] = states[lane] == dfa->accept;
 	}
-	lanes_end(&lanes);
 }
 
 void

@@ -8,43 +8,31 @@
 #define CANCEL_BYTES (64 * 1024)
 
 static size_t
-length_bin(const Search *search, size_t i)
+length_bin(Span row)
 {
-	return smaller(search->rows[search->chosen[i]].length / LENGTH_STEP, LENGTH_BINS - 1);
+	return smaller(row.length / LENGTH_STEP, LENGTH_BINS - 1);
 }
 
-static uint32_t *
-order_by_length(const Search *search)
+void
+lanes_order(const Span *rows, const uint32_t *chosen, size_t count, uint32_t *ordered)
 {
-	uint32_t *order = host_allocate(search->host, search->count, sizeof(uint32_t));
 	uint32_t starts[LENGTH_BINS + 1] = {0};
 
-	for (size_t i = 0; i < search->count; i++)
-		starts[length_bin(search, i) + 1]++;
+	for (size_t i = 0; i < count; i++)
+		starts[length_bin(rows[chosen[i]]) + 1]++;
 	for (int bin = 1; bin < LENGTH_BINS; bin++)
 		starts[bin] += starts[bin - 1];
-	for (size_t i = 0; i < search->count; i++)
-		order[starts[length_bin(search, i)]++] = search->chosen[i];
-	return order;
+	for (size_t i = 0; i < count; i++)
+		ordered[starts[length_bin(rows[chosen[i]])]++] = chosen[i];
 }
 
 void
 lanes_begin(Lanes *lanes, const Search *search, int width)
 {
-	bool worth_sorting = search->count > (size_t) width && !search->anchored;
-
 	lanes->search = search;
-	lanes->order = worth_sorting ? order_by_length(search) : NULL;
 	lanes->next = 0;
 	lanes->width = width;
 	memset(lanes->text, END_OF_ROW, (size_t) width * LANE_STRIDE);
-}
-
-void
-lanes_end(Lanes *lanes)
-{
-	if (lanes->order != NULL)
-		host_release(lanes->search->host, lanes->order);
 }
 
 bool
@@ -53,7 +41,7 @@ lanes_next_group(Lanes *lanes)
 	const Search *search = lanes->search;
 
 	lanes->count = (int) smaller(lanes->width, search->count - lanes->next);
-	lanes->rows = (lanes->order != NULL ? lanes->order : search->chosen) + lanes->next;
+	lanes->rows = search->chosen + lanes->next;
 	lanes->next += lanes->count;
 	lanes->offset = 0;
 	lanes->longest = 0;

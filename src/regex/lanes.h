@@ -20,8 +20,7 @@
 typedef struct Lanes
 {
 	const Search *search;
-	uint32_t *order; /* the chosen rows, shortest first */
-	size_t next;     /* in that order */
+	size_t next; /* among its chosen rows */
 	int width;
 
 	int count; /* lanes that hold a row; the rest read leftovers */
@@ -31,8 +30,10 @@ typedef struct Lanes
 	_Alignas(64) uint8_t text[MOST_LANES * LANE_STRIDE];
 } Lanes;
 
+/* Roughly sorts the chosen rows by length. A search is right in any order, but fastest in this. */
+extern void lanes_order(const Span *rows, const uint32_t *chosen, size_t count, uint32_t *ordered);
+
 extern void lanes_begin(Lanes *lanes, const Search *search, int width);
-extern void lanes_end(Lanes *lanes);
 
 /* Moves to the next group of rows. Returns false if there is none. */
 extern bool lanes_next_group(Lanes *lanes);

@@ -1,4 +1,5 @@
 #include "regex/matcher.h"
+#include "regex/lanes.h"
 
 /* Past this, the NFA is tried first: a larger DFA misses the cache and is slow to build. */
 #define SMALL_DFA_STATES 1024
@@ -70,6 +71,13 @@ choose_rows(Matcher *matcher, const Span *rows, size_t count, uint32_t *chosen, 
 static void
 run_machine(Matcher *matcher, Search search, size_t row_count)
 {
+	if (search.count > MOST_LANES && !search.anchored)
+	{
+		uint32_t *ordered = host_allocate(search.host, search.count, sizeof(uint32_t));
+
+		lanes_order(search.rows, search.chosen, search.count, ordered);
+		search.chosen = ordered;
+	}
 	if (matcher->recoder != NULL)
 	{
 		Span *symbols = host_allocate(search.host, row_count, sizeof(Span));

@@ -43,7 +43,6 @@ search_in_lanes(const Nfa *nfa, const Search *search, int words, int width)
 		for (int lane = 0; lane < lanes.count; lane++)
 			search->matched[lanes.rows[lane]] = matched[lane];
 	}
-	lanes_end(&lanes);
 }
 
 void
