@@ -10,6 +10,9 @@
 
 #if PG_VERSION_NUM >= 160000
 #include "varatt.h"
+#define TUPLES_RETURNED(status) ((status)->counts.tuples_returned)
+#else
+#define TUPLES_RETURNED(status) ((status)->t_counts.t_tuples_returned)
 #endif
 
 #if PG_VERSION_NUM >= 180000

@@ -97,7 +97,7 @@ read_varlena(const char *start)
 }
 
 bool
-column_read(const ColumnReader *reader, const Row *rows, int count, Span *values)
+column_read(const ColumnReader *reader, const Row *rows, int count, Span *restrict values)
 {
 	bool plain = true;
 

@@ -14,6 +14,7 @@ extern ColumnReader *column_reader_create(TupleDesc descriptor, AttrNumber attri
 extern AttrNumber column_reader_attribute(const ColumnReader *reader);
 
 /* Returns whether every value is plain: neither NULL nor TOASTED. */
-extern bool column_read(const ColumnReader *reader, const Row *rows, int count, Span *values);
+extern bool column_read(const ColumnReader *reader, const Row *rows, int count,
+                        Span *restrict values);
 
 #endif

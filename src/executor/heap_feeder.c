@@ -40,9 +40,18 @@ prefetch_next_page(HeapFeeder *heap)
 	Buffer next =
 		PrefetchBuffer(scan->rs_base.rs_rd, MAIN_FORKNUM, scan->rs_cblock + 1).recent_buffer;
 
-	heap->pages_unprefetched = BufferIsValid(next) ? 0 : PAGES_AFTER_MISS;
-	for (int offset = 0; BufferIsValid(next) && offset < BLCKSZ; offset += CACHE_LINE)
-		__builtin_prefetch((char *) BufferGetBlock(next) + offset, 0, 2);
+	if (!BufferIsValid(next))
+	{
+		heap->pages_unprefetched = PAGES_AFTER_MISS;
+		return;
+	}
+
+	const char *page = BufferGetBlock(next);
+
+	heap->pages_unprefetched = 0;
+#pragma GCC unroll 8
+	for (int offset = 0; offset < BLCKSZ; offset += CACHE_LINE)
+		__builtin_prefetch(page + offset);
 }
 
 static bool
@@ -53,24 +62,29 @@ advance(Feeder *feeder)
 	if (heap_getnext(&scan->rs_base, ForwardScanDirection) == NULL)
 		return false;
 
+	Relation table = scan->rs_base.rs_rd;
 	Page page = BufferGetPage(scan->rs_cbuf);
+	BlockNumber block = scan->rs_cblock;
+	int count = (int) scan->rs_ntuples;
+	Row *rows = feeder->rows;
 
 	Assert((scan->rs_base.rs_flags & SO_ALLOW_PAGEMODE) && scan->rs_cindex == 0);
-	feeder->buffer = scan->rs_cbuf;
-	feeder->count = (int) scan->rs_ntuples;
-	feeder->next = 0;
-	for (int i = 0; i < feeder->count; i++)
+	for (int i = 0; i < count; i++)
 	{
-		ItemId item = PageGetItemId(page, scan->rs_vistuples[i]);
-		Row *row = &feeder->rows[i];
+		OffsetNumber offset = scan->rs_vistuples[i];
+		ItemIdData item = *PageGetItemId(page, offset);
 
-		row->tuple = (HeapTupleHeader) PageGetItem(page, item);
-		row->length = ItemIdGetLength(item);
-		ItemPointerSet(&row->tid, scan->rs_cblock, scan->rs_vistuples[i]);
-		if (i > 0)
-			pgstat_count_heap_getnext(scan->rs_base.rs_rd);
+		rows[i].tuple = (HeapTupleHeader) PageGetItem(page, &item);
+		rows[i].length = ItemIdGetLength(&item);
+		ItemPointerSet(&rows[i].tid, block, offset);
 	}
-	scan->rs_cindex = scan->rs_ntuples - 1;
+	feeder->buffer = scan->rs_cbuf;
+	feeder->count = count;
+	feeder->next = 0;
+
+	scan->rs_cindex = count - 1;
+	if (pgstat_should_count_relation(table))
+		TUPLES_RETURNED(table->pgstat_info) += count - 1;
 	prefetch_next_page((HeapFeeder *) feeder);
 	return true;
 }

@@ -14,6 +14,9 @@ typedef struct Search
 	uint8_t *matched;       /* by row */
 	bool anchored;
 	const Host *host;
+
+	/* By row, or NULL: set if the part that was read had a byte above 127. */
+	bool *non_ascii;
 } Search;
 
 /*

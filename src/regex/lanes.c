@@ -51,20 +51,28 @@ lanes_next_group(Lanes *lanes)
 	return lanes->count > 0;
 }
 
-/* Inlined moves beat a call to memcpy at these lengths, and rows in a group branch alike. */
-static inline void
+/*
+ * Returns whether a byte had its high bit set. Inlined moves beat a call to memcpy at these
+ * lengths, and the rows of a group branch alike.
+ */
+static inline bool
 copy_window(uint8_t *target, const uint8_t *source, size_t length)
 {
-	const size_t piece = 32;
+	typedef uint64_t Piece __attribute__((vector_size(16), aligned(1), may_alias));
+	Piece seen = {0};
 
-	if (length < piece)
+	if (length < sizeof(Piece))
+		for (size_t i = 0; i < length; i++)
+			seen[0] |= target[i] = source[i];
+	else
 	{
-		memcpy(target, source, length);
-		return;
+		size_t last = length - sizeof(Piece);
+
+		seen = *(Piece *) (target + last) = *(const Piece *) (source + last);
+		for (size_t i = 0; i < last; i += sizeof(Piece))
+			seen |= *(Piece *) (target + i) = *(const Piece *) (source + i);
 	}
-	for (size_t i = 0; i < length - piece; i += piece)
-		memcpy(target + i, source + i, piece);
-	memcpy(target + length - piece, source + length - piece, piece);
+	return ((seen[0] | seen[1]) & UINT64_C(0x8080808080808080)) != 0;
 }
 
 size_t
@@ -87,7 +95,8 @@ lanes_next_window(Lanes *lanes)
 
 		size_t length = smaller(window, row.length - offset);
 
-		copy_window(text, row.data + offset, length);
+		if (copy_window(text, row.data + offset, length) && search->non_ascii != NULL)
+			search->non_ascii[lanes->rows[lane]] = true;
 		text[length] = END_OF_ROW;
 	}
 	lanes->offset += window;

@@ -69,7 +69,7 @@ choose_rows(Matcher *matcher, const Span *rows, size_t count, uint32_t *chosen, 
 }
 
 static void
-run_machine(Matcher *matcher, Search search, size_t row_count)
+run_machine(const Matcher *matcher, Search search)
 {
 	if (search.count > MOST_LANES && !search.anchored)
 	{
@@ -78,22 +78,46 @@ run_machine(Matcher *matcher, Search search, size_t row_count)
 		lanes_order(search.rows, search.chosen, search.count, ordered);
 		search.chosen = ordered;
 	}
-	if (matcher->recoder != NULL)
-	{
-		Span *symbols = host_allocate(search.host, row_count, sizeof(Span));
-
-		for (size_t i = 0; i < search.count; i++)
-		{
-			uint32_t row = search.chosen[i];
-
-			symbols[row] = recode(matcher->recoder, search.rows[row], search.host);
-		}
-		search.rows = symbols;
-	}
+	if (search.count == 0)
+		return;
 	if (matcher->machine->kind == MACHINE_DFA)
 		dfa_search(matcher->linked, &search);
 	else
 		nfa_search((const Nfa *) matcher->machine, &search);
+}
+
+/*
+ * ASCII is its own symbols. So unless many rows have lately been otherwise, run them all as they
+ * are, and recode only those in which the machine met something else.
+ */
+static void
+recode_and_run(Matcher *matcher, Search search, uint32_t *chosen, size_t row_count)
+{
+	size_t all = search.count;
+	size_t recoded = 0;
+
+	if (!matcher->often_recodes)
+	{
+		search.non_ascii = host_zeroed(search.host, row_count, sizeof(bool));
+		run_machine(matcher, search);
+		if (memchr(search.non_ascii, true, row_count) == NULL)
+			return;
+		search.count = 0;
+		for (size_t i = 0; i < all; i++)
+			if (search.non_ascii[chosen[i]])
+				chosen[search.count++] = chosen[i];
+	}
+
+	Span *symbols = host_allocate(search.host, row_count, sizeof(Span));
+
+	for (size_t i = 0; i < search.count; i++)
+	{
+		symbols[chosen[i]] = recode(matcher->recoder, search.rows[chosen[i]], search.host);
+		recoded += symbols[chosen[i]].data != search.rows[chosen[i]].data;
+	}
+	matcher->often_recodes = recoded > all / 4;
+	search.rows = symbols;
+	run_machine(matcher, search);
 }
 
 void
@@ -102,16 +126,16 @@ matcher_search(Matcher *matcher, const Span *rows, size_t count, uint8_t *matche
 {
 	uint32_t *chosen = host_allocate(scratch, count, sizeof(uint32_t));
 	size_t chosen_count = choose_rows(matcher, rows, count, chosen, scratch);
+	Search search = {rows, chosen, chosen_count, matched, matcher->anchored, scratch};
 
 	memset(matched, 0, count);
 	if (matcher->machine == NULL)
 		for (size_t i = 0; i < chosen_count; i++)
 			matched[chosen[i]] = 1;
+	else if (matcher->recoder == NULL)
+		run_machine(matcher, search);
 	else if (chosen_count > 0)
-		run_machine(matcher,
-		            (Search){rows, chosen, chosen_count, matched, matcher->anchored, scratch},
-		            count);
-	host_release(scratch, chosen);
+		recode_and_run(matcher, search, chosen, count);
 }
 
 const Span *

@@ -12,6 +12,7 @@ typedef struct Matcher
 	const LinkedDfa *linked;
 	bool anchored;
 	Recoder *recoder; /* NULL if the machine reads the text as it is */
+	bool often_recodes;
 
 	const Prefilter *prefilter; /* or NULL */
 	size_t rows_tried;          /* by the prefilter, of late */
