@@ -11,47 +11,25 @@
 
 #include "executor/feeder.h"
 
-/* Looking up a page that is not in shared buffers costs a system call, so try seldom after one. */
-#define PAGES_AFTER_MISS 256
-
 #define CACHE_LINE 64
 
 typedef struct HeapFeeder
 {
 	Feeder feeder;
 	HeapScanDesc scan;
-	int pages_unprefetched; /* to go before the next try */
 	Row rows[MaxHeapTuplesPerPage];
 } HeapFeeder;
 
 /*
- * Tuples run from a page's end to its start, and pages lie anywhere in memory, so the processor
- * foresees little. Waiting for memory would otherwise take longer than all the rest of a scan.
- * Nothing is read here, so it does no harm if the buffer is reused or the scan goes elsewhere.
+ * Tuples run from a page's end to its start, in uneven steps that the processor cannot foresee, and
+ * waiting for each would take longer than all the rest of a scan. One pass in order streams the
+ * page into the cache. These are real loads, because most of a burst of prefetches is dropped.
  */
 static void
-prefetch_next_page(HeapFeeder *heap)
+warm_tuples(Page page)
 {
-	HeapScanDesc scan = heap->scan;
-
-	if (--heap->pages_unprefetched > 0 || scan->rs_cblock + 1 >= scan->rs_nblocks)
-		return;
-
-	Buffer next =
-		PrefetchBuffer(scan->rs_base.rs_rd, MAIN_FORKNUM, scan->rs_cblock + 1).recent_buffer;
-
-	if (!BufferIsValid(next))
-	{
-		heap->pages_unprefetched = PAGES_AFTER_MISS;
-		return;
-	}
-
-	const char *page = BufferGetBlock(next);
-
-	heap->pages_unprefetched = 0;
-#pragma GCC unroll 8
-	for (int offset = 0; offset < BLCKSZ; offset += CACHE_LINE)
-		__builtin_prefetch(page + offset);
+	for (int offset = ((PageHeader) page)->pd_upper; offset < BLCKSZ; offset += CACHE_LINE)
+		(void) ((volatile const char *) page)[offset];
 }
 
 static bool
@@ -68,6 +46,7 @@ advance(Feeder *feeder)
 	int count = (int) scan->rs_ntuples;
 	Row *rows = feeder->rows;
 
+	warm_tuples(page);
 	Assert((scan->rs_base.rs_flags & SO_ALLOW_PAGEMODE) && scan->rs_cindex == 0);
 	for (int i = 0; i < count; i++)
 	{
@@ -85,7 +64,6 @@ advance(Feeder *feeder)
 	scan->rs_cindex = count - 1;
 	if (pgstat_should_count_relation(table))
 		TUPLES_RETURNED(table->pgstat_info) += count - 1;
-	prefetch_next_page((HeapFeeder *) feeder);
 	return true;
 }
 
