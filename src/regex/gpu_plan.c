@@ -165,6 +165,9 @@ step(GpuJob *job)
 	}
 	if (plan->unfinished)
 	{
+		/* Each round reads at least a unit, so only a faulty GPU could keep this going for ever. */
+		if ((size_t) job->steps * plan->launch.rounds > job->columns[0].size / PACKED_UNIT)
+			return gpu_reject(job, "the GPU made no progress in a long row");
 		gpu_fill(job, plan->launch.unfinished, 0, sizeof(uint32_t));
 		launch(job, plan, "long", plan->long_rows);
 		gpu_download(job, &plan->unfinished, plan->launch.unfinished, sizeof(uint32_t));
