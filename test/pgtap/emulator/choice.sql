@@ -1,0 +1,29 @@
+-- auto settles on the faster device. The emulated driver divides the times it reports by `speed`.
+\ir helpers.psql
+SET gpugrep.device = auto;
+SET gpugrep.batch_size = '256kB';
+
+-- Runs a query many times, and gives the GPU's share of the rows.
+CREATE FUNCTION gpu_share(query text) RETURNS numeric LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM gpugrep_stats_reset();
+    FOR i IN 1 .. 5 LOOP
+        EXECUTE query;
+    END LOOP;
+    RETURN (SELECT sum(rows) FILTER (WHERE device = 'gpu') / sum(rows) FROM gpugrep_stats);
+END $$;
+
+-- On a loaded machine one slow batch may mislead auto for a while, hence the patience.
+CALL emulate('speed=1000000');
+SELECT is(repeat_until(:slow_search, $$devices_used() = 'cpu gpu'$$), 'right answers',
+          'the GPU gets a trial in the middle of a query');
+SELECT ok(eventually(format('gpu_share(%L) > 0.8', :slow_search)), 'a faster GPU takes the work');
+
+SELECT gpugrep_stats_reset() \gset
+SELECT count(gpu_regex_match(line || '', 'key')) FROM logs \gset
+SELECT is(devices_used(), 'cpu', 'but short single values stay on the CPU');
+
+CALL emulate('speed=0.01');
+SELECT ok(eventually(format('gpu_share(%L) < 0.1', :slow_search)), 'a slower GPU loses it');
+
+SELECT * FROM finish();
