@@ -1,0 +1,197 @@
+/*
+ * Sweeps, as diff/sweep.h describes them. A group of lanes takes a tile, each lane a word of its
+ * columns. Lane i works i rows behind the first, so that its carry is one shuffle away.
+ *
+ * A mask for every distinct token would not fit in shared memory. So each lane keeps a mask for
+ * each value of each hexadecimal digit, and a token's mask is the AND of those of its digits. A
+ * lane reads only its own masks, which lie in its own banks.
+ */
+#include "diff/launch.h"
+#include "scan.cuh"
+#include "shared_memory.cuh"
+
+struct DigitMasks
+{
+	uint64_t *masks;
+	uint32_t digits;
+
+	__device__ __forceinline__ uint64_t &of(uint32_t token, uint32_t digit) const
+	{
+		return masks[(digit * DIGIT_VALUES + (token >> digit * DIGIT_BITS) % DIGIT_VALUES) * WARP];
+	}
+
+	__device__ __forceinline__ void fill(const uint32_t *tokens, int32_t step,
+	                                     int32_t columns) const
+	{
+#pragma unroll 1
+		for (uint32_t i = 0; i < digits * DIGIT_VALUES; i++)
+			masks[i * WARP] = 0;
+#pragma unroll 1
+		for (int32_t column = 0; column < columns; column++)
+		{
+			uint32_t token = __ldg(tokens + column * step);
+
+#pragma unroll 1
+			for (uint32_t digit = 0; digit < digits; digit++)
+				of(token, digit) |= 1ULL << column;
+		}
+	}
+
+	template <uint32_t DIGITS>
+	__device__ __forceinline__ uint64_t matches(uint32_t token) const
+	{
+		uint64_t mask = of(token, 0);
+
+#pragma unroll
+		for (uint32_t digit = 1; digit < DIGITS; digit++)
+			if (digit < digits || DIGITS == BYTE_DIGITS)
+				mask &= of(token, digit);
+		return mask;
+	}
+};
+
+__device__ __forceinline__ int32_t
+warp_most(int32_t value)
+{
+#pragma unroll
+	for (unsigned distance = 1; distance < WARP; distance *= 2)
+		value = max(value, __shfl_xor_sync(WHOLE_WARP, value, distance));
+	return value;
+}
+
+template <Metric METRIC, uint32_t DIGITS>
+__device__ __forceinline__ Slopes
+sweep_rows(const TileLaunch &launch, const Tile &tile, const DigitMasks &masks, Slopes slopes,
+           int32_t lane, uint32_t rows)
+{
+	int32_t end = warp_most(rows > 0 ? (int32_t) rows + lane : 0) - lane;
+	const uint32_t *token = launch.tokens + (tile.first_row - lane * tile.step);
+	uint8_t *saved = launch.carries + tile.carries - lane;
+	bool loads = lane == 0 && tile.has_left;
+	bool stores = lane == WARP - 1 && tile.has_right;
+	uint32_t packed = 0;
+
+#pragma unroll 1
+	for (int32_t row = -lane; row < end; row++, token += tile.step, saved++)
+	{
+		packed = __shfl_up_sync(WHOLE_WARP, packed, 1);
+		if ((uint32_t) row >= rows)
+			continue;
+		if (lane == 0)
+			packed = loads ? *saved : 0;
+
+		Slopes carry = unpack_carry(METRIC, packed);
+
+		slopes = next_row(METRIC, slopes, masks.matches<DIGITS>(__ldg(token)), &carry);
+		packed = pack_carry(METRIC, carry);
+		if (stores)
+			*saved = packed;
+	}
+	return slopes;
+}
+
+template <Metric METRIC>
+__device__ __forceinline__ void
+sweep_tile(const TileLaunch &launch)
+{
+	uint32_t index = (blockIdx.x * WARP + threadIdx.x) / launch.lanes;
+	int32_t lane = threadIdx.x % launch.lanes;
+	const Tile tile = launch.tiles[min(index, launch.count - 1)];
+	int32_t columns =
+		index < launch.count ? min(tile.columns - lane * WORD_COLUMNS, WORD_COLUMNS) : 0;
+	uint32_t rows = columns > 0 ? tile.rows : 0;
+	DigitMasks masks = {dynamic_shared<uint64_t>() + threadIdx.x, launch.digits};
+	SavedSlopes *saved = launch.slopes + tile.slopes + lane;
+	Slopes slopes = {};
+
+	if (columns > 0)
+	{
+		masks.fill(launch.tokens + (tile.first_column + lane * WORD_COLUMNS * tile.step), tile.step,
+		           columns);
+		slopes = {~saved->not_rising, saved->falling};
+	}
+	slopes = launch.digits == BYTE_DIGITS
+	             ? sweep_rows<METRIC, BYTE_DIGITS>(launch, tile, masks, slopes, lane, rows)
+	             : sweep_rows<METRIC, MOST_DIGITS>(launch, tile, masks, slopes, lane, rows);
+	if (columns <= 0)
+		return;
+	*saved = {~slopes.rising, slopes.falling};
+	if (tile.is_lowest)
+		atomicAdd(launch.rises + tile.sweep, __popcll(slopes.rising & column_bits(columns)) -
+		                                         __popcll(slopes.falling & column_bits(columns)));
+}
+
+extern "C" __global__ void
+__launch_bounds__(DIFF_WARP) diff_sweep_indel(TileLaunch launch)
+{
+	sweep_tile<METRIC_INDEL>(launch);
+}
+
+extern "C" __global__ void
+__launch_bounds__(DIFF_WARP) diff_sweep_levenshtein(TileLaunch launch)
+{
+	sweep_tile<METRIC_LEVENSHTEIN>(launch);
+}
+
+/* The 64 falling bits that end just below bit `end`. Those below the first are 0. */
+__device__ __forceinline__ uint64_t
+falling_below(const SavedSlopes *slopes, int32_t end)
+{
+	int32_t word = (end - 1) / WORD_COLUMNS;
+	int32_t shift = (word + 1) * WORD_COLUMNS - end;
+	uint64_t low = word > 0 && shift > 0 ? slopes[word - 1].falling >> (WORD_COLUMNS - shift) : 0;
+
+	return slopes[word].falling << shift | low;
+}
+
+/*
+ * A block finds where a shortest script crosses one box's cut, as sweep_split() does. A thread
+ * takes a word of columns, and prefix sums of popcounts tell it what was kept and lost before it.
+ */
+extern "C" __global__ void
+__launch_bounds__(CUT_THREADS) diff_cut(SearchLaunch launch)
+{
+	__shared__ unsigned long long winner;
+	Task &task = launch.tasks[blockIdx.x];
+	int32_t columns = box_columns(task.box);
+	int32_t words = (columns + WORD_COLUMNS - 1) / WORD_COLUMNS;
+	const SavedSlopes *slopes = launch.slopes + task.scratch;
+	int32_t all_kept = 0, all_lost = 0;
+	int32_t best = 0, best_columns = 0, best_kept = 0;
+
+	if (threadIdx.x == 0)
+		winner = 0;
+	for (int32_t first = 0; first < words; first += CUT_THREADS)
+	{
+		int32_t word = first + threadIdx.x;
+		uint64_t before = word < words ? slopes[word].falling : 0;
+		uint64_t after =
+			word < words ? falling_below(slopes + words, columns - word * WORD_COLUMNS) : 0;
+		BlockSum kept_sum = block_sum<CUT_THREADS>(__popcll(before));
+		BlockSum lost_sum = block_sum<CUT_THREADS>(__popcll(after));
+		int32_t kept = all_kept + kept_sum.before;
+		int32_t lost = all_lost + lost_sum.before;
+
+		for (int32_t bit = 0; before != 0; bit++, before >>= 1, after <<= 1)
+		{
+			kept += before & 1;
+			lost += after >> 63;
+			if (kept - lost > best)
+			{
+				best = kept - lost;
+				best_columns = word * WORD_COLUMNS + bit + 1;
+				best_kept = kept;
+			}
+		}
+		all_kept += kept_sum.total;
+		all_lost += lost_sum.total;
+	}
+
+	/* The best place wins, then the first, then the first thread. */
+	unsigned long long rank = (unsigned long long) best << 32 | (uint32_t) ~best_columns;
+
+	atomicMax(&winner, rank);
+	__syncthreads();
+	if (rank == winner && (best > 0 || threadIdx.x == 0))
+		task.split = split_at_cut(task.box, best_columns, best_kept);
+}

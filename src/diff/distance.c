@@ -1,0 +1,178 @@
+/* Levenshtein distances on the CPU. Short pairs wait for others to fill a vector with. */
+#include "diff/lanes.h"
+#include "diff/pairs.h"
+
+/* Lanes whose columns take the same number of words. */
+typedef struct Group
+{
+	int count;
+	Lane lanes[LANES];
+	size_t rows[LANES];
+	int32_t caps[LANES];
+	uint8_t numbers[LANES][MOST_LANE_ROWS + MOST_LANE_COLUMNS]; /* for multibyte characters */
+} Group;
+
+typedef struct Measuring
+{
+	const Pairs *pairs;
+	int32_t max_distance;
+	int32_t *distances;
+	const Host *host;
+	Group *groups; /* one for each number of words, or NULL if lanes are not used */
+	LaneMasks *masks;
+} Measuring;
+
+int32_t
+distance_cap(const Pairs *pairs, size_t row, int32_t max_distance, const Host *host)
+{
+	Span texts[SIDES] = {pairs->texts[OLD][row], pairs->texts[NEW][row]};
+
+	return lesser(max_distance, allowed_distance(pairs->comparison, texts, host));
+}
+
+static void
+run_group(const Measuring *measuring, int words)
+{
+	Group *group = &measuring->groups[words - 1];
+	int32_t found[LANES] = {0};
+
+	for (int lane = group->count; lane < LANES; lane++)
+		group->lanes[lane] = group->lanes[0];
+#ifdef WITH_AVX2
+	lanes_measure(group->lanes, words, *measuring->masks, found);
+#endif
+	for (int lane = 0; lane < group->count; lane++)
+		measuring->distances[group->rows[lane]] =
+			reported_distance(found[lane], group->caps[lane], measuring->max_distance);
+	group->count = 0;
+}
+
+/* `numbers` is NULL if the texts' own bytes will do. If not, the lane gives only their lengths. */
+static void
+join_group(const Measuring *measuring, size_t row, int32_t cap, Lane lane, const uint32_t *numbers)
+{
+	int words = (int) divide_up(lane.columns.length, WORD_COLUMNS);
+	Group *group = &measuring->groups[words - 1];
+
+	if (numbers != NULL)
+	{
+		uint8_t *bytes = group->numbers[group->count];
+
+		for (size_t i = 0; i < lane.columns.length + lane.rows.length; i++)
+			bytes[i] = (uint8_t) numbers[i];
+		lane.columns.data = bytes;
+		lane.rows.data = bytes + lane.columns.length;
+	}
+	group->lanes[group->count] = lane;
+	group->rows[group->count] = row;
+	group->caps[group->count] = cap;
+	if (++group->count == LANES)
+		run_group(measuring, words);
+}
+
+static bool
+fits_lane(const Measuring *measuring, Lane lane)
+{
+	return measuring->groups != NULL && lane.columns.length > 0 && lane.rows.length > 0 &&
+	       lane.columns.length <= MOST_LANE_COLUMNS && lane.rows.length <= MOST_LANE_ROWS;
+}
+
+static bool
+has_only_single_bytes(const Comparison *comparison, Span text)
+{
+	uint64_t bits = 0;
+	size_t offset = 0;
+
+	if (comparison->character_lengths == NULL)
+		return true;
+	for (uint64_t word; offset + sizeof(word) <= text.length; offset += sizeof(word))
+		bits |= *(uint64_t *) memcpy(&word, text.data + offset, sizeof(word));
+	for (; offset < text.length; offset++)
+		bits |= text.data[offset];
+	return (bits & 0x8080808080808080) == 0;
+}
+
+static Numbered
+number_bytes(const Span texts[SIDES], const Host *host)
+{
+	int32_t old = (int32_t) texts[OLD].length;
+	Numbered pair = {NULL, 256, {{0, old}, {old, (int32_t) texts[NEW].length}, NOT_KNOWN}};
+
+	pair.tokens = host_allocate(host, box_size(pair.box), sizeof(uint32_t));
+	for (int side = OLD; side < SIDES; side++)
+		for (size_t i = 0; i < texts[side].length; i++)
+		{
+			check_cancel_at(i, host);
+			pair.tokens[pair.box.start[side] + i] = texts[side].data[i];
+		}
+	return pair;
+}
+
+static int32_t
+sweep_pair(const Numbered *pair, int32_t cap, const Host *host)
+{
+	Sweeper sweeper = {pair, host};
+	Box box = box_trim(pair->box, pair->tokens);
+	int32_t found = sweep_distance(&sweeper, METRIC_LEVENSHTEIN, box, cap);
+
+	sweeper_release(&sweeper);
+	return found;
+}
+
+static void
+measure_row(const Measuring *measuring, size_t row)
+{
+	const Pairs *pairs = measuring->pairs;
+	const Host *host = measuring->host;
+	int32_t cap = distance_cap(pairs, row, measuring->max_distance, host);
+	int shorter = pairs->texts[NEW][row].length < pairs->texts[OLD][row].length ? NEW : OLD;
+	Span texts[SIDES] = {pairs->texts[shorter][row], pairs->texts[!shorter][row]};
+
+	trim_texts(pairs->comparison, texts);
+
+	Lane lane = {.rows = texts[NEW], .columns = texts[OLD]};
+	bool plain = has_only_single_bytes(pairs->comparison, texts[OLD]) &&
+	             has_only_single_bytes(pairs->comparison, texts[NEW]);
+
+	if (plain && fits_lane(measuring, lane))
+	{
+		join_group(measuring, row, cap, lane, NULL);
+		return;
+	}
+
+	Numbered pair =
+		plain ? number_bytes(texts, host) : number_tokens(pairs->comparison, texts, host);
+
+	/* No number exceeds the count of old tokens, so those of a lane fit in a byte. */
+	lane = (Lane){.rows.length = pair.box.length[NEW], .columns.length = pair.box.length[OLD]};
+	if (fits_lane(measuring, lane))
+		join_group(measuring, row, cap, lane, pair.tokens);
+	else
+		measuring->distances[row] =
+			reported_distance(sweep_pair(&pair, cap, host), cap, measuring->max_distance);
+	host_release(host, pair.tokens);
+}
+
+void
+distances_on_cpu(const Pairs *pairs, int32_t max_distance, int32_t *distances, const Host *host)
+{
+	Measuring measuring = {pairs, max_distance, distances, host};
+
+	if (use_avx2 && pairs->count >= LANES)
+	{
+		measuring.groups = host_zeroed(host, LANE_WORDS, sizeof(Group));
+		measuring.masks = host_zeroed(host, 1, sizeof(LaneMasks));
+	}
+	for (size_t row = 0; row < pairs->count; row++)
+	{
+		host->check_cancel();
+		measure_row(&measuring, row);
+	}
+	if (measuring.groups == NULL)
+		return;
+	for (int words = 1; words <= LANE_WORDS; words++)
+		if (measuring.groups[words - 1].count > 0)
+			run_group(&measuring, words);
+	host_release(host, measuring.groups);
+	host_release(host, measuring.masks);
+}

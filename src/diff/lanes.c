@@ -1,0 +1,123 @@
+/* next_row() in sweep.h is the scalar twin of this recurrence. */
+#include <string.h>
+
+#include "diff/lanes.h"
+
+#ifdef WITH_AVX2
+
+typedef uint64_t Vector __attribute__((vector_size(LANES * sizeof(uint64_t))));
+
+typedef struct LaneSlopes
+{
+	Vector rising;
+	Vector falling;
+} LaneSlopes;
+
+SPECIALISED TARGET_AVX2 LaneSlopes
+next_rows(LaneSlopes row, Vector matches, LaneSlopes *carry)
+{
+	Vector free_from_above = matches | row.falling;
+	Vector seeds = matches | carry->falling;
+	Vector free_from_left = (((seeds & row.rising) + row.rising) ^ row.rising) | seeds;
+	LaneSlopes down = {row.falling | ~(free_from_left | row.rising), row.rising & free_from_left};
+	LaneSlopes left = {down.rising << 1 | carry->rising, down.falling << 1 | carry->falling};
+
+	*carry = (LaneSlopes){down.rising >> 63, down.falling >> 63};
+	return (LaneSlopes){left.falling | ~(free_from_above | left.rising),
+	                    left.rising & free_from_above};
+}
+
+SPECIALISED TARGET_AVX2 void
+sweep_rows(LaneSlopes *slopes, int words, LaneMasks masks, const uint8_t *texts[LANES], size_t row,
+           size_t end)
+{
+	for (; row < end; row++)
+	{
+		const uint64_t *matches[LANES] = {masks[0][texts[0][row]], masks[1][texts[1][row]],
+		                                  masks[2][texts[2][row]], masks[3][texts[3][row]]};
+		LaneSlopes carry = {{1, 1, 1, 1}, {0}};
+
+#pragma GCC unroll 4
+		for (int word = 0; word < words; word++)
+			slopes[word] = next_rows(
+				slopes[word],
+				(Vector){matches[0][word], matches[1][word], matches[2][word], matches[3][word]},
+				&carry);
+	}
+}
+
+SPECIALISED TARGET_AVX2 int32_t
+last_cell(const LaneSlopes *slopes, int words, const Lane *lanes, int lane)
+{
+	int32_t distance = (int32_t) lanes[lane].rows.length;
+
+#pragma GCC unroll 4
+	for (int word = 0; word < words; word++)
+	{
+		LaneSlopes copy = slopes[word];
+		uint64_t bits = column_bits((int32_t) lanes[lane].columns.length - word * WORD_COLUMNS);
+
+		distance += __builtin_popcountll(copy.rising[lane] & bits) -
+		            __builtin_popcountll(copy.falling[lane] & bits);
+	}
+	return distance;
+}
+
+/* Stops at each lane's last row. A lane that has ended goes on with the longest one's text. */
+SPECIALISED TARGET_AVX2 void
+sweep_lanes(const Lane *lanes, int words, LaneMasks masks, int32_t *distances)
+{
+	LaneSlopes slopes[LANE_WORDS];
+	const uint8_t *texts[LANES];
+	Span longest = lanes[0].rows;
+
+#pragma GCC unroll 4
+	for (int word = 0; word < words; word++)
+		slopes[word] = (LaneSlopes){~(Vector){0}, {0}};
+	for (int lane = 0; lane < LANES; lane++)
+		longest = lanes[lane].rows.length > longest.length ? lanes[lane].rows : longest;
+	for (size_t row = 0, end; row < longest.length; row = end)
+	{
+		end = longest.length;
+		for (int lane = 0; lane < LANES; lane++)
+		{
+			Span rows = lanes[lane].rows.length > row ? lanes[lane].rows : longest;
+
+			texts[lane] = rows.data;
+			end = smaller(end, rows.length);
+		}
+		sweep_rows(slopes, words, masks, texts, row, end);
+		for (int lane = 0; lane < LANES; lane++)
+			if (lanes[lane].rows.length == end)
+				distances[lane] = last_cell(slopes, words, lanes, lane);
+	}
+}
+
+TARGET_AVX2 void
+lanes_measure(const Lane lanes[LANES], int words, LaneMasks masks, int32_t distances[LANES])
+{
+	for (int lane = 0; lane < LANES; lane++)
+	{
+		Span columns = lanes[lane].columns;
+
+		for (size_t i = 0; i < columns.length; i++)
+			masks[lane][columns.data[i]][i / WORD_COLUMNS] |= 1ULL << i % WORD_COLUMNS;
+	}
+	if (words == 1)
+		sweep_lanes(lanes, 1, masks, distances);
+	else if (words == 2)
+		sweep_lanes(lanes, 2, masks, distances);
+	else if (words == 3)
+		sweep_lanes(lanes, 3, masks, distances);
+	else
+		sweep_lanes(lanes, LANE_WORDS, masks, distances);
+	for (int lane = 0; lane < LANES; lane++)
+	{
+		Span columns = lanes[lane].columns;
+
+		for (size_t i = 0; i < columns.length; i++)
+			memset(masks[lane][columns.data[i]], 0, sizeof(masks[0][0]));
+	}
+}
+
+#endif

@@ -1,0 +1,186 @@
+#include "diff/tokens.h"
+#include "common/simd.h"
+#include "diff/pile.h"
+
+#ifdef WITH_AVX2
+#include <immintrin.h>
+#endif
+
+#define BLOCK_BYTES 64
+
+/* Only a first guess at the room that a text's tokens need. */
+#define BYTES_PER_LINE 16
+
+static inline size_t
+token_end(const Comparison *comparison, Span text, size_t offset)
+{
+	if (comparison->unit == UNIT_CHARACTER)
+		return offset + character_length(comparison, text, offset);
+	if (comparison->unit == UNIT_LINE)
+	{
+		const uint8_t *newline = memchr(text.data + offset, '\n', text.length - offset);
+
+		return newline == NULL ? text.length : (size_t) (newline - text.data) + 1;
+	}
+
+	bool space = is_space(text.data[offset]);
+
+	while (++offset < text.length && is_space(text.data[offset]) == space)
+		;
+	return offset;
+}
+
+#ifdef WITH_AVX2
+static inline TARGET_AVX2 uint64_t
+find_newlines(const uint8_t *half_block)
+{
+	__m256i bytes = _mm256_loadu_si256((const __m256i *) half_block);
+
+	return (uint32_t) _mm256_movemask_epi8(_mm256_cmpeq_epi8(bytes, _mm256_set1_epi8('\n')));
+}
+
+/* Adds the ends of the lines in whole blocks. */
+static TARGET_AVX2 void
+split_lines(Span text, Pile *starts, const Host *host)
+{
+	for (size_t offset = 0; offset + BLOCK_BYTES <= text.length; offset += BLOCK_BYTES)
+	{
+		uint32_t *next = pile_reserve(starts, BLOCK_BYTES, sizeof(uint32_t), host);
+		uint64_t newlines =
+			find_newlines(text.data + offset) | find_newlines(text.data + offset + 32) << 32;
+
+		check_cancel_at(offset / BLOCK_BYTES, host);
+		starts->count += _mm_popcnt_u64(newlines);
+
+		/* Writing four, needed or not, spares a branch that could not be predicted. */
+		do
+		{
+#pragma GCC unroll 4
+			for (int i = 0; i < 4; i++, newlines = _blsr_u64(newlines))
+				*next++ = offset + _tzcnt_u64(newlines) + 1;
+		} while (newlines != 0);
+	}
+}
+#endif
+
+Tokens
+tokens_split(const Comparison *comparison, Span text, const Host *host)
+{
+	size_t guess = comparison->unit == UNIT_CHARACTER ? text.length : text.length / BYTES_PER_LINE;
+	Pile starts = {0};
+
+	*(uint32_t *) pile_reserve(&starts, guess + BLOCK_BYTES + 1, sizeof(uint32_t), host) = 0;
+	starts.count = 1;
+#ifdef WITH_AVX2
+	if (comparison->unit == UNIT_LINE && use_avx2)
+		split_lines(text, &starts, host);
+#endif
+	for (uint32_t offset = ((uint32_t *) starts.items)[starts.count - 1]; offset < text.length;)
+	{
+		offset = token_end(comparison, text, offset);
+		pile_add(&starts, &offset, sizeof(offset), host);
+		check_cancel_at(starts.count, host);
+	}
+	return (Tokens){text.data, starts.items, (int32_t) starts.count - 1};
+}
+
+static uint8_t *
+write_key(const Comparison *comparison, Span token, uint8_t *key, const Host *host)
+{
+	while (comparison->spacing != IGNORE_NO_SPACE && token.length > 0 &&
+	       is_space(token.data[token.length - 1]))
+		token.length--;
+	for (size_t i = 0; i < token.length; i++)
+	{
+		uint8_t byte = token.data[i];
+
+		check_cancel_at(i, host);
+		if (comparison->spacing < IGNORE_SPACE_AMOUNT || !is_space(byte))
+			*key++ = comparison->ignore_case && byte >= 'A' && byte <= 'Z' ? byte | 0x20 : byte;
+		else if (comparison->spacing == IGNORE_SPACE_AMOUNT && !is_space(token.data[i + 1]))
+			*key++ = ' ';
+	}
+	return key;
+}
+
+Tokens
+tokens_keys(const Comparison *comparison, Tokens tokens, const Host *host)
+{
+	if (comparison->spacing == IGNORE_NO_SPACE && !comparison->ignore_case)
+		return tokens;
+
+	/* The keys follow their starts in one allocation. */
+	size_t starts_size = ((size_t) tokens.count + 1) * sizeof(uint32_t);
+	uint32_t *starts = host_allocate(host, starts_size + tokens.starts[tokens.count], 1);
+	uint8_t *text = (uint8_t *) starts + starts_size;
+
+	starts[0] = 0;
+	for (int32_t i = 0; i < tokens.count; i++)
+	{
+		check_cancel_at(i, host);
+		starts[i + 1] = write_key(comparison, token_at(&tokens, i), text + starts[i], host) - text;
+	}
+	return (Tokens){text, starts, tokens.count};
+}
+
+/* Whether a token is sure to start at this byte, going by it and the one before. */
+static inline bool
+starts_token(const Comparison *comparison, const uint8_t *byte)
+{
+	if (comparison->unit == UNIT_LINE)
+		return byte[-1] == '\n';
+	if (comparison->unit == UNIT_WORD)
+		return is_space(byte[-1]) != is_space(byte[0]);
+	return byte[-1] < 128 || byte[0] < 128;
+}
+
+size_t
+trim_texts(const Comparison *comparison, Span texts[SIDES])
+{
+	const uint8_t *old = texts[OLD].data;
+	const uint8_t *new = texts[NEW].data;
+	const uint8_t *old_end = old + texts[OLD].length;
+	const uint8_t *new_end = new + texts[NEW].length;
+	size_t room = smaller(texts[OLD].length, texts[NEW].length);
+	size_t head = 0;
+	size_t tail = 0;
+
+	while (head + 32 <= room && memcmp(old + head, new + head, 32) == 0)
+		head += 32;
+	while (head < room && old[head] == new[head])
+		head++;
+	if (head < larger(texts[OLD].length, texts[NEW].length))
+		while (head > 0 && --head > 0 && !starts_token(comparison, old + head))
+			;
+
+	while (head + tail + 32 <= room && memcmp(old_end - tail - 32, new_end - tail - 32, 32) == 0)
+		tail += 32;
+	while (head + tail < room && *(old_end - tail - 1) == *(new_end - tail - 1))
+		tail++;
+	while (tail > 0 && --tail > 0 && !starts_token(comparison, old_end - tail))
+		;
+
+	for (int side = OLD; side < SIDES; side++)
+		texts[side] = (Span){texts[side].data + head, texts[side].length - head - tail};
+	return head;
+}
+
+int32_t
+allowed_distance(const Comparison *comparison, const Span texts[SIDES], const Host *host)
+{
+	size_t bytes = texts[OLD].length + texts[NEW].length;
+	size_t tokens = 0;
+
+	if ((double) bytes * (double) bytes <= comparison->max_cells)
+		return (int32_t) bytes;
+	for (int side = OLD; side < SIDES; side++)
+		for (size_t offset = 0; offset < texts[side].length; tokens++)
+		{
+			check_cancel_at(tokens, host);
+			offset = token_end(comparison, texts[side], offset);
+		}
+
+	double allowed = comparison->max_cells / (double) tokens;
+
+	return allowed < (double) tokens ? (int32_t) allowed : (int32_t) tokens;
+}

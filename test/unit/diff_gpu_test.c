@@ -1,0 +1,136 @@
+/* The GPU's scripts and distances must be the CPU's, which diff_test.c judges. */
+#include "diff/gpu_plan.h"
+#include "diff/request.h"
+#include "diff_samples.h"
+#include "tap.h"
+
+static bool
+diffs_agree(const Pairs *pairs, bool with_scripts, const Host *host)
+{
+	Cargo cargo = {0};
+	Shipment *shipment = diffs_load(pairs, with_scripts, &cargo, host);
+	Edits *found = host_allocate(host, pairs->count, sizeof(Edits));
+	bool right = diffs_unload(shipment, gpu_run(&diff_family, &cargo, host), found, host);
+
+	for (size_t row = 0; row < pairs->count && right; row++)
+	{
+		Edits expected = diff_on_cpu(pairs->comparison, pairs->texts[OLD][row],
+		                             pairs->texts[NEW][row], with_scripts, host);
+
+		right = edits_are_same(&found[row], &expected);
+	}
+	return right;
+}
+
+static bool
+distances_agree(const Pairs *pairs, int32_t max_distance, const Host *host)
+{
+	Cargo cargo = {0};
+	Shipment *shipment = distances_load(pairs, max_distance, &cargo, host);
+	int32_t *found = host_allocate(host, pairs->count, sizeof(int32_t));
+	int32_t *expected = host_allocate(host, pairs->count, sizeof(int32_t));
+
+	distances_on_cpu(pairs, max_distance, expected, host);
+	return distances_unload(shipment, gpu_run(&distance_family, &cargo, host), found) &&
+	       memcmp(found, expected, pairs->count * sizeof(int32_t)) == 0;
+}
+
+static void
+test_batch(const char *name, size_t count, Shape shape, double max_cells)
+{
+	Host host = heap_host_create();
+	Comparison comparison = by_character();
+	Pairs pairs = random_pairs(&comparison, is_quick() ? divide_up(count, 8) : count, shape, &host);
+
+	comparison.max_cells = max_cells;
+	ok(diffs_agree(&pairs, true, &host), "scripts of %s", name);
+	ok(diffs_agree(&pairs, false, &host), "lengths of %s", name);
+	ok(distances_agree(&pairs, INT32_MAX, &host), "distances of %s", name);
+	ok(distances_agree(&pairs, 20, &host), "capped distances of %s", name);
+	heap_host_destroy(&host);
+}
+
+static Pairs
+one_pair(const Comparison *comparison, Shape shape, const Host *host)
+{
+	Span *texts = host_allocate(host, SIDES, sizeof(Span));
+
+	random_pair(shape, &texts[OLD], &texts[NEW], host);
+	return (Pairs){comparison, {&texts[OLD], &texts[NEW]}, 1};
+}
+
+static void
+test_large_pairs(const Host *host)
+{
+	Comparison comparison = by_character();
+	Pairs near = one_pair(&comparison, (Shape){20000, 4, 12}, host);
+	Pairs far = one_pair(&comparison, (Shape){is_quick() ? 4500 : 9000, 20, 250}, host);
+	int32_t usual_steps = search_steps_per_launch;
+
+	ok(diffs_agree(&near, true, host), "a large pair that is searched by blocks");
+
+	int steps = gpu_last_run.steps;
+
+	search_steps_per_launch = 5;
+	ok(diffs_agree(&near, true, host) && gpu_last_run.steps > 2 * steps,
+	   "and with searches that are interrupted within their turns");
+	search_steps_per_launch = usual_steps;
+	ok(diffs_agree(&far, true, host), "a large pair that is swept in a band");
+	ok(distances_agree(&far, INT32_MAX, host), "and its distance");
+
+	near.texts[NEW] = &(Span){(const uint8_t *) "\"!$#\"!$#", 8};
+	ok(diffs_agree(&near, true, host), "a large text against a small one");
+}
+
+static void
+test_constant(const Host *host)
+{
+	Comparison comparison = by_character();
+	Pairs pairs = random_pairs(&comparison, 30, (Shape){300, 120, 10}, host);
+	Span *same = host_allocate(host, pairs.count, sizeof(Span));
+
+	for (size_t row = 0; row < pairs.count; row++)
+		same[row] = pairs.texts[NEW][0];
+	pairs.texts[NEW] = same;
+	ok(distances_agree(&pairs, INT32_MAX, host), "distances from a constant");
+}
+
+static void
+test_bad_requests(const Host *host)
+{
+	Comparison comparison = by_character();
+	Pairs pairs = random_pairs(&comparison, 3, (Shape){50, 4, 5}, host);
+	int refused = 0;
+
+	for (int flaw = 0; flaw < 4; flaw++)
+	{
+		Cargo cargo = {0};
+
+		diffs_load(&pairs, true, &cargo, host);
+		((PairsRequest *) cargo.program.data)->goal += flaw == 0 ? GOALS : 0;
+		cargo.program.length -= flaw == 1 ? sizeof(int32_t) : 0;
+		cargo.columns[NEW].rows -= flaw == 2;
+		cargo.output_capacity = flaw == 3 ? 1 : cargo.output_capacity;
+		refused += gpu_run(&diff_family, &cargo, host).data == NULL &&
+		           strstr(gpu_last_run.error, "malformed") != NULL;
+	}
+	ok(refused == 4, "damaged requests are refused");
+}
+
+int
+main(void)
+{
+	Host host = heap_host_create();
+
+	open_gpu();
+	ok(diff_self_check(&host) && distance_self_check(&host), "the start-up self-checks");
+	test_batch("tiny pairs", 200, (Shape){8, 2, 3}, 1e30);
+	test_batch("short pairs", 40, (Shape){400, 300, 20}, 1e30);
+	test_batch("pairs that need sweeps", 6, (Shape){2500, 6, 300}, 1e30);
+	test_batch("pairs on both sides of max_cells", 24, (Shape){600, 10, 100}, 1e5);
+	test_large_pairs(&host);
+	test_constant(&host);
+	test_bad_requests(&host);
+	heap_host_destroy(&host);
+	return done_testing();
+}

@@ -1,0 +1,196 @@
+/* The CPU's diffs and edit distances against plain tables. */
+#include <setjmp.h>
+
+#include "common/simd.h"
+#include "diff_samples.h"
+#include "tap.h"
+
+typedef struct Trial
+{
+	const char *name;
+	size_t count;
+	Shape shape;
+} Trial;
+
+static const Trial trials[] = {
+	{"tiny pairs of two letters", 3000, {8, 2, 3}},
+	{"pairs around the edges of words and lanes", 1200, {300, 90, 20}},
+	{"pairs with multibyte characters", 400, {400, 300, 40}},
+	{"pairs that need sweeps", 40, {3000, 8, 600}},
+	{"pairs with a large alphabet", 20, {3000, 5000, 300}},
+};
+
+static size_t
+count_wrong_diffs(const Pairs *pairs, const Host *host)
+{
+	size_t wrong = 0;
+
+	for (size_t row = 0; row < pairs->count; row++)
+	{
+		Span old = pairs->texts[OLD][row];
+		Span new = pairs->texts[NEW][row];
+		Edits script = diff_on_cpu(pairs->comparison, old, new, true, host);
+		Edits counts = diff_on_cpu(pairs->comparison, old, new, false, host);
+
+		wrong += script.distance != plain_distance(METRIC_INDEL, old, new, host) ||
+		         counts.distance != script.distance || counts.added != script.added ||
+		         !is_script(pairs->comparison, old, new, &script, host);
+	}
+	return wrong;
+}
+
+static size_t
+count_wrong_distances(const Pairs *pairs, const Host *host)
+{
+	static const int32_t maxima[] = {INT32_MAX, 0, 5, 150};
+	int32_t *expected = host_allocate(host, pairs->count, sizeof(int32_t));
+	int32_t *found = host_allocate(host, pairs->count, sizeof(int32_t));
+	size_t wrong = 0;
+
+	for (size_t row = 0; row < pairs->count; row++)
+		expected[row] = plain_distance(METRIC_LEVENSHTEIN, pairs->texts[OLD][row],
+		                               pairs->texts[NEW][row], host);
+	for (size_t i = 0; i < sizeof(maxima) / sizeof(maxima[0]); i++)
+	{
+		distances_on_cpu(pairs, maxima[i], found, host);
+		for (size_t row = 0; row < pairs->count; row++)
+			wrong += found[row] != (expected[row] > maxima[i] ? maxima[i] + 1 : expected[row]);
+	}
+	return wrong;
+}
+
+static void
+test_trial(const Trial *trial, const char *manner)
+{
+	Host host = heap_host_create();
+	Comparison comparison = by_character();
+	Pairs pairs = random_pairs(&comparison, trial->count, trial->shape, &host);
+
+	ok(count_wrong_diffs(&pairs, &host) == 0, "shortest scripts of %s%s", trial->name, manner);
+	ok(count_wrong_distances(&pairs, &host) == 0, "distances of %s%s", trial->name, manner);
+	heap_host_destroy(&host);
+}
+
+/* Puts each character in a line of its own, of up to 40 bytes. */
+static Span
+spell_out(Span text, const Host *host)
+{
+	uint8_t *bytes = host_allocate(host, text.length, 41);
+	size_t size = 0;
+
+	for (size_t i = 0; i < text.length; i++)
+	{
+		size_t length = 1 + text.data[i] % 40;
+
+		memset(bytes + size, '.', length);
+		bytes[size + text.data[i] * 7 % length] = text.data[i] | 0x80;
+		size += length;
+		bytes[size++] = '\n';
+	}
+	return (Span){memcpy(host_allocate(host, size, 1), bytes, size), size};
+}
+
+static void
+test_lines(const char *manner)
+{
+	Host host = heap_host_create();
+	Comparison lines = {UNIT_LINE, .max_cells = 1e30};
+	Pairs pairs = random_pairs(&lines, 200, (Shape){200, 90, 20}, &host);
+	size_t wrong = 0;
+
+	for (size_t row = 0; row < pairs.count; row++)
+	{
+		Span old = pairs.texts[OLD][row];
+		Span new = pairs.texts[NEW][row];
+		int32_t expected = plain_distance(METRIC_INDEL, old, new, &host);
+
+		old = spell_out(old, &host);
+		new = spell_out(new, &host);
+
+		Edits edits = diff_on_cpu(&lines, old, new, true, &host);
+
+		wrong += edits.distance != expected || !is_script(&lines, old, new, &edits, &host);
+	}
+	ok(wrong == 0, "shortest scripts of lines%s", manner);
+	heap_host_destroy(&host);
+}
+
+/* The limit is exact: (n + m) times the distance is allowed, and less is not. */
+static void
+test_max_cells(const Host *host)
+{
+	size_t wrong = 0;
+
+	for (int i = 0; i < 200; i++)
+	{
+		Comparison comparison = by_character();
+		Pairs pairs = random_pairs(&comparison, 1, (Shape){i % 4 ? 60 : 1500, 120, 200}, host);
+		Span old = pairs.texts[OLD][0];
+		Span new = pairs.texts[NEW][0];
+		double tokens = plain_distance(METRIC_INDEL, old, (Span){0}, host) +
+		                plain_distance(METRIC_INDEL, new, (Span){0}, host);
+		int32_t indels = plain_distance(METRIC_INDEL, old, new, host);
+		int32_t levenshtein = plain_distance(METRIC_LEVENSHTEIN, old, new, host);
+
+		for (int short_by = 0; short_by <= 1 && indels > 0; short_by++)
+		{
+			int32_t found;
+
+			comparison.max_cells = tokens * indels - short_by;
+			wrong += diff_on_cpu(&comparison, old, new, i % 3, host).distance !=
+			         (short_by ? TOO_FAR : indels);
+			comparison.max_cells = tokens * levenshtein - short_by;
+			distances_on_cpu(&pairs, INT32_MAX, &found, host);
+			wrong += found != (short_by ? TOO_FAR : levenshtein);
+		}
+	}
+	ok(wrong == 0, "max_cells refuses exactly the work that is past it");
+}
+
+static jmp_buf cancelled;
+static int checks_left;
+
+static void
+cancel_soon(void)
+{
+	if (--checks_left == 0)
+		longjmp(cancelled, 1);
+}
+
+static void
+test_cancel(Host host)
+{
+	Comparison comparison = by_character();
+	Span old;
+	Span new;
+
+	random_pair((Shape){200000, 4, 100000}, &old, &new, &host);
+	host.check_cancel = cancel_soon;
+	checks_left = 100;
+	if (setjmp(cancelled) == 0)
+		diff_on_cpu(&comparison, old, new, true, &host);
+	ok(checks_left == 0, "a long search checks for cancel");
+}
+
+int
+main(void)
+{
+	Host host = heap_host_create();
+
+	for (size_t i = 0; i < sizeof(trials) / sizeof(trials[0]); i++)
+		test_trial(&trials[i], "");
+	test_lines("");
+	test_max_cells(&host);
+	test_cancel(host);
+
+	use_avx2 = false;
+	test_trial(&trials[1], ", without AVX2");
+	test_trial(&trials[3], ", without AVX2");
+	test_lines(", without AVX2");
+
+	token_hash_bits = 0;
+	test_trial(&trials[2], ", when all hashes collide");
+	test_lines(", when all hashes collide");
+	heap_host_destroy(&host);
+	return done_testing();
+}
