@@ -32,6 +32,62 @@ CREATE FUNCTION gpu_regex_explain(pattern text, flags text DEFAULT '')
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION gpu_regex_explain(text, text) IS 'how a regex will run, or what is wrong with it';
 
+-- Diff
+
+CREATE FUNCTION gpu_diff(old_text text, new_text text, unit text DEFAULT 'line',
+                         flags text DEFAULT '')
+    RETURNS TABLE (op text, old_no integer, new_no integer, content text, ending text)
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE ROWS 100
+    SUPPORT @extschema@.gpugrep_support;
+COMMENT ON FUNCTION gpu_diff(text, text, text, text)
+    IS 'a shortest edit script, with a row for each line, word or character';
+
+CREATE FUNCTION gpu_diff(old_texts text[], new_texts text[], unit text DEFAULT 'line',
+                         flags text DEFAULT '')
+    RETURNS TABLE (ord bigint, op text, old_no integer, new_no integer, content text, ending text)
+    AS 'MODULE_PATHNAME', 'gpu_diff_array' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION gpu_diff(text[], text[], text, text)
+    IS 'a shortest edit script for each pair of elements';
+
+CREATE FUNCTION gpu_diff(source anyelement, old_col name, new_col name, unit text DEFAULT 'line',
+                         flags text DEFAULT '')
+    RETURNS TABLE (item anyelement, op text, old_no integer, new_no integer, content text,
+                   ending text)
+    AS 'MODULE_PATHNAME', 'gpu_diff_table' LANGUAGE C STABLE;
+COMMENT ON FUNCTION gpu_diff(anyelement, name, name, text, text)
+    IS 'a shortest edit script between two columns, for each row of a table or view';
+
+CREATE TYPE gpu_diff_counts AS (added integer, removed integer);
+COMMENT ON TYPE gpu_diff_counts IS 'the result of gpu_diff_stats';
+
+CREATE FUNCTION gpu_diff_stats(old_text text, new_text text, unit text DEFAULT 'line',
+                               flags text DEFAULT '')
+    RETURNS @extschema@.gpu_diff_counts
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE
+    SUPPORT @extschema@.gpugrep_support;
+COMMENT ON FUNCTION gpu_diff_stats(text, text, text, text)
+    IS 'how many tokens a shortest edit script adds and removes';
+
+CREATE FUNCTION gpu_diff_unified(old_text text, new_text text, context integer DEFAULT 3,
+                                 flags text DEFAULT '', old_label text DEFAULT 'old',
+                                 new_label text DEFAULT 'new')
+    RETURNS text
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE
+    SUPPORT @extschema@.gpugrep_support;
+COMMENT ON FUNCTION gpu_diff_unified(text, text, integer, text, text, text)
+    IS 'a shortest diff of lines, in the unified format';
+
+CREATE FUNCTION gpu_edit_distance(a text, b text) RETURNS integer
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE
+    SUPPORT @extschema@.gpugrep_support;
+COMMENT ON FUNCTION gpu_edit_distance(text, text) IS 'the Levenshtein distance';
+
+CREATE FUNCTION gpu_edit_distance(a text, b text, max_distance integer) RETURNS integer
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE
+    SUPPORT @extschema@.gpugrep_support;
+COMMENT ON FUNCTION gpu_edit_distance(text, text, integer)
+    IS 'the Levenshtein distance, or max_distance + 1 if it is greater';
+
 -- Monitoring
 
 CREATE FUNCTION gpugrep_devices()

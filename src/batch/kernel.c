@@ -8,7 +8,8 @@
 
 #include "batch/kernel.h"
 
-const char *const family_names[FAMILIES] = {[FAMILY_REGEX] = "regex"};
+const char *const family_names[FAMILIES] = {
+	[FAMILY_REGEX] = "regex", [FAMILY_DIFF] = "diff", [FAMILY_DISTANCE] = "distance"};
 
 static List *kernels;
 

@@ -28,6 +28,8 @@ typedef enum Device
 typedef enum Family
 {
 	FAMILY_REGEX,
+	FAMILY_DIFF,
+	FAMILY_DISTANCE,
 	FAMILIES
 } Family;
 

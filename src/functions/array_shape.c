@@ -22,26 +22,33 @@ typedef struct Walk
 {
 	CallSite *site;
 	const NullableDatum *args;
-	Span others[MAX_COLUMNS]; /* the texts after the array */
+	int arrays; /* how many of the texts are arrays */
+	ArrayIterator iterators[MAX_COLUMNS];
 
-	ArrayIterator iterator;
-	int left;      /* elements that have not been read */
-	int64 ordinal; /* of `element` */
-	text *element; /* the next that is not NULL, or NULL at the end */
+	int left;                /* elements that have not been read */
+	int64 ordinal;           /* of the next row without a NULL */
+	Span texts[MAX_COLUMNS]; /* that row's */
+	bool has_row;
 } Walk;
 
 static void
-next_element(Walk *walk)
+next_row(Walk *walk)
 {
-	Datum value;
-	bool is_null = true;
-
-	while (is_null && array_iterate(walk->iterator, &value, &is_null))
+	for (walk->has_row = false; !walk->has_row && walk->left > 0; walk->left--, walk->ordinal++)
 	{
-		walk->ordinal++;
-		walk->left--;
+		walk->has_row = true;
+		for (int i = 0; i < walk->arrays; i++)
+		{
+			Datum value;
+			bool is_null;
+
+			array_iterate(walk->iterators[i], &value, &is_null);
+			if (is_null)
+				walk->has_row = false;
+			else
+				walk->texts[i] = span_of_text(DatumGetTextPP(value));
+		}
 	}
-	walk->element = is_null ? NULL : DatumGetTextPP(value);
 }
 
 /* Batches the next elements and starts their run. Leaves no rows at the end. */
@@ -52,7 +59,7 @@ start_slice(Walk *walk, Slice *slice)
 
 	MemoryContextReset(slice->memory);
 	slice->run = (Run){.kernel = kernel, .memory = slice->memory};
-	if (walk->element == NULL)
+	if (!walk->has_row)
 		return;
 
 	Device device = chooser_prefer(kernel->family);
@@ -66,19 +73,21 @@ start_slice(Walk *walk, Slice *slice)
 	for (int i = 0; i < kernel->text_count; i++)
 	{
 		batch->texts[i] = MemoryContextAlloc(slice->memory, capacity * sizeof(Span));
-		batch->constant[i] = i > 0;
-		batch->bytes += walk->others[i].length;
+		batch->constant[i] = i >= walk->arrays;
+		batch->bytes += batch->constant[i] ? walk->texts[i].length : 0;
 	}
-	for (; walk->element != NULL; next_element(walk))
+	for (; walk->has_row; next_row(walk))
 	{
-		Span element = span_of_text(walk->element);
+		size_t bytes = 0;
 
-		used += element.length + ELEMENT_OVERHEAD;
+		for (int i = 0; i < walk->arrays; i++)
+			bytes += walk->texts[i].length;
+		used += bytes + ELEMENT_OVERHEAD;
 		if (used > limit && batch->rows > 0)
 			break;
 		for (int i = 0; i < kernel->text_count; i++)
-			batch->texts[i][batch->rows] = i == 0 ? element : walk->others[i];
-		batch->bytes += element.length;
+			batch->texts[i][batch->rows] = walk->texts[i];
+		batch->bytes += bytes;
 		slice->ordinals[batch->rows++] = walk->ordinal;
 	}
 	run_start(&slice->run, device);
@@ -99,35 +108,42 @@ emit_slice(Slice *slice, EmitElement emit, ReturnSetInfo *result, MemoryContext 
 	MemoryContextSwitchTo(caller);
 }
 
-Datum
-array_shape_call(const Kernel *kernel, EmitElement emit, FunctionCallInfo fcinfo)
+static void
+open_array(Walk *walk, int argument)
+{
+	ArrayType *array = DatumGetArrayTypeP(walk->args[argument].value);
+	int count = ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
+
+	if (ARR_NDIM(array) > 1)
+		ereport(ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
+		        errmsg("the array must have one dimension, not %d", ARR_NDIM(array)));
+	if (argument > 0 && count != walk->left)
+		ereport(ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
+		        errmsg("the arrays must have the same length, not %d and %d", walk->left, count));
+	walk->iterators[argument] = array_create_iterator(array, 0, NULL);
+	walk->left = count;
+}
+
+static Datum
+walk_arrays(const Kernel *kernel, int arrays, EmitElement emit, FunctionCallInfo fcinfo)
 {
 	InitMaterializedSRF(fcinfo, 0);
 	if (kernel_gives_null(kernel, fcinfo->args, 0, fcinfo->nargs))
 		return (Datum) 0;
 
-	ArrayType *array = PG_GETARG_ARRAYTYPE_P(0);
-
-	if (ARR_NDIM(array) > 1)
-		ereport(ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
-		        errmsg("the array must have one dimension, not %d", ARR_NDIM(array)));
-
-	Walk walk = {
-		.site = call_site_of(kernel, fcinfo),
-		.args = fcinfo->args,
-		.iterator = array_create_iterator(array, 0, NULL),
-		.left = ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array)),
-	};
+	Walk walk = {.site = call_site_of(kernel, fcinfo), .args = fcinfo->args, .arrays = arrays};
 	Slice slices[2];
 
-	for (int i = 1; i < kernel->text_count; i++)
-		walk.others[i] = span_of_text(PG_GETARG_TEXT_PP(i));
+	for (int i = 0; i < arrays; i++)
+		open_array(&walk, i);
+	for (int i = arrays; i < kernel->text_count; i++)
+		walk.texts[i] = span_of_text(PG_GETARG_TEXT_PP(i));
 	for (size_t i = 0; i < lengthof(slices); i++)
 		slices[i].memory =
 			AllocSetContextCreate(CurrentMemoryContext, "gpugrep slice", ALLOCSET_DEFAULT_SIZES);
 
 	/* One slice is packed while the GPU works on the other. */
-	next_element(&walk);
+	next_row(&walk);
 	start_slice(&walk, &slices[0]);
 	for (int current = 0; slices[current].run.batch.rows > 0; current = 1 - current)
 	{
@@ -138,4 +154,16 @@ array_shape_call(const Kernel *kernel, EmitElement emit, FunctionCallInfo fcinfo
 	for (size_t i = 0; i < lengthof(slices); i++)
 		MemoryContextDelete(slices[i].memory);
 	return (Datum) 0;
+}
+
+Datum
+array_shape_call(const Kernel *kernel, EmitElement emit, FunctionCallInfo fcinfo)
+{
+	return walk_arrays(kernel, 1, emit, fcinfo);
+}
+
+Datum
+array_shape_call_paired(const Kernel *kernel, EmitElement emit, FunctionCallInfo fcinfo)
+{
+	return walk_arrays(kernel, kernel->text_count, emit, fcinfo);
 }

@@ -15,4 +15,8 @@ typedef void (*EmitElement)(ReturnSetInfo *result, int64 ordinal, Run *run, int 
  */
 extern Datum array_shape_call(const Kernel *kernel, EmitElement emit, FunctionCallInfo fcinfo);
 
+/* The same with an array in place of each text. Their elements are paired by position. */
+extern Datum array_shape_call_paired(const Kernel *kernel, EmitElement emit,
+                                     FunctionCallInfo fcinfo);
+
 #endif

@@ -18,6 +18,10 @@ _PG_init(void)
 	settings_init();
 	stats_init();
 	kernel_register(&regex_match_kernel);
+	kernel_register(&diff_rows_kernel);
+	kernel_register(&diff_stats_kernel);
+	kernel_register(&diff_unified_kernel);
+	kernel_register(&edit_distance_kernel);
 	planner_init();
 }
 

@@ -5,7 +5,16 @@
 #include "batch/kernel.h"
 
 extern const Kernel regex_match_kernel;
+extern const Kernel diff_rows_kernel;
+extern const Kernel diff_stats_kernel;
+extern const Kernel diff_unified_kernel;
+extern const Kernel edit_distance_kernel;
+
+extern double gpugrep_max_cells;
 
 extern void settings_init(void);
+
+/* One of the extension's composite types, for a kernel whose results have it. */
+extern TupleDesc extension_row_type(const char *name, int columns);
 
 #endif

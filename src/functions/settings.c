@@ -1,5 +1,7 @@
 #include "compat.h"
 
+#include <float.h>
+
 #include "utils/guc.h"
 
 #include "batch/chooser.h"
@@ -13,6 +15,7 @@ int gpugrep_gpu = 0;
 int gpugrep_pinned_memory = 1024 * MEGABYTE;
 int gpugrep_hang_timeout = 10000;
 int gpugrep_batch_size = 16 * MEGABYTE;
+double gpugrep_max_cells = 1e12;
 
 static const struct config_enum_entry devices[] = {
 	{"auto", DEVICE_AUTO, false}, {"cpu", DEVICE_CPU, false}, {"gpu", DEVICE_GPU, false}, {0}};
@@ -31,6 +34,11 @@ settings_init(void)
 	DefineCustomIntVariable("gpugrep.batch_size", "Sets the most memory for one batch.", NULL,
 	                        &gpugrep_batch_size, gpugrep_batch_size, 64, 256 * MEGABYTE,
 	                        PGC_USERSET, GUC_UNIT_KB, NULL, NULL, NULL);
+	DefineCustomRealVariable("gpugrep.max_cells", "Sets the most work for one pair of texts.",
+	                         "An alignment takes the product of their lengths, and a diff or an "
+	                         "edit distance their total length times their distance.",
+	                         &gpugrep_max_cells, gpugrep_max_cells, 0, DBL_MAX, PGC_USERSET, 0,
+	                         NULL, NULL, NULL);
 	DefineCustomIntVariable("gpugrep.gpu", "Sets which GPU to use, as CUDA numbers them.", NULL,
 	                        &gpugrep_gpu, gpugrep_gpu, 0, 1023, PGC_SIGHUP, 0, NULL, NULL, NULL);
 	DefineCustomIntVariable(

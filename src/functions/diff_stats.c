@@ -1,0 +1,57 @@
+/* gpu_diff_stats. It needs only the script's length, so no script is made. */
+#include "compat.h"
+
+#include "access/htup_details.h"
+
+#include "batch/call_site.h"
+#include "functions/diff_kernel.h"
+#include "functions/module.h"
+
+PG_FUNCTION_INFO_V1(gpu_diff_stats);
+
+typedef struct StatsProgram
+{
+	DiffProgram diff;
+	TupleDesc counts;
+} StatsProgram;
+
+static void *
+prepare(const NullableDatum *args, int count, Oid collation)
+{
+	StatsProgram *program = palloc0(sizeof(StatsProgram));
+	Unit unit = diff_unit(DatumGetTextPP(args[2].value));
+
+	program->diff.comparison = diff_comparison(unit, DatumGetTextPP(args[3].value));
+	program->counts = extension_row_type("gpu_diff_counts", 2);
+	return program;
+}
+
+static Datum
+result(void *program, Batch *batch, int row)
+{
+	const Edits *edits = diff_edits(batch, row);
+	Datum counts[] = {Int32GetDatum(edits->added), Int32GetDatum(edits->distance - edits->added)};
+
+	return HeapTupleGetDatum(
+		heap_form_tuple(((StatsProgram *) program)->counts, counts, (bool[]){false, false}));
+}
+
+const Kernel diff_stats_kernel = {
+	.function = gpu_diff_stats,
+	.family = FAMILY_DIFF,
+	.text_count = SIDES,
+	.single_cost = 100,
+	.batched_cost = 50,
+	.batch_bytes = {[DEVICE_CPU] = DIFF_CPU_BATCH_BYTES, [DEVICE_GPU] = DIFF_GPU_BATCH_BYTES},
+	.prepare = prepare,
+	.run_on_cpu = diff_run_on_cpu,
+	.load_for_gpu = diff_load_for_gpu,
+	.unload_from_gpu = diff_unload_from_gpu,
+	.result = result,
+};
+
+Datum
+gpu_diff_stats(PG_FUNCTION_ARGS)
+{
+	return kernel_call(&diff_stats_kernel, fcinfo);
+}

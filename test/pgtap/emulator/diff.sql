@@ -1,0 +1,26 @@
+-- Which kernels a diff reaches, and on how many threads.
+\ir helpers.psql
+SET gpugrep.device = gpu;
+SELECT ok(gpu_is_ready(), 'the GPU is ready');
+
+CREATE TABLE texts AS
+SELECT string_agg(md5(n::text), '') AS old, string_agg(md5((-n)::text), '') AS unrelated,
+       string_agg(CASE WHEN n % 25 = 0 THEN 'a' ELSE '' END || md5(n::text), '') AS near
+FROM generate_series(1, 4000) n;
+
+SELECT is(gpu_diff_stats(old, near, 'char')::text, '(160,0)', 'a large pair') FROM texts;
+SELECT cmp_ok(counter('last_working_threads.diff_search_large'), '>', 64::bigint,
+              'is searched by several warps');
+
+SELECT is(gpu_edit_distance(left(old, 5000), left(unrelated, 5000), 3000), 3001, 'a distant pair')
+FROM texts;
+SELECT cmp_ok(counter('most_working_threads.diff_sweep_levenshtein'), '>=', 64::bigint,
+              'is swept by several warps at once');
+
+SELECT counter('launches.diff_layout_scan') AS launches \gset
+SELECT is(count(*) FILTER (WHERE op = '+'), 100::bigint, 'many pairs')
+FROM gpu_diff(array_fill('abc'::text, '{100}'), array_fill('bac'::text, '{100}'), 'char');
+SELECT is(counter('last_working_threads.diff_search_small'), 3200::bigint, 'get a warp each');
+SELECT is(counter('launches.diff_layout_scan'), :launches + 1::bigint, 'and one scan for all');
+
+SELECT * FROM finish();
