@@ -5,6 +5,7 @@ sources = $(patsubst $(TOP)%,%,$(wildcard $(addprefix $(TOP)src/,$(1))))
 DEVICE_SOURCES := $(call sources,device/process/*.c */gpu_*.c)
 
 # Plain C, for both the server and the device process.
-ENGINE_SOURCES := $(filter-out $(DEVICE_SOURCES),$(call sources,common/*.c regex/*.c diff/*.c device/protocol.c))
+ENGINE_SOURCES := $(filter-out $(DEVICE_SOURCES),$(call sources,common/*.c regex/*.c \
+	align/*.c diff/*.c device/protocol.c))
 
 SERVER_SOURCES := $(filter-out $(DEVICE_SOURCES) $(ENGINE_SOURCES),$(call sources,*/*.c))

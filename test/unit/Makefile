@@ -26,6 +26,8 @@ ifeq ($(NVCC_PATH),)
 LIBRARY := $(filter-out test/unit/gpu_%,$(LIBRARY))
 endif
 
+LIBRARIES_align := -lparasail
+
 .PHONY: check real always
 .DELETE_ON_ERROR:
 .SECONDARY:

@@ -1,5 +1,7 @@
+#include "align/gpu_plan.h"
 #include "device/process/connection.h"
 #include "diff/gpu_plan.h"
 #include "regex/gpu_plan.h"
 
-const GpuFamily *const gpu_families[] = {&regex_family, &diff_family, &distance_family, NULL};
+const GpuFamily *const gpu_families[] = {&regex_family, &align_family, &diff_family,
+                                         &distance_family, NULL};

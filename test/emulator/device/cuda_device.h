@@ -21,4 +21,5 @@
 
 #include "device/arithmetic.h"
 #include "device/collectives.h"
+#include "device/halves.h"
 #include "device/memory.h"

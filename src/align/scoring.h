@@ -1,0 +1,70 @@
+/* What an alignment is worth. A Scoring has no pointers, so that it can be sent to the GPU. */
+#ifndef GPUGREP_ALIGN_SCORING_H
+#define GPUGREP_ALIGN_SCORING_H
+
+#include "common/packed.h"
+
+/* Under a matrix a symbol has five bits, so that two byte shuffles can look up its score. */
+#define MATRIX_SYMBOLS 32
+#define UNKNOWN_SYMBOL 31
+#define MOST_MATRIX_LETTERS 30
+
+/*
+ * Vector code runs past the ends of the shorter sequences. There it reads these symbols, which
+ * never score above 0, so the optimum stays as it is. A matrix pads both sides with PADDING.
+ */
+#define PADDING 0
+#define QUERY_PADDING 255
+
+#define MATRIX_ERROR_SIZE 160
+
+typedef struct Scoring
+{
+	int32_t gap_open; /* for a gap's first character; at least gap_extend */
+	int32_t gap_extend;
+	int32_t highest; /* of any two symbols, and at least 0; without a matrix, a match */
+	int32_t lowest;  /* at most 0; without a matrix, a mismatch */
+
+	uint32_t has_matrix;
+	uint8_t symbol_of[128];                         /* PADDING for white space */
+	int32_t matrix[MATRIX_SYMBOLS][MATRIX_SYMBOLS]; /* by seq's symbol, then the query's */
+} Scoring;
+
+ANY_DEVICE int32_t
+score_of(const Scoring *scoring, uint32_t seq_symbol, uint32_t query_symbol)
+{
+	if (scoring->has_matrix)
+		return scoring->matrix[seq_symbol][query_symbol];
+	return seq_symbol == query_symbol ? scoring->highest : scoring->lowest;
+}
+
+/* No alignment of sequences of these lengths scores more. */
+static inline uint64_t
+score_ceiling(const Scoring *scoring, size_t seq_length, size_t query_length)
+{
+	return (uint64_t) scoring->highest * smaller(seq_length, query_length);
+}
+
+/* Whether every score and penalty is within `limit` of 0. */
+static inline bool
+scoring_fits(const Scoring *scoring, int32_t limit)
+{
+	return scoring->highest <= limit && scoring->lowest >= -limit && scoring->gap_open <= limit;
+}
+
+/* Sets all but the gap penalties from text in NCBI's format, or says what is wrong with it. */
+extern bool scoring_read_matrix(Scoring *scoring, const char *text, char error[MATRIX_ERROR_SIZE]);
+
+/* Makes the scoring right for the two sequences in each other's place. */
+extern void scoring_transpose(Scoring *scoring);
+
+typedef struct NamedMatrix
+{
+	const char *name;
+	const char *text;
+} NamedMatrix;
+
+/* The last has no name. */
+extern const NamedMatrix named_matrices[];
+
+#endif

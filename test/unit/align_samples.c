@@ -1,0 +1,154 @@
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "align_samples.h"
+#include "tap.h"
+
+#define LETTERS "ABCDEFGHIJKLMNOPQRST"
+#define IMPOSSIBLE (INT64_MIN / 2)
+
+Scoring
+random_scoring(bool has_matrix, int32_t scale)
+{
+	Scoring scoring = {
+		.gap_extend = (int32_t) random_below(scale / 2 + 2),
+		.highest = 1 + (int32_t) random_below(scale),
+		.lowest = -(int32_t) random_below(scale + 1),
+	};
+	char text[8192];
+	char error[MATRIX_ERROR_SIZE];
+	char *end = text;
+
+	scoring.gap_open = scoring.gap_extend + (int32_t) (random_below(2) * random_below(scale + 1));
+	if (!has_matrix)
+		return scoring;
+	for (const char *column = LETTERS; *column != '\0'; column++)
+		end += sprintf(end, " %c", *column);
+	for (const char *row = LETTERS; *row != '\0'; row++)
+	{
+		end += sprintf(end, "\n%c", *row);
+		for (const char *column = LETTERS; *column != '\0'; column++)
+			end += sprintf(end, " %d",
+			               row == column ? 1 + (int) random_below(scale)
+			                             : scale / 4 - (int) random_below(scale + 1));
+	}
+	if (!scoring_read_matrix(&scoring, text, error))
+		abort();
+	return scoring;
+}
+
+static void
+set_symbol(Sequence sequence, size_t position, uint32_t symbol)
+{
+	memcpy((uint8_t *) sequence.symbols + position * sequence.width, &symbol, sequence.width);
+}
+
+Sequence
+random_sequence(size_t length, int letters, uint32_t width, const Host *host)
+{
+	Sequence sequence = {host_allocate(host, length, width), (uint32_t) length, width};
+
+	/* Wide symbols differ only in their upper half. */
+	for (size_t i = 0; i < length; i++)
+		set_symbol(sequence, i, (1 + random_below(letters)) << (width == 1 ? 0 : 16));
+	return sequence;
+}
+
+Sequence
+random_relative(Sequence query, size_t length, int letters, const Host *host)
+{
+	Sequence seq = random_sequence(length, letters, query.width, host);
+	uint32_t rarity = 4 << random_below(6);
+	size_t from = random_below(2) * random_below(query.length + 1);
+
+	if (random_below(4) == 0)
+		return seq;
+	for (size_t to = random_below(2) * random_below(length + 1);
+	     to < length && from < query.length;)
+		if (random_below(rarity) != 0)
+			set_symbol(seq, to++, symbol_at(query, from++));
+		else if (random_below(2) == 0)
+			to += 1 + random_below(random_below(8) == 0 ? 70 : 3);
+		else
+			from += 1 + random_below(random_below(8) == 0 ? 70 : 3);
+	return seq;
+}
+
+/* The best score of some alignments, and the latest start among those that have it. */
+typedef struct Best
+{
+	int64_t score;
+	uint64_t start; /* row << 32 | column */
+} Best;
+
+typedef struct Cell
+{
+	Best any, down, across; /* alignments that end here: at all, and in each kind of gap */
+} Cell;
+
+static inline Best
+best_of(Best a, int64_t a_gain, Best b, int64_t b_gain)
+{
+	a.score += a_gain;
+	b.score += b_gain;
+	return a.score > b.score || (a.score == b.score && a.start > b.start) ? a : b;
+}
+
+Hit
+plainly_align(const Scoring *scoring, const Pair *pair, Path *path, const Host *host)
+{
+	const Cell outside = {{IMPOSSIBLE}, {IMPOSSIBLE}, {IMPOSSIBLE}};
+	int64_t open = -(int64_t) scoring->gap_open;
+	int64_t extend = -(int64_t) scoring->gap_extend;
+	Cell *cells = host_allocate(host, pair->query.length + 1, sizeof(Cell));
+	Hit hit = {0};
+
+	for (uint32_t column = 0; column <= pair->query.length; column++)
+		cells[column] = outside;
+	for (uint32_t row = 1; row <= pair->seq.length; row++)
+	{
+		uint32_t symbol = symbol_at(pair->seq, row - 1);
+		Cell left = outside;
+		Best diagonal = outside.any;
+
+		for (uint32_t column = 1; column <= pair->query.length; column++)
+		{
+			int64_t gain = score_of(scoring, symbol, symbol_at(pair->query, column - 1));
+			Best fresh = {0, (uint64_t) row << 32 | column};
+			Cell above = cells[column];
+
+			left.across = best_of(left.any, open, left.across, extend);
+			left.down = best_of(above.any, open, above.down, extend);
+			left.any = best_of(best_of(diagonal, gain, fresh, gain), 0,
+			                   best_of(left.down, 0, left.across, 0), 0);
+			cells[column] = left;
+			diagonal = above.any;
+			if (left.any.score <= hit.score)
+				continue;
+			hit = (Hit){(int32_t) left.any.score, row, column};
+			if (path != NULL)
+				*path = (Path){left.any.start >> 32, (uint32_t) left.any.start};
+		}
+	}
+	host_release(host, cells);
+	return hit;
+}
+
+bool
+hits_are_right(const Search *search, const Hit *hits, const Host *host)
+{
+	for (size_t i = 0; hits != NULL && i < search->count; i++)
+	{
+		const Pair *pair = &search->pairs[i];
+		Hit right = plainly_align(search->scoring, pair, NULL, host);
+
+		if (hits[i].score == right.score &&
+		    (!search->wants_ends || memcmp(&hits[i], &right, sizeof(Hit)) == 0))
+			continue;
+		printf("# pair %zu of %zu, %u by %u: %d at %u, %u should be %d at %u, %u\n", i,
+		       search->count, pair->seq.length, pair->query.length, hits[i].score, hits[i].seq_end,
+		       hits[i].query_end, right.score, right.seq_end, right.query_end);
+		return false;
+	}
+	return hits != NULL;
+}

@@ -1,0 +1,23 @@
+/* Random scorings and pairs, and the textbook algorithm that judges the alignment engines. */
+#ifndef GPUGREP_ALIGN_SAMPLES_H
+#define GPUGREP_ALIGN_SAMPLES_H
+
+#include "align/search.h"
+#include "align/traceback.h"
+
+/* Scores and penalties of up to about `scale`. A matrix has 20 letters and is not symmetric. */
+extern Scoring random_scoring(bool has_matrix, int32_t scale);
+
+/* Symbols from 1 to `letters`, in an allocation of their exact size. */
+extern Sequence random_sequence(size_t length, int letters, uint32_t width, const Host *host);
+
+/* A random sequence that, more often than not, holds a mutated piece of the query. */
+extern Sequence random_relative(Sequence query, size_t length, int letters, const Host *host);
+
+/* The recurrence of Gotoh, in 64 bits. Given a path, it sets the starts too. */
+extern Hit plainly_align(const Scoring *scoring, const Pair *pair, Path *path, const Host *host);
+
+/* Whether an engine's hits are those of plainly_align(). Describes the first that is not. */
+extern bool hits_are_right(const Search *search, const Hit *hits, const Host *host);
+
+#endif
