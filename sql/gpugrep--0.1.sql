@@ -32,6 +32,47 @@ CREATE FUNCTION gpu_regex_explain(pattern text, flags text DEFAULT '')
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION gpu_regex_explain(text, text) IS 'how a regex will run, or what is wrong with it';
 
+-- Local alignment. These are not STRICT, since matrix and gap_open may be NULL.
+
+CREATE FUNCTION gpu_sw_score(seq text, query text,
+        matrix text DEFAULT NULL, gap_open integer DEFAULT NULL, gap_extend integer DEFAULT 1,
+        match integer DEFAULT 2, mismatch integer DEFAULT -1)
+    RETURNS integer
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE
+    SUPPORT @extschema@.gpugrep_support;
+COMMENT ON FUNCTION gpu_sw_score(text, text, text, integer, integer, integer, integer)
+    IS 'the Smith-Waterman score, batched across rows';
+
+CREATE FUNCTION gpu_sw_score(seqs text[], query text,
+        matrix text DEFAULT NULL, gap_open integer DEFAULT NULL, gap_extend integer DEFAULT 1,
+        match integer DEFAULT 2, mismatch integer DEFAULT -1)
+    RETURNS TABLE (ord bigint, score integer)
+    AS 'MODULE_PATHNAME', 'gpu_sw_score_array' LANGUAGE C IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION gpu_sw_score(text[], text, text, integer, integer, integer, integer)
+    IS 'the Smith-Waterman score of each element';
+
+CREATE FUNCTION gpu_sw_score(source anyelement, col name, query text,
+        matrix text DEFAULT NULL, gap_open integer DEFAULT NULL, gap_extend integer DEFAULT 1,
+        match integer DEFAULT 2, mismatch integer DEFAULT -1)
+    RETURNS TABLE (item anyelement, score integer)
+    AS 'MODULE_PATHNAME', 'gpu_sw_score_table' LANGUAGE C STABLE;
+COMMENT ON FUNCTION gpu_sw_score(anyelement, name, text, text, integer, integer, integer, integer)
+    IS 'the rows of a table or view, each with the Smith-Waterman score of its column';
+
+CREATE TYPE gpu_alignment AS (score integer, seq_start integer, seq_end integer,
+                              query_start integer, query_end integer, cigar text,
+                              seq_aligned text, midline text, query_aligned text);
+COMMENT ON TYPE gpu_alignment IS 'the result of gpu_sw_align';
+
+CREATE FUNCTION gpu_sw_align(seq text, query text,
+        matrix text DEFAULT NULL, gap_open integer DEFAULT NULL, gap_extend integer DEFAULT 1,
+        match integer DEFAULT 2, mismatch integer DEFAULT -1)
+    RETURNS @extschema@.gpu_alignment
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE
+    SUPPORT @extschema@.gpugrep_support;
+COMMENT ON FUNCTION gpu_sw_align(text, text, text, integer, integer, integer, integer)
+    IS 'the best local alignment of two texts';
+
 -- Diff
 
 CREATE FUNCTION gpu_diff(old_text text, new_text text, unit text DEFAULT 'line',

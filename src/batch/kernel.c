@@ -8,8 +8,10 @@
 
 #include "batch/kernel.h"
 
-const char *const family_names[FAMILIES] = {
-	[FAMILY_REGEX] = "regex", [FAMILY_DIFF] = "diff", [FAMILY_DISTANCE] = "distance"};
+const char *const family_names[FAMILIES] = {[FAMILY_REGEX] = "regex",
+                                            [FAMILY_ALIGN] = "align",
+                                            [FAMILY_DIFF] = "diff",
+                                            [FAMILY_DISTANCE] = "distance"};
 
 static List *kernels;
 

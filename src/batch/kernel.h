@@ -28,6 +28,7 @@ typedef enum Device
 typedef enum Family
 {
 	FAMILY_REGEX,
+	FAMILY_ALIGN,
 	FAMILY_DIFF,
 	FAMILY_DISTANCE,
 	FAMILIES
@@ -49,6 +50,7 @@ typedef struct Batch
 	Span *texts[MAX_COLUMNS];   /* detoasted, and never NULL values */
 	bool constant[MAX_COLUMNS]; /* every row has the same text there */
 	size_t bytes;               /* of the texts, a constant one counted once */
+	bool is_reached;            /* its one row is needed now, so running it may raise an error */
 
 	uint8 *verdicts; /* set by a boolean kernel, so that a filter can skip rows in bulk */
 	void *results;   /* the kernel's own */

@@ -167,7 +167,7 @@ run_single(const Kernel *kernel, void *program, const NullableDatum *args, Memor
 {
 	MemoryContext caller = MemoryContextSwitchTo(memory);
 	Span texts[MAX_COLUMNS];
-	Run run = {kernel, program, {.rows = 1}, memory, tally};
+	Run run = {kernel, program, {.rows = 1, .is_reached = true}, memory, tally};
 
 	for (int i = 0; i < kernel->text_count; i++)
 	{

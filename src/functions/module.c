@@ -18,6 +18,8 @@ _PG_init(void)
 	settings_init();
 	stats_init();
 	kernel_register(&regex_match_kernel);
+	kernel_register(&sw_score_kernel);
+	kernel_register(&sw_align_kernel);
 	kernel_register(&diff_rows_kernel);
 	kernel_register(&diff_stats_kernel);
 	kernel_register(&diff_unified_kernel);

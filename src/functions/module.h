@@ -5,6 +5,8 @@
 #include "batch/kernel.h"
 
 extern const Kernel regex_match_kernel;
+extern const Kernel sw_score_kernel;
+extern const Kernel sw_align_kernel;
 extern const Kernel diff_rows_kernel;
 extern const Kernel diff_stats_kernel;
 extern const Kernel diff_unified_kernel;

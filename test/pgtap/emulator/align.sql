@@ -1,0 +1,57 @@
+-- Each generation of card gets its own alignment kernels, and one long pair gets many threads.
+\ir helpers.psql
+\ir ../align.psql
+SET gpugrep.device = gpu;
+
+CREATE FUNCTION launches(format text) RETURNS bigint[] LANGUAGE sql AS $$
+    SELECT array_agg(counter(concat('launches.align_', source, '_', format)))
+    FROM unnest(ARRAY['equality', 'profile', 'matrix']) source
+$$;
+
+CREATE FUNCTION try_kernels(format text, other_format text) RETURNS SETOF text LANGUAGE plpgsql AS $$
+DECLARE
+    before bigint[] := launches(format);
+    others bigint[] := launches(other_format);
+BEGIN
+    RETURN QUERY SELECT aligns_rightly('ACGT', plain(150, 40, 130, -90), format || ', around 2,047', 16);
+    RETURN QUERY SELECT aligns_rightly('ARNDC', random_matrix('ARNDC', 9), format || ', a matrix', 16);
+    RETURN NEXT ok(bool_and(now > earlier), format || ': each of its kernels ran')
+        FROM unnest(launches(format), before) AS t (now, earlier);
+    RETURN NEXT is(launches(other_format), others, format || ': and none of the others');
+END $$;
+
+CALL emulate('compute_capability=8.0');
+SELECT ok(gpu_is_ready(), 'an sm_80 card is ready');
+SELECT try_kernels('fp16', 'dpx');
+
+CALL emulate('compute_capability=9.0', 'fault=crash', 'fault_times=1');
+SELECT throws_like($$SELECT gpu_sw_score('a', 'a')$$, 'the GPU failed%', 'it crashes');
+SELECT ok(gpu_is_ready(), 'and an sm_90 card takes its place');
+SELECT try_kernels('dpx', 'fp16');
+
+CREATE TABLE long_pair AS
+SELECT seq, mutated(seq, 'ACGT') AS query FROM random_text('ACGT', 2500) seq;
+CREATE TABLE on_gpu AS SELECT gpu_sw_align(seq, query, 'DNA') FROM long_pair;
+SELECT cmp_ok(counter('most_working_threads.align_matrix_tiles'), '>=', 256::bigint,
+              'one pair is shared among warps');
+SET gpugrep.device = cpu;
+SELECT results_eq($$SELECT gpu_sw_align(seq, query, 'DNA') FROM long_pair$$, 'TABLE on_gpu',
+                  'and has the alignment that the CPU finds');
+
+SET gpugrep.device = gpu;
+SELECT restarts FROM gpugrep_devices \gset
+CREATE FUNCTION is_cancelled(query text) RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+    EXECUTE query;
+    RETURN false;
+EXCEPTION WHEN query_canceled THEN
+    RETURN true;
+END $$;
+SET statement_timeout = '200ms';
+SELECT is_cancelled($$SELECT gpu_sw_score(repeat('ab', 400000), repeat('ba', 400000))$$) AS cancelled \gset
+RESET statement_timeout;
+SELECT ok(:'cancelled', 'a long pair is cancelled');
+SELECT is(gpu_sw_score('abc', 'bc'), 4, 'the GPU drops it and carries on');
+SELECT is(restarts, :restarts, 'without a restart') FROM gpugrep_devices;
+
+SELECT * FROM finish();
