@@ -1,0 +1,183 @@
+"""gpu_sw_score beside parasail, and gpu_sw_align on one long pair."""
+
+import gzip
+import os
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from devices import LABELS, Devices
+from measure import Result
+from report import Table, heading, paragraph
+from session import PSQL, Session, literal
+from settings import BenchError, generated_rows
+
+QUERY_LENGTHS = [150, 400, 1000]
+
+# For each of SIZE's rows. The emulated driver gets little enough to finish in seconds.
+PROTEINS_PER_ROW = 3000 / 2e6
+READS_PER_ROW = 20000 / 2e6
+NAMES_PER_ROW = 200000 / 2e6
+LONG_PAIR_PER_ROW = 50000 / 2e6
+EMULATED_ROWS = 20000
+
+
+@dataclass
+class Workload:
+    name: str
+    table: str
+    query: str  # SQL, as is the matrix
+    matrix: str = "NULL"
+
+
+class Parasail:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.program = folder / "parasail_pairs"
+        probe = ["cc", "-fsyntax-only", "-include", "parasail.h", "-xc", "/dev/null"]
+        self.present = subprocess.run(probe, capture_output=True).returncode == 0
+        if not self.present:
+            paragraph("parasail is skipped: it is not installed (Debian's libparasail-dev).")
+            return
+        source = "test/bench/parasail_pairs.c"
+        subprocess.run(["cc", "-O2", "-Isrc", "-o", self.program, source, "-lparasail"], check=True)
+
+    def write_blosum62(self) -> Path:
+        """parasail's own copy scores X and B differently, so it is given gpugrep's."""
+        source = Path("src/align/matrices.c").read_text().partition("blosum62[] =")[2]
+        path = self.folder / "blosum62"
+        path.write_text("".join(source.partition(";")[0].split('"')[1::2]).replace("\\n", "\n"))
+        return path
+
+    def measure(self, workload: Workload) -> tuple[str, Result | None]:
+        """The fastest function that gives right scores, and what it does."""
+        if not self.present:
+            return "-", None
+        pairs = self.folder / "pairs"
+        query = f"COPY (SELECT seq, {workload.query} FROM {workload.table}) TO STDOUT"
+        subprocess.run([*PSQL, "-o", pairs], input=query, text=True, check=True)
+        matrix = "none" if workload.matrix == "NULL" else str(self.write_blosum62())
+        name, ms, total = subprocess.check_output([self.program, pairs, matrix], text=True).split()
+        return f"`{name}`", Result(total, float(ms))
+
+
+def read_fasta(path: str) -> list[str]:
+    data = Path(path).read_bytes()
+    text = (gzip.decompress(data) if path.endswith(".gz") else data).decode("utf-8-sig")
+    records = ("\n" + text).split("\n>")[1:]
+    sequences = ["".join(record.partition("\n")[2].split()).upper() for record in records]
+    if not sequences or not all(sequences):
+        raise BenchError(f"{path} must be a FASTA file with no empty sequence")
+    return sequences
+
+
+def load_proteins(session: Session, count: int) -> list[Workload]:
+    session.run("CREATE UNLOGGED TABLE proteins (seq text)")
+    if path := os.environ.get("PROTEINS"):
+        rows = ", ".join(f"({literal(seq)})" for seq in read_fasta(path))
+        session.run(f"INSERT INTO proteins VALUES {rows}")
+    else:
+        session.run(f"""
+            INSERT INTO proteins SELECT pg_temp.protein(n) FROM generate_series(1, {count}) n""")
+    session.warm("proteins")
+    if path := os.environ.get("QUERIES"):
+        known = read_fasta(path)
+        queries = [min(known, key=lambda seq: abs(len(seq) - n)) for n in QUERY_LENGTHS]
+    else:
+        queries = [session.run(f"SELECT pg_temp.protein(-{n}, {n})") for n in QUERY_LENGTHS]
+    return [Workload(f"{len(q):,} residues", "proteins", literal(q), "'BLOSUM62'") for q in queries]
+
+
+def load_pairs(session: Session, reads: int, names: int) -> list[Workload]:
+    session.run(f"""
+        CREATE UNLOGGED TABLE reads AS
+        SELECT pg_temp.letters(n, 150, 'ACGT') AS seq, pg_temp.letters(-n, 150, 'ACGT') AS query
+        FROM generate_series(1, {reads}) n;
+        CREATE UNLOGGED TABLE similar_reads AS
+        SELECT seq,
+               overlay(overlay(seq PLACING 'G' FROM 40) PLACING 'T' FROM 90 FOR 3) || 'AC' AS query
+        FROM reads;
+        CREATE UNLOGGED TABLE names AS
+        SELECT pg_temp.letters(n, 20 + pg_temp.draw(n, 1, 21), alphabet) AS seq,
+               pg_temp.letters(-n, 20 + pg_temp.draw(n, 2, 21), alphabet) AS query
+        FROM generate_series(1, {names}) n, concat('ABCDEFGHIJKLMNOPQRSTUVWXYZ AEIO ') alphabet""")
+    for table in ["reads", "similar_reads", "names"]:
+        session.warm(table)
+    return [
+        Workload("Unrelated reads", "reads", "query"),
+        Workload("Similar reads", "similar_reads", "query"),
+        Workload("Names", "names", "query"),
+    ]
+
+
+def compare(session: Session, devices: Devices, peer: Parasail, workloads: list[Workload]) -> None:
+    labels = [LABELS[device] for device in devices.names]
+    ratios = [f"{label} / parasail" for label in labels]
+    report = Table("Workload", "parasail's fastest function", "parasail", *labels, *ratios)
+    for load in workloads:
+        size = f"SELECT sum(length(seq)::bigint * length({load.query})) FROM {load.table}"
+        cells = int(session.run(size))
+        query = f"SELECT sum(gpu_sw_score(seq, {load.query}, {load.matrix})) FROM {load.table}"
+        function, theirs = peer.measure(load)
+        results = [theirs, *(devices.measure(device, query) for device in devices.names)]
+        if len({result.answer for result in results if result}) > 1:
+            raise BenchError(f"the sums of the scores differ for {load.name}: {results}")
+        rates = [cells / result.ms / 1e6 if result and result.ms else None for result in results]
+        gains = [rate / rates[0] if rate and rates[0] else None for rate in rates[1:]]
+        report.add([load.name, function], [*rates, *gains])
+    report.end_with_means()
+
+
+def compare_long_pair(session: Session, devices: Devices, length: int) -> None:
+    heading("Alignment: one long pair")
+    paragraph(f"Two similar sequences of {length:,} bases, with the DNA matrix. Times in ms.")
+    session.run(f"""
+        CREATE UNLOGGED TABLE long_pair AS
+        SELECT seq, replace(replace(seq, 'ACGT', 'AT'), 'GGAC', 'GTTACC') AS query
+        FROM pg_temp.letters(0, {length}, 'ACGT') seq""")
+    report = Table("Function", *(LABELS[device] for device in devices.names))
+    for function in ["gpu_sw_score", "gpu_sw_align"]:
+        query = f"SELECT md5({function}(seq, query, 'DNA')::text) FROM long_pair"
+        results = [devices.measure(device, query) for device in devices.names]
+        if len({result.answer for result in results}) > 1:
+            raise BenchError(f"the devices disagree on {query}")
+        report.add([f"`{function}`"], [result.ms for result in results])
+    report.end()
+
+
+def report_kernels() -> None:
+    heading("Alignment: kernels alone")
+    paragraph("On sequences that are already in the GPU's memory. These are not query speeds.")
+    subprocess.run(["make", "-C", "test/unit", "real"], check=True, stdout=subprocess.DEVNULL)
+    paragraph(f"```\n{subprocess.check_output('build/unit-real/align_gpu_rate', text=True)}```")
+
+
+def run(session: Session, devices: Devices) -> None:
+    size = min(generated_rows(), EMULATED_ROWS) if devices.emulated else generated_rows()
+    proteins, reads, names, long_pair = (
+        int(size * share) + 1
+        for share in [PROTEINS_PER_ROW, READS_PER_ROW, NAMES_PER_ROW, LONG_PAIR_PER_ROW]
+    )
+    session.run(Path("test/bench/sequences.sql").read_text())
+    if "gpu" in devices.names and not devices.emulated:
+        report_kernels()
+
+    with tempfile.TemporaryDirectory() as folder:
+        heading("Alignment: proteins against one query")
+        peer = Parasail(Path(folder))
+        workloads = load_proteins(session, proteins)
+        paragraph(
+            f"{int(session.run('SELECT count(*) FROM proteins')):,} proteins, with BLOSUM62. "
+            "Rates are in GCUPS, billions of cells a second. parasail is timed on sequences that "
+            "are already in memory, at its best of three runs."
+        )
+        compare(session, devices, peer, workloads)
+
+        heading("Alignment: column against column")
+        paragraph(
+            f"{reads:,} pairs of 150 bases and {names:,} pairs of 20 to 40 letters, with the "
+            "default scoring. Rates are in GCUPS."
+        )
+        compare(session, devices, peer, load_pairs(session, reads, names))
+    compare_long_pair(session, devices, long_pair)
