@@ -18,9 +18,13 @@
 #if PG_VERSION_NUM >= 180000
 #define EXPLAIN_FORMAT_HEADER "commands/explain_format.h"
 #define EXPLAIN_STATE_HEADER "commands/explain_state.h"
+#define EXECUTE_ONCE_PARAMETER
+#define EXECUTE_ONCE_ARGUMENT
 #else
 #define EXPLAIN_FORMAT_HEADER "commands/explain.h"
 #define EXPLAIN_STATE_HEADER "commands/explain.h"
+#define EXECUTE_ONCE_PARAMETER , bool execute_once
+#define EXECUTE_ONCE_ARGUMENT , execute_once
 #endif
 
 #endif

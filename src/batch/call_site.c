@@ -1,5 +1,6 @@
 #include "compat.h"
 
+#include "lib/ilist.h"
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
@@ -7,14 +8,25 @@
 #include "batch/call_site.h"
 #include "batch/run.h"
 
+typedef struct Posting
+{
+	const Kernel *kernel;
+	Offer serve;
+	void *context;
+	dlist_node link;
+	MemoryContextCallback on_reset;
+} Posting;
+
+static dlist_head postings = DLIST_STATIC_INIT(postings);
+
 CallSite *
-call_site_create(const Kernel *kernel, Oid function, Oid collation, MemoryContext memory)
+call_site_create(const Kernel *kernel, const Oid *types, int count, Oid collation,
+                 MemoryContext memory)
 {
 	CallSite *site = MemoryContextAllocZero(memory, sizeof(CallSite));
-	Oid *types;
 
-	get_func_signature(function, &types, &site->count);
-	Assert(site->count <= MAX_KERNEL_ARGS);
+	Assert(count <= MAX_KERNEL_ARGS);
+	site->count = count;
 	for (int i = 0; i < site->count; i++)
 		get_typlenbyval(types[i], &site->lengths[i], &site->by_value[i]);
 	site->kernel = kernel;
@@ -65,11 +77,46 @@ CallSite *
 call_site_of(const Kernel *kernel, FunctionCallInfo fcinfo)
 {
 	FmgrInfo *function = fcinfo->flinfo;
+	Oid *types;
+	int count;
 
-	if (function->fn_extra == NULL)
-		function->fn_extra =
-			call_site_create(kernel, function->fn_oid, PG_GET_COLLATION(), function->fn_mcxt);
+	if (function->fn_extra != NULL)
+		return function->fn_extra;
+	get_func_signature(function->fn_oid, &types, &count);
+	function->fn_extra =
+		call_site_create(kernel, types, count, PG_GET_COLLATION(), function->fn_mcxt);
 	return function->fn_extra;
+}
+
+static void
+withdraw(void *posting)
+{
+	dlist_delete(&((Posting *) posting)->link);
+}
+
+void
+offer_post(const Kernel *kernel, Offer serve, void *context, MemoryContext memory)
+{
+	Posting *posting = MemoryContextAlloc(memory, sizeof(Posting));
+
+	*posting = (Posting){kernel, serve, context, .on_reset = {.func = withdraw, .arg = posting}};
+	dlist_push_head(&postings, &posting->link);
+	MemoryContextRegisterResetCallback(memory, &posting->on_reset);
+}
+
+static bool
+take_offer(const Kernel *kernel, FunctionCallInfo fcinfo, ReturnSetInfo *set, Datum *result)
+{
+	dlist_iter iterator;
+
+	dlist_foreach (iterator, &postings)
+	{
+		const Posting *posting = dlist_container(Posting, link, iterator.cur);
+
+		if (posting->kernel == kernel && posting->serve(posting->context, fcinfo, set, result))
+			return true;
+	}
+	return false;
 }
 
 Datum
@@ -83,7 +130,10 @@ kernel_call(const Kernel *kernel, FunctionCallInfo fcinfo)
 		PG_RETURN_NULL();
 
 	CallSite *site = call_site_of(kernel, fcinfo);
+	Datum result;
 
+	if (take_offer(kernel, fcinfo, set, &result))
+		return result;
 	return run_single(kernel, call_site_program(site, fcinfo->args), fcinfo->args,
 	                  site->single_memory, NULL, set);
 }

@@ -19,17 +19,26 @@ typedef struct CallSite
 	MemoryContext single_memory; /* for run_single() */
 } CallSite;
 
-/* `function` takes the kernel's options after its texts, or after arrays of them. */
-extern CallSite *call_site_create(const Kernel *kernel, Oid function, Oid collation,
+extern CallSite *call_site_create(const Kernel *kernel, const Oid *types, int count, Oid collation,
                                   MemoryContext memory);
 
-/* The site of a call through the function manager. */
+/* The site of a function that takes the kernel's options after its texts, or arrays of them. */
 extern CallSite *call_site_of(const Kernel *kernel, FunctionCallInfo fcinfo);
 
 /* The program for these arguments, which must not make the result NULL. */
 extern void *call_site_program(CallSite *site, const NullableDatum *args);
 
-/* The whole of a value shape's C function: a call that is not batched. */
+/*
+ * A function scan calls its function by itself, one outer row at a time. So a GpuBatch below the
+ * join posts an offer, and kernel_call() tries it first. `serve` answers only if the arguments are
+ * those of its own current row, which makes it right whoever the caller is.
+ */
+typedef bool (*Offer)(void *context, FunctionCallInfo fcinfo, ReturnSetInfo *set, Datum *result);
+
+/* The offer stands until the memory context is reset. */
+extern void offer_post(const Kernel *kernel, Offer serve, void *context, MemoryContext memory);
+
+/* The whole of a value shape's C function. */
 extern Datum kernel_call(const Kernel *kernel, FunctionCallInfo fcinfo);
 
 #endif

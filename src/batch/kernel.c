@@ -13,7 +13,19 @@ const char *const family_names[FAMILIES] = {[FAMILY_REGEX] = "regex",
                                             [FAMILY_DIFF] = "diff",
                                             [FAMILY_DISTANCE] = "distance"};
 
+typedef struct StandIn
+{
+	Oid function;
+	Quantifier quantifier;
+	const Kernel *kernel;
+	bool negated;
+} StandIn;
+
+#define MOST_STAND_INS 48
+
 static List *kernels;
+static StandIn stand_ins[MOST_STAND_INS];
+static int stand_in_count;
 
 void
 kernel_register(const Kernel *kernel)
@@ -37,6 +49,26 @@ kernel_of_function(Oid function)
 	foreach (cell, kernels)
 		if (((const Kernel *) lfirst(cell))->function == info.fn_addr)
 			return lfirst(cell);
+	return NULL;
+}
+
+void
+kernel_register_operator(Oid function, Quantifier quantifier, const Kernel *kernel, bool negated)
+{
+	if (stand_in_count == MOST_STAND_INS)
+		elog(ERROR, "too many operator kernels");
+	stand_ins[stand_in_count++] = (StandIn){function, quantifier, kernel, negated};
+}
+
+const Kernel *
+kernel_of_operator(Oid function, Quantifier quantifier, bool *negated)
+{
+	for (const StandIn *entry = stand_ins; entry < stand_ins + stand_in_count; entry++)
+		if (entry->function == function && entry->quantifier == quantifier)
+		{
+			*negated = entry->negated;
+			return entry->kernel;
+		}
 	return NULL;
 }
 

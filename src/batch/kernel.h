@@ -63,11 +63,19 @@ typedef struct Batch
 typedef struct Kernel
 {
 	PGFunction function; /* the value shape */
+
+	/*
+	 * In place of a function: it stands in for one of the server's own operators, whose expression
+	 * is evaluated after all wherever prepare() returns NULL or result(), which gives a Verdict as
+	 * an int32, is unsure. It falls back on the CPU even if gpugrep.device is gpu.
+	 */
+	bool is_operator;
+
 	Family family;
 	int text_count;
 	int nullable; /* a bit for each argument whose NULL does not make the result NULL */
 
-	/* For the planner, in units of cpu_operator_cost a row. */
+	/* A row's cost in cpu_operator_cost: for the planner, and to judge if batching pays. */
 	double single_cost;
 	double batched_cost;
 
@@ -97,6 +105,19 @@ extern void kernel_register(const Kernel *kernel);
 
 /* The kernel behind a SQL function, or NULL. */
 extern const Kernel *kernel_of_function(Oid function);
+
+/* How an operator is applied: to one pattern, or with ANY or ALL to an array. */
+typedef enum Quantifier
+{
+	QUANTIFIER_NONE,
+	QUANTIFIER_ANY,
+	QUANTIFIER_ALL
+} Quantifier;
+
+/* With `negated`, the operator's result is the opposite of the kernel's. */
+extern void kernel_register_operator(Oid function, Quantifier quantifier, const Kernel *kernel,
+                                     bool negated);
+extern const Kernel *kernel_of_operator(Oid function, Quantifier quantifier, bool *negated);
 
 /* Whether a NULL among these arguments, from the first on, makes the result NULL. */
 extern bool kernel_gives_null(const Kernel *kernel, const NullableDatum *args, int first,

@@ -7,6 +7,7 @@
 #include "common/clock.h"
 #include "device/client.h"
 #include "device/settings.h"
+#include "device/status.h"
 
 /* Reading the clock costs as much as matching a short value, so such calls are timed by sample. */
 #define SHORT_CALL_BYTES 512
@@ -56,71 +57,115 @@ run_on_cpu(Run *run)
 }
 
 static bool
+insists_on_gpu(const Run *run)
+{
+	return gpugrep_device == DEVICE_GPU && !run->kernel->is_operator;
+}
+
+static bool
 can_use_gpu(const Run *run)
 {
 	if (gpugrep_device != DEVICE_GPU)
 		return chooser_is_worth_sending(run->kernel->family, run->work, run->batch.bytes) &&
 		       device_connect(false) == NULL;
 
+	/* Looking again for a GPU that is absent takes too long to do for every batch. */
+	if (run->kernel->is_operator && device_start(false).state == DEVICE_ABSENT)
+		return false;
+
 	const char *reason = device_connect(true);
 
-	if (reason != NULL)
+	if (reason != NULL && insists_on_gpu(run))
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 		        errmsg("no GPU can be used: %s", reason),
 		        errhint("Set gpugrep.device to \"auto\" or \"cpu\" to run on the CPU."));
+	return reason == NULL;
+}
+
+static bool
+load(Run *run, Device preferred, Cargo *cargo)
+{
+	const Kernel *kernel = run->kernel;
+
+	run->work = kernel->work != NULL ? kernel->work(run->program, &run->batch)
+	                                 : (double) (run->batch.bytes + run->batch.rows);
+	if (preferred != DEVICE_GPU || !can_use_gpu(run))
+		return false;
+
+	double started_ms = clock_ms();
+
+	*cargo = (Cargo){0};
+	if (!kernel->load_for_gpu(run->program, &run->batch, cargo))
+		return false;
+	run->device = DEVICE_GPU;
+	run->load_ms = clock_ms() - started_ms;
 	return true;
+}
+
+void
+run_start_together(Run **runs, int count, Device preferred)
+{
+	MemoryContext caller = MemoryContextSwitchTo(runs[0]->memory);
+	const char *family = family_names[runs[0]->kernel->family];
+	Cargo cargoes[MAX_CARGOES];
+	Run *aboard[MAX_CARGOES];
+	int loaded = 0;
+
+	for (int i = 0; i < count; i++)
+	{
+		Cargo *cargo = &cargoes[loaded];
+
+		if (!load(runs[i], preferred, cargo))
+			run_on_cpu(runs[i]);
+		else if (memcmp(cargo->columns, cargoes[0].columns, sizeof(cargo->columns)) != 0)
+			runs[i]->ticket = device_send(family, cargo, 1); /* its kernel has recoded the rows */
+		else
+			aboard[loaded++] = runs[i];
+	}
+
+	Ticket *ticket = loaded > 0 ? device_send(family, cargoes, loaded) : NULL;
+
+	for (int part = 0; part < loaded; part++)
+	{
+		aboard[part]->ticket = ticket;
+		aboard[part]->part = part;
+	}
+	MemoryContextSwitchTo(caller);
 }
 
 void
 run_start(Run *run, Device preferred)
 {
-	const Kernel *kernel = run->kernel;
-	MemoryContext caller = MemoryContextSwitchTo(run->memory);
-
-	run->work = kernel->work != NULL ? kernel->work(run->program, &run->batch)
-	                                 : (double) (run->batch.bytes + run->batch.rows);
-	if (preferred == DEVICE_GPU && can_use_gpu(run))
-	{
-		Cargo cargo = {0};
-		double started_ms = clock_ms();
-
-		if (kernel->load_for_gpu(run->program, &run->batch, &cargo))
-		{
-			run->device = DEVICE_GPU;
-			run->load_ms = clock_ms() - started_ms;
-			run->ticket = device_send(family_names[kernel->family], &cargo);
-		}
-	}
-	if (run->ticket == NULL)
-		run_on_cpu(run);
-	MemoryContextSwitchTo(caller);
+	run_start_together(&run, 1, preferred);
 }
 
 static void
 take_output(Run *run, const Ticket *ticket)
 {
 	const Reply *reply = &ticket->reply;
+	double share = 1.0 / ticket->cargo_count;
 	double started_ms = clock_ms();
 
-	run->kernel->unload_from_gpu(run->program, &run->batch, ticket->output);
+	run->kernel->unload_from_gpu(run->program, &run->batch, ticket->outputs[run->part]);
 
-	double host_ms = run->load_ms + ticket->pack_ms + (clock_ms() - started_ms);
+	double host_ms = run->load_ms + share * ticket->pack_ms + (clock_ms() - started_ms);
 
 	count_batch(run);
-	count(run, COUNT_COPIED_BYTES, (double) reply->copied_bytes);
+	count(run, COUNT_COPIED_BYTES, share * (double) reply->copied_bytes);
 	count(run, COUNT_PACK_MS, host_ms);
-	count(run, COUNT_COPY_MS, reply->copy_ms);
-	count(run, COUNT_KERNEL_MS, reply->kernel_ms);
+	count(run, COUNT_COPY_MS, share * reply->copy_ms);
+	count(run, COUNT_KERNEL_MS, share * reply->kernel_ms);
 
 	/* Rows for the GPU were also copied off their pages, which costs about as much as packing. */
-	chooser_record(run->kernel->family, DEVICE_GPU, run->work,
-	               host_ms + ticket->pack_ms + reply->queue_ms + reply->copy_ms + reply->kernel_ms);
+	chooser_record(
+		run->kernel->family, DEVICE_GPU, run->work,
+		host_ms + share * (ticket->pack_ms + reply->queue_ms + reply->copy_ms + reply->kernel_ms));
 }
 
 static void
 recover(Run *run, const char *error)
 {
-	if (gpugrep_device == DEVICE_GPU)
+	if (insists_on_gpu(run))
 		ereport(ERROR, errcode(ERRCODE_SYSTEM_ERROR), errmsg("the GPU failed: %s", error),
 		        errhint("The view gpugrep_devices may tell more. With gpugrep.device set to "
 		                "\"auto\", the CPU takes over after a fault."));

@@ -17,6 +17,7 @@ typedef struct Run
 	double work;
 	double load_ms;
 	struct Ticket *ticket; /* while the GPU has the batch */
+	int part;              /* of the ticket's cargoes */
 } Run;
 
 /* The most memory that a batch's rows may take. As much again is left for their packed copy. */
@@ -24,6 +25,9 @@ extern size_t batch_limit(void);
 
 /* Runs the batch on the CPU, or sends it to the GPU and returns at once. */
 extern void run_start(Run *run, Device preferred);
+
+/* The same for up to MAX_CARGOES runs of one family over one batch, which is then packed once. */
+extern void run_start_together(Run **runs, int count, Device preferred);
 
 /* Waits for the GPU. Under auto, a batch that it loses is run on the CPU. */
 extern void run_finish(Run *run);

@@ -5,6 +5,9 @@
 
 #define MAX_COLUMNS 2
 
+/* Cargoes with the same columns can travel as one job, which runs their programs in turn. */
+#define MAX_CARGOES 8
+
 /* What a kernel family wants sent to the GPU. The columns arrive there packed. */
 typedef struct Cargo
 {

@@ -165,6 +165,22 @@ abandon(void *ticket)
 }
 
 static void
+copy_output(Ticket *ticket, const Slot *slot, int part)
+{
+	size_t size = ticket->reply.output_size[part];
+	size_t offset = slot->stowage.output[part];
+	uint8_t *copy =
+		size <= slot->stowage.size - offset
+			? MemoryContextAllocExtended(ticket->memory, size, MCXT_ALLOC_HUGE | MCXT_ALLOC_NO_OOM)
+			: NULL;
+
+	if (copy != NULL)
+		ticket->outputs[part] = (Span){memcpy(copy, slot->memory + offset, size), size};
+	else
+		fail(ticket, "no room for the GPU's output");
+}
+
+static void
 deliver(Slot *slot, const Reply *reply)
 {
 	Ticket *ticket = slot->ticket;
@@ -173,18 +189,10 @@ deliver(Slot *slot, const Reply *reply)
 	slot->ticket = NULL;
 	if (ticket != NULL)
 	{
-		size_t size = reply->output_size;
-		uint8_t *copy = size <= slot->stowage.size - slot->stowage.output
-		                    ? MemoryContextAllocExtended(ticket->memory, size,
-		                                                 MCXT_ALLOC_HUGE | MCXT_ALLOC_NO_OOM)
-		                    : NULL;
-
 		ticket->in_flight = false;
 		ticket->reply = *reply;
-		if (copy != NULL)
-			ticket->output = (Span){memcpy(copy, slot->memory + slot->stowage.output, size), size};
-		else
-			fail(ticket, "no room for the GPU's output");
+		for (int part = 0; part < ticket->cargo_count; part++)
+			copy_output(ticket, slot, part);
 	}
 	if (slot->oversized)
 		drop_buffer(slot);
@@ -239,16 +247,17 @@ make_buffer(Slot *slot, size_t needed)
 }
 
 Ticket *
-device_send(const char *family, const Cargo *cargo)
+device_send(const char *family, const Cargo *cargoes, int count)
 {
 	Ticket *ticket = palloc0(sizeof(Ticket));
 	Request request = {0};
 	int descriptor = -1;
 
+	ticket->cargo_count = count;
 	ticket->memory = CurrentMemoryContext;
 	ticket->on_reset = (MemoryContextCallback){.func = abandon, .arg = ticket};
 	MemoryContextRegisterResetCallback(ticket->memory, &ticket->on_reset);
-	if (!manifest_of(cargo, &request.manifest))
+	if (!manifest_of(cargoes, count, &request.manifest))
 		return fail(ticket, "the batch is too large for the GPU");
 	if (slots[0].taken && slots[1].taken)
 		receive_reply();
@@ -264,7 +273,7 @@ device_send(const char *family, const Cargo *cargo)
 
 	double started_ms = clock_ms();
 
-	cargo_write(cargo, &request.manifest, slot->memory);
+	cargo_write(cargoes, &request.manifest, slot->memory);
 	ticket->pack_ms = clock_ms() - started_ms;
 	ticket->in_flight = true;
 	slot->taken = true;

@@ -50,10 +50,13 @@ struct GpuJob
 	size_t output_capacity;
 	size_t output_size; /* set by the family */
 
-	int steps;   /* taken so far */
+	int steps;   /* taken so far for this program */
 	void *state; /* the family's own, zeroed at first */
 	Host host;   /* memory that lasts as long as the job */
 
+	/* The rest is the device process's own. */
+	struct Delivery *delivery;
+	PackedColumn uploaded[MAX_COLUMNS];
 	struct Allocation *allocations;
 	uint64_t copied_bytes;
 	double copy_ms;

@@ -1,35 +1,49 @@
 #include "device/protocol.h"
 
+static size_t
+reserve(Stowage *stowage, size_t size)
+{
+	size_t offset = stowage->size;
+
+	stowage->size += round_up(size, PACKED_UNIT);
+	return offset;
+}
+
 Stowage
 stowage_of(const Manifest *manifest)
 {
-	Stowage stowage;
-	size_t offset = round_up(manifest->program_size, PACKED_UNIT);
+	Stowage stowage = {0};
 
 	for (int c = 0; c < MAX_COLUMNS; c++)
 	{
-		stowage.ends[c] = offset;
-		offset += round_up(manifest->rows[c] * sizeof(uint32_t), PACKED_UNIT);
-		stowage.text[c] = offset;
-		offset += round_up(manifest->text_size[c], PACKED_UNIT);
+		stowage.ends[c] = reserve(&stowage, manifest->rows[c] * sizeof(uint32_t));
+		stowage.text[c] = reserve(&stowage, manifest->text_size[c]);
 	}
-	stowage.output = offset;
-	stowage.size = offset + manifest->output_capacity;
+	for (int i = 0; i < MAX_CARGOES; i++)
+	{
+		stowage.program[i] = reserve(&stowage, manifest->program_size[i]);
+		stowage.output[i] = reserve(&stowage, manifest->output_capacity[i]);
+	}
 	return stowage;
 }
 
 bool
-manifest_of(const Cargo *cargo, Manifest *manifest)
+manifest_of(const Cargo *cargoes, int count, Manifest *manifest)
 {
-	size_t total = cargo->program.length + cargo->output_capacity;
+	size_t total = 0;
 
-	manifest->program_size = (uint32_t) cargo->program.length;
-	manifest->output_capacity = (uint32_t) cargo->output_capacity;
+	*manifest = (Manifest){.cargo_count = count};
+	for (int i = 0; i < count; i++)
+	{
+		manifest->program_size[i] = (uint32_t) cargoes[i].program.length;
+		manifest->output_capacity[i] = (uint32_t) cargoes[i].output_capacity;
+		total += cargoes[i].program.length + cargoes[i].output_capacity;
+	}
 	for (int c = 0; c < MAX_COLUMNS; c++)
 	{
-		size_t size = packed_size(cargo->columns[c].values, cargo->columns[c].rows);
+		size_t size = packed_size(cargoes->columns[c].values, cargoes->columns[c].rows);
 
-		manifest->rows[c] = (uint32_t) cargo->columns[c].rows;
+		manifest->rows[c] = (uint32_t) cargoes->columns[c].rows;
 		manifest->text_size[c] = (uint32_t) size;
 		total += size;
 	}
@@ -37,12 +51,14 @@ manifest_of(const Cargo *cargo, Manifest *manifest)
 }
 
 void
-cargo_write(const Cargo *cargo, const Manifest *manifest, uint8_t *buffer)
+cargo_write(const Cargo *cargoes, const Manifest *manifest, uint8_t *buffer)
 {
 	Stowage stowage = stowage_of(manifest);
 
-	memcpy(buffer, cargo->program.data, cargo->program.length);
+	for (uint32_t i = 0; i < manifest->cargo_count; i++)
+		if (cargoes[i].program.length > 0)
+			memcpy(buffer + stowage.program[i], cargoes[i].program.data, cargoes[i].program.length);
 	for (int c = 0; c < MAX_COLUMNS; c++)
-		packed_write(cargo->columns[c].values, cargo->columns[c].rows, buffer + stowage.text[c],
+		packed_write(cargoes->columns[c].values, cargoes->columns[c].rows, buffer + stowage.text[c],
 		             (uint32_t *) (buffer + stowage.ends[c]));
 }

@@ -50,10 +50,11 @@ typedef enum RequestKind
 /* The sizes of a job's parts. Where they lie in the buffer follows from these. */
 typedef struct Manifest
 {
-	uint32_t program_size;
+	uint32_t cargo_count;
+	uint32_t program_size[MAX_CARGOES];
 	uint32_t rows[MAX_COLUMNS];
 	uint32_t text_size[MAX_COLUMNS];
-	uint32_t output_capacity;
+	uint32_t output_capacity[MAX_CARGOES];
 } Manifest;
 
 typedef struct Request
@@ -68,7 +69,7 @@ typedef struct Request
 typedef struct Reply
 {
 	uint32_t buffer;
-	uint32_t output_size;
+	uint32_t output_size[MAX_CARGOES];
 	uint64_t copied_bytes;
 	double copy_ms;
 	double kernel_ms;
@@ -76,19 +77,20 @@ typedef struct Reply
 	char error[GPU_ERROR_SIZE];
 } Reply;
 
-/* Offsets in a buffer, which starts with the program. */
+/* Offsets in a buffer. */
 typedef struct Stowage
 {
 	size_t ends[MAX_COLUMNS];
 	size_t text[MAX_COLUMNS];
-	size_t output;
+	size_t program[MAX_CARGOES];
+	size_t output[MAX_CARGOES];
 	size_t size;
 } Stowage;
 
 extern Stowage stowage_of(const Manifest *manifest);
 
-/* Returns false if the cargo is too large for any buffer. */
-extern bool manifest_of(const Cargo *cargo, Manifest *manifest);
-extern void cargo_write(const Cargo *cargo, const Manifest *manifest, uint8_t *buffer);
+/* Returns false if the cargoes are too large for any buffer. */
+extern bool manifest_of(const Cargo *cargoes, int count, Manifest *manifest);
+extern void cargo_write(const Cargo *cargoes, const Manifest *manifest, uint8_t *buffer);
 
 #endif

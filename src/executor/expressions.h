@@ -6,16 +6,34 @@
 
 #include "batch/kernel.h"
 
+/* A function call or an operator, seen as a call to a kernel. */
+typedef struct CallShape
+{
+	const Kernel *kernel;
+	List *args;
+	Oid collation;
+	bool negated;
+} CallShape;
+
+extern bool is_kernel_call(Node *expression, CallShape *shape);
+extern bool has_kernel_call(Node *expression, void *unused);
+
+/* A kernel call in which some text varies by row and no option does. */
+extern bool is_row_call(Node *expression, CallShape *shape);
+
+/* Whether an expression has one value for a whole pass over the rows. */
+extern bool is_fixed(Node *expression);
+
 /* The column that an expression merely reads, or NULL. */
 extern Var *column_of(Node *expression);
 
-/* The kernel, if this is a call whose texts are columns and whose options are fixed for a scan. */
-extern const Kernel *batchable_kernel(Node *expression);
+/* Every row call whose varying texts are columns, once each. */
+extern List *column_calls(Node *expression);
 
-/* Every batchable call in an expression, once each. */
-extern List *batchable_calls(Node *expression);
+/* Whether an expression is free of errors and side effects, on any row. */
+extern bool is_harmless(Node *expression, bool has_subplans);
 
-/* Whether a condition can be tested on rows that the query may never ask for. */
-extern bool is_harmless_ahead(Node *condition);
+/* The same for one of a scan's conditions, where a fixed part may also fail. */
+extern bool is_harmless_condition(Node *condition, bool has_subplans);
 
 #endif

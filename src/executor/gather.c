@@ -29,18 +29,20 @@ typedef struct Gathering
 	char *copies;    /* where the next tuple goes, or NULL if the pages are pinned */
 } Gathering;
 
-/* Drops the feeder's rows that fail the conditions ahead. */
+/* Drops those of the feeder's remaining rows that fail the conditions. */
 static void
-test_ahead(BatchScan *scan)
+test_ahead(BatchScan *scan, ExprState *conditions)
 {
 	Feeder *feeder = scan->feeder;
-	int kept = 0;
+	int kept = feeder->next;
 
-	for (int i = 0; i < feeder->count; i++)
+	if (conditions == NULL)
+		return;
+	for (int i = feeder->next; i < feeder->count; i++)
 	{
 		store_row(scan, &feeder->rows[i]);
 		feeder->rows[kept] = feeder->rows[i];
-		kept += ExecQualAndReset(scan->ahead, scan->node.ss.ps.ps_ExprContext);
+		kept += ExecQualAndReset(conditions, scan->node.ss.ps.ps_ExprContext);
 	}
 	InstrCountFiltered1(scan, feeder->count - kept);
 	feeder->count = kept;
@@ -121,14 +123,15 @@ plan_passes(BatchScan *scan, Chunk *chunk)
 	size_t wish = BLCKSZ;
 	ListCell *cell;
 
-	chunk->passes = MemoryContextAllocZero(chunk->memory, list_length(scan->calls) * sizeof(Pass));
+	chunk->passes = MemoryContextAlloc(chunk->memory, list_length(scan->calls) * sizeof(Pass));
 	foreach (cell, scan->calls)
 	{
 		const Call *call = lfirst(cell);
-		Device device = chooser_prefer(call->kernel->family);
+		bool singly = call->is_rare || (scan->must_drain && !chunk->drained);
+		Device device = singly ? DEVICE_CPU : chooser_prefer(call->shape.kernel->family);
 
-		chunk->passes[call->number].preferred = device;
-		wish = Max(wish, call->kernel->batch_bytes[device]);
+		chunk->passes[call->number] = (Pass){singly, device};
+		wish = Max(wish, call->shape.kernel->batch_bytes[device]);
 	}
 	return wish;
 }
@@ -139,7 +142,7 @@ begin_gathering(BatchScan *scan, Chunk *chunk)
 	int columns = list_length(scan->columns);
 	size_t wish = plan_passes(scan, chunk);
 	Gathering gathering = {
-		.limit = Min(Min(wish, scan->allowance), batch_limit()),
+		.limit = Min(chunk->drained ? wish : Min(wish, scan->allowance), batch_limit()),
 		.overhead = ROW_OVERHEAD + columns * sizeof(Span) +
 	                (size_t) list_length(scan->calls) * CALL_OVERHEAD,
 	};
@@ -148,7 +151,6 @@ begin_gathering(BatchScan *scan, Chunk *chunk)
 	size_t capacity =
 		gathering.limit / (gathering.overhead + SizeofHeapTupleHeader) + MaxHeapTuplesPerPage;
 
-	scan->allowance = Min(2 * scan->allowance, batch_limit());
 	chunk->plain = true;
 	chunk->rows = MemoryContextAlloc(chunk->memory, capacity * sizeof(Row));
 	chunk->column_count = columns;
@@ -160,39 +162,59 @@ begin_gathering(BatchScan *scan, Chunk *chunk)
 	return gathering;
 }
 
+/* How many more times to advance the feeder once the chunk has a row. */
+static size_t
+reach_of(BatchScan *scan, const Chunk *chunk)
+{
+	/* Under LIMIT, do not search far for more rows when the first may be all that is needed. */
+	size_t reach = scan->allowance / BLCKSZ - 1;
+
+	if (scan->must_drain && !chunk->drained)
+		return 0;
+	scan->allowance = Min(2 * scan->allowance, MaxAllocSize);
+	return chunk->drained ? SIZE_MAX : reach;
+}
+
+static bool
+advance(BatchScan *scan)
+{
+	scan->exhausted = !scan->feeder->advance(scan->feeder);
+	scan->drain_tested = false;
+	if (!scan->exhausted)
+		test_ahead(scan, scan->harmless_quals);
+	return !scan->exhausted;
+}
+
 /* Leaves the chunk empty only at the end of the scan. */
 void
 chunk_gather(BatchScan *scan, Chunk *chunk)
 {
 	Feeder *feeder = scan->feeder;
+
+	chunk->drained = scan->demand == DEMAND_ALL || (scan->demand == DEMAND_AS_CLIENT &&
+	                                                client_reads_to_end(scan->node.ss.ps.state));
+
 	Gathering gathering = begin_gathering(scan, chunk);
+	size_t reach = reach_of(scan, chunk);
 
 	/* A backend's fair share of a tiny buffer pool may be less. */
 	int most_pins = Min(Max(NBuffers / MaxBackends, 1), MOST_PINS);
 
-	/* Under LIMIT, do not search far for more rows when the first may be all that is needed. */
-	size_t reach = scan->allowance < batch_limit() ? gathering.limit / ROW_OVERHEAD : SIZE_MAX;
-	size_t seen = 0;
-
 	do
 	{
 		CHECK_FOR_INTERRUPTS();
-		if (feeder->next == feeder->count)
-		{
-			scan->exhausted = !feeder->advance(feeder);
-			if (scan->exhausted)
-				break;
-			seen += feeder->count;
-			if (scan->ahead != NULL)
-				test_ahead(scan);
-		}
+		if (feeder->next == feeder->count && !advance(scan))
+			break;
+		if (chunk->drained && !scan->drain_tested)
+			test_ahead(scan, scan->drained_quals);
+		scan->drain_tested |= chunk->drained;
 		if (take_rows(scan, chunk, &gathering) > 0 && gathering.copies == NULL)
 		{
 			IncrBufferRefCount(feeder->buffer);
 			chunk->pins[chunk->pin_count++] = feeder->buffer;
 		}
 	} while (gathering.used < gathering.limit && chunk->pin_count < most_pins &&
-	         (seen < reach || chunk->count == 0));
+	         (chunk->count == 0 || reach-- > 0));
 	chunk->wanted_count = chunk->count;
 }
 

@@ -4,9 +4,7 @@
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "utils/memutils.h"
-#include "utils/rel.h"
 
-#include "executor/node.h"
 #include "executor/state.h"
 
 /* Enough for a small chunk's arrays, so that resetting it frees nothing. */
@@ -18,7 +16,7 @@ release_all(BatchScan *scan)
 {
 	ListCell *cell;
 
-	ExecClearTuple(scan->node.ss.ss_ScanTupleSlot);
+	ExecClearTuple(scan->slot);
 	for (Chunk *chunk = scan->chunks; chunk < scan->chunks + lengthof(scan->chunks); chunk++)
 	{
 		chunk_release(chunk);
@@ -31,30 +29,21 @@ release_all(BatchScan *scan)
 }
 
 static void
-prepare_pass(BatchScan *scan)
-{
-	scan->exhausted = false;
-	scan->allowance = scan->drained ? batch_limit() : BLCKSZ;
-}
-
-static void
 begin_node(CustomScanState *node, EState *state, int flags)
 {
 	BatchScan *scan = (BatchScan *) node;
 	const CustomScan *plan = (CustomScan *) node->ss.ps.plan;
 
-	if (plan->custom_plans != NIL)
-	{
-		node->custom_ps = list_make1(ExecInitNode(linitial(plan->custom_plans), state, flags));
-		scan->feeder = plan_feeder_create(linitial(node->custom_ps));
-	}
-	else
-		scan->tuple.t_tableOid = RelationGetRelid(node->ss.ss_currentRelation);
-	scan->drained = list_nth_int(plan->custom_private, PLAN_DRAINED);
+	outerPlanState(node) = ExecInitNode(outerPlan(plan), state, flags);
+	if (outerPlanState(node) != NULL)
+		scan->feeder = plan_feeder_create(outerPlanState(node));
+	scan->demand = list_nth_int(plan->custom_private, PLAN_DEMAND);
+	scan->must_drain = list_nth_int(plan->custom_private, PLAN_MUST_DRAIN);
 	scan->current = &scan->chunks[0];
 	scan->following = &scan->chunks[1];
-	rewrite_expressions(scan, list_nth_int(plan->custom_private, PLAN_AHEAD_QUALS));
-	prepare_pass(scan);
+	scan->allowance = BLCKSZ;
+	compile_expressions(scan, list_nth_int(plan->custom_private, PLAN_HARMLESS_QUALS),
+	                    list_nth_int(plan->custom_private, PLAN_DRAINED_QUALS));
 }
 
 /* Gathers a chunk and starts its first call. Returns whether the GPU is now working on that. */
@@ -71,7 +60,7 @@ load_chunk(BatchScan *scan, Chunk *chunk)
 
 	Call *first = scan->calls != NIL ? linitial(scan->calls) : NULL;
 
-	if (first == NULL || first->program == NULL)
+	if (first == NULL || !call_can_start(first, chunk))
 		return false;
 	call_start(first, chunk, 0);
 	return chunk->passes[0].run.ticket != NULL;
@@ -84,6 +73,8 @@ next_chunk(BatchScan *scan)
 	Chunk *spent = scan->current;
 	ListCell *cell;
 
+	foreach (cell, scan->calls)
+		call_review(lfirst(cell), spent);
 	chunk_release(spent);
 	parallel_share_tally(&scan->node);
 	scan->current = scan->following;
@@ -97,15 +88,24 @@ next_chunk(BatchScan *scan)
 		return false;
 	if (in_flight)
 		load_chunk(scan, scan->following);
-	foreach (cell, scan->filters)
-	{
-		const Filter *filter = lfirst(cell);
+	foreach (cell, scan->offers)
+		call_offer(lfirst(cell), chunk);
 
-		if (filter->call->program == NULL)
+	/* A filter may not drop rows that an earlier condition has yet to see. */
+	foreach (cell, chunk->drained || scan->drained_quals == NULL ? scan->filters : NIL)
+		if (!filter_apply(lfirst(cell), scan, chunk))
 			break;
-		filter_apply(filter, chunk);
-	}
 	return true;
+}
+
+static inline bool
+passes_conditions(BatchScan *scan, const Chunk *chunk)
+{
+	PlanState *state = &scan->node.ss.ps;
+
+	return (chunk->drained || ExecQual(scan->drained_quals, state->ps_ExprContext)) &&
+	       (chunk->settled_filters == scan->condition_count ||
+	        ExecQual(state->qual, state->ps_ExprContext));
 }
 
 static TupleTableSlot *
@@ -127,9 +127,8 @@ next_row(CustomScanState *node)
 			ResetExprContext(state->ps_ExprContext);
 			scan->row = wanted_row(chunk, chunk->next++);
 			store_row(scan, &chunk->rows[scan->row]);
-			if (ExecQual(state->qual, state->ps_ExprContext))
-				return state->ps_ProjInfo != NULL ? ExecProject(state->ps_ProjInfo)
-				                                  : node->ss.ss_ScanTupleSlot;
+			if (passes_conditions(scan, chunk))
+				return state->ps_ProjInfo != NULL ? ExecProject(state->ps_ProjInfo) : scan->slot;
 			InstrCountFiltered1(node, 1);
 		}
 	} while (next_chunk(scan));
@@ -144,9 +143,8 @@ rescan_node(CustomScanState *node)
 	BatchScan *scan = (BatchScan *) node;
 
 	release_all(scan);
-	prepare_pass(scan);
-	if (node->custom_ps != NIL && node->ss.ps.chgParam != NULL)
-		UpdateChangedParamSet(linitial(node->custom_ps), node->ss.ps.chgParam);
+	scan->exhausted = false;
+	scan->allowance = BLCKSZ;
 	if (scan->feeder != NULL)
 	{
 		scan->feeder->rewind(scan->feeder);

@@ -1,23 +1,44 @@
-/* What the planner and the executor agree on about the GpuBatch node. */
+/* What the placement of GpuBatch nodes and their execution agree on. */
 #ifndef GPUGREP_NODE_H
 #define GPUGREP_NODE_H
 
 #include "nodes/extensible.h"
 
+/* How many of a node's rows the nodes above it will ask for. */
+typedef enum Demand
+{
+	DEMAND_SOME,      /* as under LIMIT */
+	DEMAND_AS_CLIENT, /* all, unless the caller of the executor sets a limit */
+	DEMAND_ALL        /* as under a sort */
+} Demand;
+
 /*
- * The plan keeps its conditions and target list as they were written. It has a child plan, or else
- * scans a heap itself. Its custom_private holds these integers.
+ * A GpuBatch plan either scans a heap or has an outer plan. Its conditions and target list are
+ * ordinary ones, and custom_exprs has the calls that it runs for a lateral function scan above it.
+ * custom_private holds these integers.
  */
 typedef enum PlanField
 {
-	PLAN_AHEAD_QUALS, /* how many leading conditions run while a batch is gathered */
-	PLAN_DRAINED      /* whether the query is sure to read every row */
+	PLAN_DEMAND,
+	PLAN_HARMLESS_QUALS, /* this many leading conditions run while a chunk is gathered */
+	PLAN_DRAINED_QUALS,  /* and then this many more, if every row is sure to be asked for */
+	PLAN_MUST_DRAIN      /* whether kernels may run ahead only in that case */
 } PlanField;
 
 extern const CustomScanMethods gpu_batch_methods;
 
 extern bool gpugrep_enable_batching;
+extern bool gpugrep_enable_operators;
 
-extern void planner_init(void);
+extern void executor_hooks_init(void);
+
+/* Whether the executor has been asked for all of this query's remaining rows. */
+extern bool client_reads_to_end(const EState *state);
+
+/* Whether a call to a kernel appears anywhere that GpuBatch could serve it. */
+extern bool statement_has_calls(PlannedStmt *statement);
+
+/* A copy of the statement with GpuBatch nodes in it, which shares all but the plan trees. */
+extern PlannedStmt *place_batch_nodes(const PlannedStmt *statement, bool is_cursor);
 
 #endif

@@ -6,7 +6,7 @@
 
 #include "executor/state.h"
 
-/* A ParallelTableScanDesc follows it. */
+/* For a heap, a ParallelTableScanDesc follows it. */
 typedef struct SharedScan
 {
 	slock_t lock;
@@ -22,8 +22,10 @@ table_scan_of(void *shared)
 Size
 parallel_estimate(CustomScanState *node, ParallelContext *context)
 {
+	Relation table = node->ss.ss_currentRelation;
+
 	return MAXALIGN(sizeof(SharedScan)) +
-	       table_parallelscan_estimate(node->ss.ss_currentRelation, node->ss.ps.state->es_snapshot);
+	       (table != NULL ? table_parallelscan_estimate(table, node->ss.ps.state->es_snapshot) : 0);
 }
 
 void
@@ -33,15 +35,17 @@ parallel_begin(CustomScanState *node, ParallelContext *context, void *shared)
 
 	SpinLockInit(&header->lock);
 	header->tally = (Tally){0};
-	table_parallelscan_initialize(node->ss.ss_currentRelation, table_scan_of(shared),
-	                              node->ss.ps.state->es_snapshot);
+	if (node->ss.ss_currentRelation != NULL)
+		table_parallelscan_initialize(node->ss.ss_currentRelation, table_scan_of(shared),
+		                              node->ss.ps.state->es_snapshot);
 	parallel_join(node, NULL, shared);
 }
 
 void
 parallel_restart(CustomScanState *node, ParallelContext *context, void *shared)
 {
-	table_parallelscan_reinitialize(node->ss.ss_currentRelation, table_scan_of(shared));
+	if (node->ss.ss_currentRelation != NULL)
+		table_parallelscan_reinitialize(node->ss.ss_currentRelation, table_scan_of(shared));
 }
 
 void
@@ -49,9 +53,11 @@ parallel_join(CustomScanState *node, shm_toc *contents, void *shared)
 {
 	BatchScan *scan = (BatchScan *) node;
 
+	scan->shared = shared;
+	if (node->ss.ss_currentRelation == NULL)
+		return;
 	if (scan->feeder != NULL)
 		scan->feeder->end(scan->feeder);
-	scan->shared = shared;
 	scan->feeder = heap_feeder_create(node->ss.ss_currentRelation, NULL, table_scan_of(shared));
 }
 

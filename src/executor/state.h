@@ -17,7 +17,9 @@
 
 #include "batch/call_site.h"
 #include "batch/run.h"
+#include "executor/expressions.h"
 #include "executor/feeder.h"
+#include "executor/node.h"
 
 /* More pins than this leave the backend's fast array of them, and crowd a scan's ring. */
 #define MOST_PINS 6
@@ -30,32 +32,34 @@
 
 typedef struct BatchScan BatchScan;
 
+typedef struct Filter Filter;
+
 typedef struct Call
 {
 	BatchScan *scan;
 	int number;
-	FuncExpr *expression;
-	const Kernel *kernel;
+	Node *expression;
+	CallShape shape;
 	int columns[MAX_COLUMNS];          /* for each text, its index in the scan's, or NO_COLUMN */
 	ExprState *fixed[MAX_KERNEL_ARGS]; /* the arguments that are not columns */
+	ExprState *stock;                  /* an operator as it was written */
 
 	/* For this pass over the rows. */
-	NullableDatum args[MAX_KERNEL_ARGS];
-	void *program;
 	MemoryContext memory;
 	CallSite *site; /* NULL until a row reaches the call */
-} Call;
+	NullableDatum args[MAX_KERNEL_ARGS];
+	bool prepared;
+	void *program; /* NULL until then, and if the kernel leaves an operator to the server */
 
-/* A condition that is a boolean call or its negation, with only others like it before it. */
-typedef struct Filter
-{
-	Call *call;
-	Verdict failing;
-} Filter;
+	/* Under CASE, say, so few rows may reach a call that batches cost more than they save. */
+	int rows_asked; /* in the current chunk */
+	bool is_rare;
+} Call;
 
 /* One call over one chunk. */
 typedef struct Pass
 {
+	bool singly; /* the kernel is not to run ahead in this chunk */
 	Device preferred;
 	Run run;     /* zero until the pass starts */
 	int *places; /* by row, or NULL if the batch is the whole chunk */
@@ -75,6 +79,9 @@ typedef struct Chunk
 	int wanted_count;
 	int next; /* in `wanted` */
 
+	bool drained;        /* it was gathered when every row was sure to be asked for */
+	int settled_filters; /* that every wanted row is known to pass */
+
 	Buffer pins[MOST_PINS];
 	int pin_count;
 } Chunk;
@@ -83,20 +90,28 @@ struct BatchScan
 {
 	CustomScanState node;
 	Feeder *feeder;
-	ExprState *ahead; /* the conditions that run while a chunk is gathered */
-	bool drained;
+	TupleTableSlot *slot; /* for the feeder's rows */
+
+	/* As in PlanField. The other conditions are the node's qual. */
+	Demand demand;
+	ExprState *harmless_quals;
+	ExprState *drained_quals;
+	bool must_drain;
 
 	List *calls;
-	List *filters;
+	List *offers;  /* the calls that are for a lateral function scan */
+	List *filters; /* for as many leading conditions of the qual as have one */
+	int condition_count;
 	List *columns; /* of ColumnReader: those that the calls read */
 
 	Chunk chunks[2];
 	Chunk *current;
-	Chunk *following; /* gathered while the GPU works on the current one */
-	size_t allowance; /* for the next chunk; it starts small, for LIMIT's sake */
+	Chunk *following;  /* gathered while the GPU works on the current one */
+	size_t allowance;  /* for the next chunk; it starts small, for LIMIT's sake */
+	bool drain_tested; /* the feeder's rows have passed drained_quals */
 	bool exhausted;
 
-	int row; /* the one in the scan slot, while the plan's expressions run */
+	int row; /* the one in the slot */
 	HeapTupleData tuple;
 
 	Tally tally;
@@ -108,14 +123,22 @@ extern void chunk_gather(BatchScan *scan, Chunk *chunk);
 extern void chunk_release(Chunk *chunk);
 
 /* calls.c */
-extern Call *call_create(BatchScan *scan, FuncExpr *expression);
+extern Call *call_create(BatchScan *scan, Node *expression);
+extern Call *find_call(const BatchScan *scan, const Node *expression);
 extern void call_forget(Call *call);
-extern void call_start(Call *call, Chunk *chunk, int first_wanted);
-extern Datum call_result(Call *call, ExprContext *context, bool *is_null);
-extern void filter_apply(const Filter *filter, Chunk *chunk);
+extern void call_review(Call *call, const Chunk *spent);
+extern Datum call_result(Call *call, ReturnSetInfo *set, bool *is_null);
+extern void call_offer(Call *call, Chunk *chunk);
 
-/* rewrite.c */
-extern void rewrite_expressions(BatchScan *scan, int ahead_count);
+/* pass.c */
+extern void call_start(Call *call, Chunk *chunk, int first_wanted);
+
+/* filter.c: a condition may have no filter, and a filter's calls may not be ready to run. */
+extern Filter *filter_create(const BatchScan *scan, Node *condition);
+extern bool filter_apply(const Filter *filter, BatchScan *scan, Chunk *chunk);
+
+/* compile.c */
+extern void compile_expressions(BatchScan *scan, int harmless_count, int drained_count);
 
 /* parallel.c */
 extern Size parallel_estimate(CustomScanState *node, ParallelContext *context);
@@ -127,6 +150,18 @@ extern void parallel_shutdown(CustomScanState *node);
 
 /* explain.c */
 extern void explain_batches(CustomScanState *node, List *ancestors, struct ExplainState *explain);
+
+static inline bool
+call_can_start(const Call *call, const Chunk *chunk)
+{
+	return call->program != NULL && !chunk->passes[call->number].singly;
+}
+
+static inline int
+place_of(const Pass *pass, int row)
+{
+	return pass->places != NULL ? pass->places[row] : row;
+}
 
 static inline int
 wanted_row(const Chunk *chunk, int i)
@@ -140,7 +175,7 @@ store_row(BatchScan *scan, const Row *row)
 	scan->tuple.t_data = row->tuple;
 	scan->tuple.t_len = row->length;
 	scan->tuple.t_self = row->tid;
-	ExecStoreHeapTuple(&scan->tuple, scan->node.ss.ss_ScanTupleSlot, false);
+	ExecStoreHeapTuple(&scan->tuple, scan->slot, false);
 }
 
 #endif

@@ -24,12 +24,13 @@ _PG_init(void)
 	kernel_register(&diff_stats_kernel);
 	kernel_register(&diff_unified_kernel);
 	kernel_register(&edit_distance_kernel);
-	planner_init();
+	operators_init();
+	executor_hooks_init();
 }
 
 /*
  * The planner support function of every value shape. Being asked at all loads this library, in
- * time for its path hook to see a connection's first query.
+ * time for its executor hook to see a connection's first query.
  */
 PG_FUNCTION_INFO_V1(gpugrep_support);
 
@@ -39,7 +40,7 @@ gpugrep_support(PG_FUNCTION_ARGS)
 	Node *request = (Node *) PG_GETARG_POINTER(0);
 
 	if (!IsA(request, SupportRequestCost))
-		PG_RETURN_POINTER(NULL);
+		PG_RETURN_POINTER(regex_match_support(request));
 
 	SupportRequestCost *cost = (SupportRequestCost *) request;
 	const Kernel *kernel = kernel_of_function(cost->funcid);

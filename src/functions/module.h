@@ -15,6 +15,10 @@ extern const Kernel edit_distance_kernel;
 extern double gpugrep_max_cells;
 
 extern void settings_init(void);
+extern void operators_init(void);
+
+/* Answers the planner's requests about gpu_regex_match, and returns NULL for any other. */
+extern Node *regex_match_support(Node *request);
 
 /* One of the extension's composite types, for a kernel whose results have it. */
 extern TupleDesc extension_row_type(const char *name, int columns);

@@ -26,7 +26,8 @@ find(const RegexSource *source, uint32 hash)
 		Span pattern = span_of_text(regex->source.pattern);
 
 		if (regex->hash == hash && regex->source.flags == source->flags &&
-		    regex->source.collation == source->collation && pattern.length == wanted.length &&
+		    regex->source.collation == source->collation &&
+		    regex->source.ascii_only == source->ascii_only && pattern.length == wanted.length &&
 		    memcmp(pattern.data, wanted.data, wanted.length) == 0)
 			return regex;
 	}
@@ -56,6 +57,8 @@ compile(const RegexSource *source)
 	{
 		regex->matcher = matcher_compile(import.automaton, import.recoder, &keep, &scratch);
 		regex->exact = import.exact && regex->matcher->machine != NULL;
+		if (source->ascii_only)
+			matcher_limit_to_ascii(regex->matcher);
 	}
 	MemoryContextDelete(building);
 	MemoryContextSetParent(memory, TopMemoryContext);
@@ -94,17 +97,16 @@ evict_oldest(void)
 }
 
 Regex *
-regex_acquire(text *pattern, const text *flags, Oid collation)
+regex_acquire_source(const RegexSource *source)
 {
-	RegexSource source = {pattern, regex_parse_flags(flags), collation};
-	Span bytes = span_of_text(pattern);
+	Span bytes = span_of_text(source->pattern);
 	uint32 hash = hash_bytes(bytes.data, (int) bytes.length);
 	MemoryContextCallback *on_reset = palloc(sizeof(MemoryContextCallback));
-	Regex *regex = find(&source, hash);
+	Regex *regex = find(source, hash);
 
 	if (regex == NULL)
 	{
-		regex = compile(&source);
+		regex = compile(source);
 		regex->hash = hash;
 		dlist_push_head(&buckets[hash % BUCKETS], &regex->in_bucket);
 		dlist_push_head(&newest_first, &regex->by_age);
@@ -114,5 +116,36 @@ regex_acquire(text *pattern, const text *flags, Oid collation)
 	*on_reset = (MemoryContextCallback){.func = release, .arg = regex};
 	MemoryContextRegisterResetCallback(CurrentMemoryContext, on_reset);
 	evict_oldest();
+	return regex;
+}
+
+Regex *
+regex_acquire(text *pattern, const text *flags, Oid collation)
+{
+	return regex_acquire_source(&(RegexSource){pattern, regex_parse_flags(flags), collation});
+}
+
+/* These errors come from pure computation, with nothing held for a subtransaction to release. */
+Regex *
+regex_try_to_acquire(text *pattern, const text *flags, Oid collation, char **error)
+{
+	MemoryContext caller = CurrentMemoryContext;
+	Regex *volatile regex = NULL;
+
+	*error = NULL;
+	PG_TRY();
+	{
+		regex = regex_acquire(pattern, flags, collation);
+	}
+	PG_CATCH();
+	{
+		if (geterrcode() != ERRCODE_INVALID_REGULAR_EXPRESSION &&
+		    geterrcode() != ERRCODE_INVALID_PARAMETER_VALUE)
+			PG_RE_THROW();
+		MemoryContextSwitchTo(caller);
+		*error = CopyErrorData()->message;
+		FlushErrorState();
+	}
+	PG_END_TRY();
 	return regex;
 }

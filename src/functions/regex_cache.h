@@ -24,5 +24,9 @@ typedef struct Regex
 
 /* Raises regexp_like()'s errors. The regex is held until the current memory context is reset. */
 extern Regex *regex_acquire(text *pattern, const text *flags, Oid collation);
+extern Regex *regex_acquire_source(const RegexSource *source);
+
+/* For a bad pattern or flag, returns NULL and the error's message. */
+extern Regex *regex_try_to_acquire(text *pattern, const text *flags, Oid collation, char **error);
 
 #endif

@@ -20,35 +20,6 @@ enum
 	FIELDS
 };
 
-/*
- * Returns the message for a bad pattern or flag, or NULL. Those errors come from pure computation,
- * with nothing held that a subtransaction would have to release.
- */
-static char *
-try_to_acquire(FunctionCallInfo fcinfo, Regex **regex)
-{
-	MemoryContext caller = CurrentMemoryContext;
-	text *pattern = PG_GETARG_TEXT_PP(0);
-	const text *flags = PG_GETARG_TEXT_PP(1);
-	char *volatile message = NULL;
-
-	PG_TRY();
-	{
-		*regex = regex_acquire(pattern, flags, PG_GET_COLLATION());
-	}
-	PG_CATCH();
-	{
-		if (geterrcode() != ERRCODE_INVALID_REGULAR_EXPRESSION &&
-		    geterrcode() != ERRCODE_INVALID_PARAMETER_VALUE)
-			PG_RE_THROW();
-		MemoryContextSwitchTo(caller);
-		message = CopyErrorData()->message;
-		FlushErrorState();
-	}
-	PG_END_TRY();
-	return message;
-}
-
 static bool
 is_listed(const Span *literals, int count, Span literal)
 {
@@ -81,12 +52,13 @@ gpu_regex_explain(PG_FUNCTION_ARGS)
 	Datum values[FIELDS] = {0};
 	bool nulls[FIELDS];
 	TupleDesc descriptor;
-	Regex *regex = NULL;
-	const char *error = try_to_acquire(fcinfo, &regex);
+	char *error;
+	const Regex *regex = regex_try_to_acquire(PG_GETARG_TEXT_PP(0), PG_GETARG_TEXT_PP(1),
+	                                          PG_GET_COLLATION(), &error);
 
 	for (int field = 0; field < FIELDS; field++)
-		nulls[field] = (field == FIELD_ERROR) == (error == NULL);
-	if (error != NULL)
+		nulls[field] = (field == FIELD_ERROR) == (regex != NULL);
+	if (regex == NULL)
 		values[FIELD_ERROR] = CStringGetTextDatum(error);
 	else
 	{

@@ -10,6 +10,7 @@ typedef struct RegexSource
 	text *pattern;
 	int flags;
 	Oid collation;
+	bool ascii_only; /* the pattern says nothing about other rows, which are left unsure */
 } RegexSource;
 
 typedef struct RegexImport

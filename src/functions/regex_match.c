@@ -13,6 +13,8 @@ PG_FUNCTION_INFO_V1(gpu_regex_match);
 PG_FUNCTION_INFO_V1(gpu_regex_match_array);
 PG_FUNCTION_INFO_V1(gpu_regex_match_table);
 
+StaticAssertDecl(MATCHED_NON_ASCII == VERDICT_UNSURE, "the matcher must give verdicts");
+
 static void *
 prepare(const NullableDatum *args, int count, Oid collation)
 {
@@ -62,6 +64,9 @@ unload_from_gpu(void *program, Batch *batch, Span output)
 			elog(ERROR, "the GPU matched row %u of %d", matches[i], batch->rows);
 		batch->verdicts[matches[i]] = verdict;
 	}
+	for (int row = 0; ((Regex *) program)->source.ascii_only && row < batch->rows; row++)
+		if (!is_ascii(batch->texts[0][row]))
+			batch->verdicts[row] = VERDICT_UNSURE;
 }
 
 static Datum

@@ -27,9 +27,12 @@ settings_init(void)
 	                         "auto uses whichever device it measures to be faster.",
 	                         &gpugrep_device, gpugrep_device, devices, PGC_USERSET, 0, NULL, NULL,
 	                         NULL);
-	DefineCustomBoolVariable("gpugrep.enable_batching",
-	                         "Enables the planner's use of GpuBatch plans.", NULL,
-	                         &gpugrep_enable_batching, gpugrep_enable_batching, PGC_USERSET,
+	DefineCustomBoolVariable("gpugrep.enable_batching", "Enables the use of GpuBatch plan nodes.",
+	                         NULL, &gpugrep_enable_batching, gpugrep_enable_batching, PGC_USERSET,
+	                         GUC_EXPLAIN, NULL, NULL, NULL);
+	DefineCustomBoolVariable("gpugrep.enable_operators",
+	                         "Enables batching of PostgreSQL's own ~, LIKE and their kin.", NULL,
+	                         &gpugrep_enable_operators, gpugrep_enable_operators, PGC_USERSET,
 	                         GUC_EXPLAIN, NULL, NULL, NULL);
 	DefineCustomIntVariable("gpugrep.batch_size", "Sets the most memory for one batch.", NULL,
 	                        &gpugrep_batch_size, gpugrep_batch_size, 64, 256 * MEGABYTE,

@@ -38,6 +38,15 @@ matcher_compile(const Automaton *automaton, Recoder *recoder, const Host *keep, 
 	return matcher;
 }
 
+void
+matcher_limit_to_ascii(Matcher *matcher)
+{
+	matcher->ascii_only = true;
+	matcher->recoder = NULL;
+	if (matcher->prefilter != NULL)
+		matcher->prefilter->passes_non_ascii = true;
+}
+
 static void
 judge_prefilter(Matcher *matcher, size_t tried, size_t passed)
 {
@@ -136,6 +145,9 @@ matcher_search(Matcher *matcher, const Span *rows, size_t count, uint8_t *matche
 		run_machine(matcher, search);
 	else if (chosen_count > 0)
 		recode_and_run(matcher, search, chosen, count);
+	for (size_t i = 0; matcher->ascii_only && i < chosen_count; i++)
+		if (!is_ascii(rows[chosen[i]]))
+			matched[chosen[i]] = MATCHED_NON_ASCII;
 }
 
 const Span *
@@ -145,8 +157,12 @@ matcher_symbols(Matcher *matcher, const Span *rows, size_t count, const Host *sc
 		return rows;
 
 	Span *symbols = host_allocate(scratch, count, sizeof(Span));
+	bool changed = false;
 
 	for (size_t row = 0; row < count; row++)
+	{
 		symbols[row] = recode(matcher->recoder, rows[row], scratch);
-	return symbols;
+		changed |= symbols[row].data != rows[row].data;
+	}
+	return changed ? symbols : rows;
 }

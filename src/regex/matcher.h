@@ -13,9 +13,10 @@ typedef struct Matcher
 	bool anchored;
 	Recoder *recoder; /* NULL if the machine reads the text as it is */
 	bool often_recodes;
+	bool ascii_only;
 
-	const Prefilter *prefilter; /* or NULL */
-	size_t rows_tried;          /* by the prefilter, of late */
+	Prefilter *prefilter; /* or NULL */
+	size_t rows_tried;    /* by the prefilter, of late */
 	size_t rows_passed;
 	size_t rows_to_skip; /* before it is tried again */
 } Matcher;
@@ -23,6 +24,11 @@ typedef struct Matcher
 /* The recoder is kept if it is needed, and may be NULL for a single-byte encoding. */
 extern Matcher *matcher_compile(const Automaton *automaton, Recoder *recoder, const Host *keep,
                                 const Host *scratch);
+
+/* From now on the matcher reports each row that is not ASCII as MATCHED_NON_ASCII. */
+extern void matcher_limit_to_ascii(Matcher *matcher);
+
+#define MATCHED_NON_ASCII 2
 
 /* Sets matched[row] to 0 or 1. Without a machine, 1 means only that the row may match. */
 extern void matcher_search(Matcher *matcher, const Span *rows, size_t count, uint8_t *matched,

@@ -19,6 +19,8 @@ typedef struct Prefilter
 {
 	int width; /* bytes in each fingerprint */
 
+	bool passes_non_ascii; /* with or without a fingerprint */
+
 	/* For each byte of a fingerprint and each nibble, a bit for each fingerprint that allows it. */
 	uint8_t low[MOST_FINGERPRINT_BYTES][16];
 	uint8_t high[MOST_FINGERPRINT_BYTES][16];

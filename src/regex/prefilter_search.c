@@ -1,5 +1,6 @@
 #include "common/simd.h"
 #include "regex/prefilter.h"
+#include "regex/recode.h"
 
 #ifdef WITH_AVX2
 #include <immintrin.h>
@@ -20,7 +21,8 @@ passes_portably(const Prefilter *prefilter, Span text)
 		partial = (partial << 8 | 0xFF) & prefilter->by_byte[text.data[i]];
 		seen |= partial;
 	}
-	return seen >> 8 * (prefilter->width - 1) != 0;
+	return seen >> 8 * (prefilter->width - 1) != 0 ||
+	       (prefilter->passes_non_ascii && !is_ascii(text));
 }
 
 typedef bool (*Test)(const Prefilter *prefilter, Span text);
@@ -50,6 +52,12 @@ search_rows(const Prefilter *prefilter, Test passes, const Span *rows, size_t co
 #ifdef WITH_AVX2
 
 SPECIALISED TARGET_AVX2 __m256i
+load(const uint8_t *text)
+{
+	return _mm256_loadu_si256((const __m256i *) text);
+}
+
+SPECIALISED TARGET_AVX2 __m256i
 look_up(const uint8_t *table, __m256i nibbles)
 {
 	__m256i entries = _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *) table));
@@ -66,7 +74,7 @@ fingerprints_at(const Prefilter *prefilter, const uint8_t *text, int width)
 #pragma GCC unroll 4
 	for (int i = 0; i < width; i++)
 	{
-		__m256i bytes = _mm256_loadu_si256((const __m256i *) (text + i));
+		__m256i bytes = load(text + i);
 		__m256i low = look_up(prefilter->low[i], bytes);
 		__m256i high = look_up(prefilter->high[i], _mm256_srli_epi16(bytes, 4));
 
@@ -86,10 +94,15 @@ passes_with_avx2(const Prefilter *prefilter, Span text, int width)
 	/* The last block overlaps the one before it, so nothing past the row is read. */
 	size_t last = text.length - reach;
 	__m256i found = fingerprints_at(prefilter, text.data + last, width);
+	__m256i bytes = _mm256_or_si256(load(text.data + last), load(text.data + last + width - 1));
 
 	for (size_t i = 0; i < last; i += sizeof(__m256i))
+	{
 		found = _mm256_or_si256(found, fingerprints_at(prefilter, text.data + i, width));
-	return !_mm256_testz_si256(found, found);
+		bytes = _mm256_or_si256(bytes, load(text.data + i));
+	}
+	return (_mm256_testz_si256(found, found) == 0) |
+	       (prefilter->passes_non_ascii & (_mm256_movemask_epi8(bytes) != 0));
 }
 
 SPECIALISED TARGET_AVX2 bool

@@ -7,7 +7,7 @@
 /* Long rows are recoded in pieces, between which a query can be cancelled. */
 #define PIECE_BYTES 16384
 
-static bool
+bool
 is_ascii(Span row)
 {
 	uint64_t seen = 0;

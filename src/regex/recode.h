@@ -17,6 +17,8 @@ typedef struct Recoder
 	uint8_t *known;
 } Recoder;
 
+extern bool is_ascii(Span row);
+
 /* The symbols of a row: the row itself if it is ASCII, or else a copy made in `scratch`. */
 extern Span recode(Recoder *recoder, Span row, const Host *scratch);
 

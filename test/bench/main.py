@@ -36,8 +36,7 @@ def prepare(session: Session) -> None:
         SET max_parallel_workers_per_gather = 0;
         SET synchronize_seqscans = off;
         SET maintenance_work_mem = '1GB';
-        SELECT set_config(name, 'off', false) FROM pg_settings
-        WHERE name = 'gpugrep.enable_operators'""")
+        SET gpugrep.enable_operators = off""")
     session.run(Path("test/bench/samples.sql").read_text())
 
 

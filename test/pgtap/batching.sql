@@ -55,7 +55,7 @@ CREATE TABLE timed AS SELECT timestamptz '2024-01-01' + id * interval '1 minute'
 CREATE INDEX ON timed (ts);
 ANALYZE timed;
 \set query '$$SELECT * FROM timed WHERE ts BETWEEN ''2024-01-02 00:00'' AND ''2024-01-02 00:30'' AND gpu_regex_match(line, ''key'')$$'
-SELECT unbatched(:query, 'a short time range');
+SELECT batched(:query, 'a short time range');
 SELECT ok(has_node(:query, 'Index Scan'), 'keeps its index scan');
 SELECT batched($$SELECT * FROM timed WHERE ts > '2024-01-01' AND gpu_regex_match(line, 'key')$$,
                'a range that holds every row');

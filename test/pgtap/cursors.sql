@@ -25,11 +25,12 @@ FROM unnest(ARRAY['200', 'BACKWARD 150', 'LAST', 'PRIOR', 'ABSOLUTE 3', 'BACKWAR
 
 DECLARE plain CURSOR FOR SELECT id FROM logs WHERE gpu_regex_match(line, 'key');
 MOVE 200 plain;
-SELECT throws_ok('FETCH BACKWARD 1 plain', '55000', NULL, 'without SCROLL, going back is refused');
+SELECT is(fetch_ids('BACKWARD 1 plain'), (ids_matching('key'))[199:199],
+          'a cursor that could go back without SCROLL still can');
 COMMIT;
 
 BEGIN;
-DECLARE held CURSOR WITH HOLD FOR SELECT id FROM logs WHERE gpu_regex_match(line, 'key');
+DECLARE held NO SCROLL CURSOR WITH HOLD FOR SELECT id FROM logs WHERE gpu_regex_match(line, 'key');
 MOVE 10 held;
 COMMIT;
 SELECT is(fetch_ids('ALL held'), (ids_matching('key'))[11:], 'WITH HOLD');
@@ -42,7 +43,7 @@ DECLARE
     found jsonb := '{}';
 BEGIN
     FOREACH pattern IN ARRAY patterns LOOP
-        EXECUTE format('DECLARE %1$I CURSOR FOR SELECT id FROM logs WHERE gpu_regex_match(line, %1$L)',
+        EXECUTE format('DECLARE %1$I NO SCROLL CURSOR FOR SELECT id FROM logs WHERE gpu_regex_match(line, %1$L)',
                        pattern);
     END LOOP;
     RETURN QUERY
@@ -58,11 +59,11 @@ FROM take_turns(ARRAY['key', 'Failed', 'é', '7$', '(\d)\1$']);
 SELECT is(devices_used(), current_setting('gpugrep.device'), 'on the chosen device');
 
 BEGIN;
-DECLARE survivor CURSOR FOR SELECT id FROM logs WHERE gpu_regex_match(line, 'key');
+DECLARE survivor NO SCROLL CURSOR FOR SELECT id FROM logs WHERE gpu_regex_match(line, 'key');
 MOVE 30 survivor;
 SAVEPOINT before_error;
 MOVE 30 survivor;
-DECLARE doomed CURSOR FOR SELECT id FROM logs WHERE gpu_regex_match(line, 'Failed');
+DECLARE doomed NO SCROLL CURSOR FOR SELECT id FROM logs WHERE gpu_regex_match(line, 'Failed');
 MOVE 30 doomed;
 ROLLBACK TO before_error;
 SELECT throws_ok($$SELECT 1 / (id - 501) FROM logs WHERE gpu_regex_match(line, 'key')$$, '22012');
@@ -72,7 +73,7 @@ COMMIT;
 
 BEGIN;
 SELECT ids_matching('key') AS ids \gset
-DECLARE walker CURSOR FOR SELECT id FROM logs WHERE gpu_regex_match(line, 'key');
+DECLARE walker NO SCROLL CURSOR FOR SELECT id FROM logs WHERE gpu_regex_match(line, 'key');
 MOVE 150 walker;
 UPDATE logs SET line = 'changed' WHERE CURRENT OF walker;
 SELECT is(ids_matching('changed'), (:'ids'::integer[])[150:150], 'WHERE CURRENT OF');

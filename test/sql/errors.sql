@@ -1,5 +1,6 @@
 BEGIN;
 CREATE EXTENSION gpugrep;
+SET LOCAL gpugrep.enable_operators = off;
 CREATE FUNCTION error_of(query text) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
     hint text;

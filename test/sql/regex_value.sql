@@ -1,6 +1,7 @@
 -- The value shape. Each case states its answer, so the queries list only the wrong ones.
 BEGIN;
 CREATE EXTENSION gpugrep;
+SET LOCAL gpugrep.enable_operators = off;
 
 CREATE TABLE cases (value text COLLATE "C", pattern text, flags text, answer boolean);
 INSERT INTO cases VALUES

@@ -159,17 +159,17 @@ connection_step(Connection *connection)
 	all_gpu_ms += job->copy_ms + job->kernel_ms - before;
 	if (!ended)
 		return;
-	job_end(job);
 
 	Reply reply = {
 		.buffer = connection->oldest,
-		.output_size = (uint32_t) job->output_size,
 		.copied_bytes = job->copied_bytes,
 		.copy_ms = job->copy_ms,
 		.kernel_ms = job->kernel_ms,
 		.queue_ms = others_ms(connection) - slot->others_were,
 	};
 
+	memcpy(reply.output_size, job->delivery->output_size, sizeof(reply.output_size));
+	job_end(job);
 	memcpy(reply.error, job->error, sizeof(reply.error));
 	slot->buffer.in_use = false;
 	if (slot->once)

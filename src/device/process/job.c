@@ -12,6 +12,22 @@ gpu_reject(GpuJob *job, const char *reason)
 	return true;
 }
 
+static void
+begin_cargo(GpuJob *job)
+{
+	const Delivery *delivery = job->delivery;
+	Stowage stowage = stowage_of(&delivery->manifest);
+	uint32_t i = delivery->current;
+
+	job->program =
+		(Span){delivery->buffer + stowage.program[i], delivery->manifest.program_size[i]};
+	job->output = delivery->buffer + stowage.output[i];
+	job->output_capacity = delivery->manifest.output_capacity[i];
+	job->output_size = 0;
+	job->steps = 0;
+	job->state = host_zeroed(&job->host, 1, job->family->state_size);
+}
+
 void
 job_begin(GpuJob *job, const GpuFamily *family, const Manifest *manifest, uint8_t *buffer,
           size_t buffer_size)
@@ -19,17 +35,16 @@ job_begin(GpuJob *job, const GpuFamily *family, const Manifest *manifest, uint8_
 	Stowage stowage = stowage_of(manifest);
 
 	*job = (GpuJob){.family = family, .host = heap_host_create()};
-	if (family == NULL || buffer == NULL || stowage.size > buffer_size)
-	{
-		gpu_reject(job,
-		           family == NULL ? "unknown kernel family" : "the batch's buffer is unusable");
+	job->delivery = host_allocate(&job->host, 1, sizeof(Delivery));
+	*job->delivery = (Delivery){*manifest, buffer};
+	if (family == NULL || manifest->cargo_count < 1 || manifest->cargo_count > MAX_CARGOES)
+		gpu_reject(job, "malformed request");
+	else if (buffer == NULL || stowage.size > buffer_size)
+		gpu_reject(job, "the batch's buffer is unusable");
+	if (job->error[0] != '\0')
 		return;
-	}
 
-	job->state = host_zeroed(&job->host, 1, family->state_size);
-	job->program = (Span){buffer, manifest->program_size};
-	job->output = buffer + stowage.output;
-	job->output_capacity = manifest->output_capacity;
+	begin_cargo(job);
 	for (int c = 0; c < MAX_COLUMNS; c++)
 	{
 		job->columns[c] =
@@ -51,7 +66,16 @@ job_step(GpuJob *job)
 	/* Even after a failure: queued copies may still be using the buffer. */
 	stream_wait(job);
 	job->steps++;
-	return last || job->error[0] != '\0';
+	if (!last || job->error[0] != '\0')
+		return job->error[0] != '\0';
+
+	Delivery *delivery = job->delivery;
+
+	delivery->output_size[delivery->current++] = (uint32_t) job->output_size;
+	if (delivery->current == delivery->manifest.cargo_count)
+		return true;
+	begin_cargo(job);
+	return false;
 }
 
 void
@@ -67,7 +91,7 @@ gpu_run(const GpuFamily *family, const Cargo *cargo, const Host *host)
 	Manifest manifest;
 	GpuJob job;
 
-	if (!manifest_of(cargo, &manifest))
+	if (!manifest_of(cargo, 1, &manifest))
 		return (Span){NULL, 0};
 
 	size_t size = stowage_of(&manifest).size;

@@ -4,6 +4,15 @@
 
 #include "device/protocol.h"
 
+/* A job's cargoes, and how far it has come with them. */
+typedef struct Delivery
+{
+	Manifest manifest;
+	uint8_t *buffer;
+	uint32_t current;
+	uint32_t output_size[MAX_CARGOES];
+} Delivery;
+
 /* A job that cannot start has its error set, and ends at its first step. */
 extern void job_begin(GpuJob *job, const GpuFamily *family, const Manifest *manifest,
                       uint8_t *buffer, size_t buffer_size);

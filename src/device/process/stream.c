@@ -117,9 +117,18 @@ PackedColumn
 gpu_upload_column(GpuJob *job, const PackedColumn *column)
 {
 	PackedColumn copy = *column;
+	PackedColumn *kept = NULL;
 
+	/* The job's own columns are sent once for all its programs. */
+	for (int c = 0; c < MAX_COLUMNS; c++)
+		if (column == &job->columns[c])
+			kept = &job->uploaded[c];
+	if (kept != NULL && kept->text != NULL)
+		return *kept;
 	copy.ends = gpu_upload(job, column->ends, column->rows * sizeof(uint32_t));
 	copy.text = gpu_upload(job, column->text, column->size);
+	if (kept != NULL)
+		*kept = copy;
 	return copy;
 }
 

@@ -5,9 +5,7 @@
 -- One backend against one backend, with PostgreSQL's own operators left as they are.
 SET jit = off;
 SET max_parallel_workers_per_gather = 0;
-LOAD 'gpugrep';
-SELECT count(set_config(name, 'off', false)) FROM pg_settings
-WHERE name = 'gpugrep.enable_operators' \gset
+SET gpugrep.enable_operators = off;
 
 -- Runs a query that returns one number. The second of two runs is the one timed, so that the table
 -- is as warm for the first query as for the last.

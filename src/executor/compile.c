@@ -11,8 +11,8 @@
 #include "executor/executor.h"
 #include "nodes/nodeFuncs.h"
 #include "nodes/params.h"
+#include "utils/rel.h"
 
-#include "executor/expressions.h"
 #include "executor/state.h"
 
 typedef struct Compiling
@@ -20,17 +20,6 @@ typedef struct Compiling
 	BatchScan *scan;
 	ParamListInfo real_parameters;
 } Compiling;
-
-static Call *
-find_call(const BatchScan *scan, const Node *node)
-{
-	ListCell *cell;
-
-	foreach (cell, scan->calls)
-		if (equal(((Call *) lfirst(cell))->expression, node))
-			return lfirst(cell);
-	return NULL;
-}
 
 static Node *
 replace_calls(Node *node, void *scan) /* NOLINT(misc-no-recursion) */
@@ -57,7 +46,7 @@ replace_calls(Node *node, void *scan) /* NOLINT(misc-no-recursion) */
 static void
 evaluate_call(ExprState *state, ExprEvalStep *step, ExprContext *context)
 {
-	*step->resvalue = call_result(step->d.cparam.paramarg, context, step->resnull);
+	*step->resvalue = call_result(step->d.cparam.paramarg, NULL, step->resnull);
 }
 
 static void
@@ -89,58 +78,80 @@ compile_parameter(ParamListInfo ours, Param *parameter, ExprState *state, Datum 
 }
 
 static void
-find_filters(BatchScan *scan, List *conditions)
+create_calls(BatchScan *scan, List *conditions)
 {
+	const CustomScan *plan = (CustomScan *) scan->node.ss.ps.plan;
 	ListCell *cell;
 
+	foreach (cell, column_calls((Node *) list_make3(conditions, plan->scan.plan.targetlist,
+	                                                plan->custom_exprs)))
+	{
+		Call *call = call_create(scan, lfirst(cell));
+
+		scan->calls = lappend(scan->calls, call);
+		if (list_member(plan->custom_exprs, call->expression))
+			scan->offers = lappend(scan->offers, call);
+	}
+	scan->condition_count = list_length(conditions);
 	foreach (cell, conditions)
 	{
-		bool negated = is_notclause(lfirst(cell));
-		Call *call =
-			find_call(scan, negated ? (Node *) get_notclausearg(lfirst(cell)) : lfirst(cell));
+		Filter *filter = filter_create(scan, lfirst(cell));
 
-		if (call == NULL)
-			return;
-
-		Filter *filter = palloc(sizeof(Filter));
-
-		*filter = (Filter){call, negated ? VERDICT_TRUE : VERDICT_FALSE};
+		if (filter == NULL)
+			break;
 		scan->filters = lappend(scan->filters, filter);
 	}
 }
 
-/*
- * The server has already compiled these expressions as they stand, which checked the right to call
- * each function. That was for a virtual slot, and ours holds heap tuples, so all is made anew.
- */
-void
-rewrite_expressions(BatchScan *scan, int ahead_count)
+/* Either feeder gives heap tuples, which stand for the scanned relation or for the outer plan. */
+static void
+create_slot(BatchScan *scan)
 {
 	PlanState *state = &scan->node.ss.ps;
-	const Scan *plan = (Scan *) state->plan;
-	List *conditions = list_copy_tail(plan->plan.qual, ahead_count);
-	List *targets = plan->plan.targetlist;
-	TupleDesc descriptor = scan->node.ss.ss_ScanTupleSlot->tts_tupleDescriptor;
-	ListCell *cell;
+
+	if (outerPlanState(state) != NULL)
+	{
+		scan->slot = ExecInitExtraTupleSlot(state->state, ExecGetResultType(outerPlanState(state)),
+		                                    &TTSOpsHeapTuple);
+		state->outerops = &TTSOpsHeapTuple;
+		state->outeropsset = state->outeropsfixed = true;
+		state->ps_ExprContext->ecxt_outertuple = scan->slot;
+		return;
+	}
+	ExecInitScanTupleSlot(state->state, &scan->node.ss,
+	                      RelationGetDescr(scan->node.ss.ss_currentRelation), &TTSOpsHeapTuple);
+	scan->slot = scan->node.ss.ss_ScanTupleSlot;
+	scan->tuple.t_tableOid = RelationGetRelid(scan->node.ss.ss_currentRelation);
+	state->ps_ExprContext->ecxt_scantuple = scan->slot;
+	if (state->ps_ProjInfo == NULL)
+		state->resultops = &TTSOpsHeapTuple;
+}
+
+/*
+ * The server has already compiled these expressions as they stand, which checked the right to call
+ * each function. That was for another kind of slot, so all of them are compiled anew.
+ */
+void
+compile_expressions(BatchScan *scan, int harmless_count, int drained_count)
+{
+	PlanState *state = &scan->node.ss.ps;
+	List *early = list_truncate(list_copy(state->plan->qual), harmless_count + drained_count);
+	List *conditions = list_copy_tail(state->plan->qual, list_length(early));
 
 	state->subPlan = NIL;
-	ExecInitScanTupleSlot(state->state, &scan->node.ss, descriptor, &TTSOpsHeapTuple);
-	state->ps_ExprContext->ecxt_scantuple = scan->node.ss.ss_ScanTupleSlot;
-	scan->ahead = ExecInitQual(list_truncate(list_copy(plan->plan.qual), ahead_count), state);
-	foreach (cell, batchable_calls((Node *) list_make2(conditions, targets)))
-		scan->calls = lappend(scan->calls, call_create(scan, lfirst(cell)));
-	find_filters(scan, conditions);
+	create_slot(scan);
+	scan->drained_quals = ExecInitQual(list_copy_tail(early, harmless_count), state);
+	scan->harmless_quals = ExecInitQual(list_truncate(early, harmless_count), state);
+	create_calls(scan, conditions);
 
 	Compiling compiling = {scan, state->state->es_param_list_info};
 	ParamListInfoData hook = {.paramCompile = compile_parameter, .paramCompileArg = &compiling};
 
 	state->state->es_param_list_info = &hook;
 	state->qual = ExecInitQual((List *) replace_calls((Node *) conditions, scan), state);
-	if (state->ps_ProjInfo != NULL)
-		state->ps_ProjInfo = ExecBuildProjectionInfo((List *) replace_calls((Node *) targets, scan),
-		                                             state->ps_ExprContext,
-		                                             state->ps_ResultTupleSlot, state, descriptor);
-	else
-		state->resultops = &TTSOpsHeapTuple;
+	if (state->ps_ProjInfo != NULL || outerPlanState(state) != NULL)
+		state->ps_ProjInfo = ExecBuildProjectionInfo(
+			(List *) replace_calls((Node *) state->plan->targetlist, scan), state->ps_ExprContext,
+			state->ps_ResultTupleSlot, state, scan->slot->tts_tupleDescriptor);
 	state->state->es_param_list_info = compiling.real_parameters;
 }
