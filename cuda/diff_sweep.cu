@@ -1,6 +1,7 @@
 /*
  * Sweeps, as diff/sweep.h describes them. A group of lanes takes a tile, each lane a word of its
- * columns. Lane i works i rows behind the first, so that its carry is one shuffle away.
+ * columns. A step takes four rows, whose loads are in flight together. Each lane works a step
+ * behind the last, so that its carries are one shuffle away.
  *
  * A mask for every distinct token would not fit in shared memory. So each lane keeps a mask for
  * each value of each hexadecimal digit, and a token's mask is the AND of those of its digits. A
@@ -12,12 +13,18 @@
 
 struct DigitMasks
 {
-	uint64_t *masks;
+	static constexpr uint32_t ROW_BYTES = WARP * sizeof(uint64_t);
+	static constexpr uint32_t TABLE_BYTES = DIGIT_VALUES * ROW_BYTES;
+
+	uint32_t own; /* the lane's offset in a row */
 	uint32_t digits;
 
+	/* With | for +, the address takes two instructions. */
 	__device__ __forceinline__ uint64_t &of(uint32_t token, uint32_t digit) const
 	{
-		return masks[(digit * DIGIT_VALUES + (token >> digit * DIGIT_BITS) % DIGIT_VALUES) * WARP];
+		uint32_t offset = (token >> digit * DIGIT_BITS) % DIGIT_VALUES * ROW_BYTES | own;
+
+		return *(uint64_t *) (dynamic_shared<uint8_t>() + digit * TABLE_BYTES + offset);
 	}
 
 	__device__ __forceinline__ void fill(const uint32_t *tokens, int32_t step,
@@ -25,7 +32,7 @@ struct DigitMasks
 	{
 #pragma unroll 1
 		for (uint32_t i = 0; i < digits * DIGIT_VALUES; i++)
-			masks[i * WARP] = 0;
+			dynamic_shared<uint64_t>()[i * WARP + threadIdx.x] = 0;
 #pragma unroll 1
 		for (int32_t column = 0; column < columns; column++)
 		{
@@ -44,8 +51,7 @@ struct DigitMasks
 
 #pragma unroll
 		for (uint32_t digit = 1; digit < DIGITS; digit++)
-			if (digit < digits || DIGITS == BYTE_DIGITS)
-				mask &= of(token, digit);
+			mask &= of(token, digit);
 		return mask;
 	}
 };
@@ -59,33 +65,55 @@ warp_most(int32_t value)
 	return value;
 }
 
+/* Takes a step's rows, or as many as are left. `carries` has a byte for each. */
+template <Metric METRIC, uint32_t DIGITS>
+__device__ __forceinline__ void
+take_step(const uint32_t *tokens, int32_t place, int32_t step, int32_t left,
+          const DigitMasks &masks, Slopes &slopes, uint32_t &carries)
+{
+	uint64_t matches[STEP_ROWS];
+	uint32_t passed = 0;
+
+#pragma unroll
+	for (int32_t row = 0; row < STEP_ROWS; row++)
+		matches[row] = masks.matches<DIGITS>(__ldg(tokens + (place + min(row, left - 1) * step)));
+#pragma unroll
+	for (int32_t row = 0; row < STEP_ROWS; row++)
+	{
+		Carry carry = unpack_carry(METRIC, carries >> 8 * row & (METRIC == METRIC_INDEL ? 1 : 3));
+		Slopes next = next_row(METRIC, slopes, matches[row], &carry);
+
+		if (row < left)
+			slopes = next;
+		passed |= pack_carry(METRIC, carry) << 8 * row;
+	}
+	carries = passed;
+}
+
 template <Metric METRIC, uint32_t DIGITS>
 __device__ __forceinline__ Slopes
 sweep_rows(const TileLaunch &launch, const Tile &tile, const DigitMasks &masks, Slopes slopes,
-           int32_t lane, uint32_t rows)
+           int32_t lane, int32_t rows)
 {
-	int32_t end = warp_most(rows > 0 ? (int32_t) rows + lane : 0) - lane;
-	const uint32_t *token = launch.tokens + (tile.first_row - lane * tile.step);
-	uint8_t *saved = launch.carries + tile.carries - lane;
+	int32_t lag = lane * STEP_ROWS;
+	int32_t end = warp_most(rows > 0 ? rows + lag : 0) - lag;
+	uint32_t *saved = (uint32_t *) (launch.carries + tile.carries);
 	bool loads = lane == 0 && tile.has_left;
 	bool stores = lane == WARP - 1 && tile.has_right;
-	uint32_t packed = 0;
+	uint32_t carries = 0;
 
 #pragma unroll 1
-	for (int32_t row = -lane; row < end; row++, token += tile.step, saved++)
+	for (int32_t row = -lag; row < end; row += STEP_ROWS)
 	{
-		packed = __shfl_up_sync(WHOLE_WARP, packed, 1);
-		if ((uint32_t) row >= rows)
+		carries = __shfl_up_sync(WHOLE_WARP, carries, 1);
+		if ((uint32_t) row >= (uint32_t) rows)
 			continue;
 		if (lane == 0)
-			packed = loads ? *saved : 0;
-
-		Slopes carry = unpack_carry(METRIC, packed);
-
-		slopes = next_row(METRIC, slopes, masks.matches<DIGITS>(__ldg(token)), &carry);
-		packed = pack_carry(METRIC, carry);
+			carries = loads ? saved[(uint32_t) row / STEP_ROWS] : 0;
+		take_step<METRIC, DIGITS>(launch.tokens, tile.first_row + row * tile.step, tile.step,
+		                          rows - row, masks, slopes, carries);
 		if (stores)
-			*saved = packed;
+			saved[(uint32_t) row / STEP_ROWS] = carries;
 	}
 	return slopes;
 }
@@ -99,8 +127,8 @@ sweep_tile(const TileLaunch &launch)
 	const Tile tile = launch.tiles[min(index, launch.count - 1)];
 	int32_t columns =
 		index < launch.count ? min(tile.columns - lane * WORD_COLUMNS, WORD_COLUMNS) : 0;
-	uint32_t rows = columns > 0 ? tile.rows : 0;
-	DigitMasks masks = {dynamic_shared<uint64_t>() + threadIdx.x, launch.digits};
+	int32_t rows = columns > 0 ? tile.rows : 0;
+	DigitMasks masks = {threadIdx.x * (uint32_t) sizeof(uint64_t), launch.digits};
 	SavedSlopes *saved = launch.slopes + tile.slopes + lane;
 	Slopes slopes = {};
 
@@ -110,9 +138,14 @@ sweep_tile(const TileLaunch &launch)
 		           columns);
 		slopes = {~saved->not_rising, saved->falling};
 	}
-	slopes = launch.digits == BYTE_DIGITS
-	             ? sweep_rows<METRIC, BYTE_DIGITS>(launch, tile, masks, slopes, lane, rows)
-	             : sweep_rows<METRIC, MOST_DIGITS>(launch, tile, masks, slopes, lane, rows);
+	if (launch.digits == BYTE_DIGITS)
+		slopes = sweep_rows<METRIC, BYTE_DIGITS>(launch, tile, masks, slopes, lane, rows);
+	else if (launch.digits == 2 * BYTE_DIGITS)
+		slopes = sweep_rows<METRIC, 2 * BYTE_DIGITS>(launch, tile, masks, slopes, lane, rows);
+	else if (launch.digits == 3 * BYTE_DIGITS)
+		slopes = sweep_rows<METRIC, 3 * BYTE_DIGITS>(launch, tile, masks, slopes, lane, rows);
+	else
+		slopes = sweep_rows<METRIC, 4 * BYTE_DIGITS>(launch, tile, masks, slopes, lane, rows);
 	if (columns <= 0)
 		return;
 	*saved = {~slopes.rising, slopes.falling};

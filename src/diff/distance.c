@@ -92,6 +92,23 @@ has_only_single_bytes(const Comparison *comparison, Span text)
 	return (bits & 0x8080808080808080) == 0;
 }
 
+/* The compiler vectorises a loop whose count it knows. */
+static void
+widen(Span text, uint32_t *restrict tokens, const Host *host)
+{
+	size_t offset = 0;
+
+	for (uint8_t block[16]; offset + sizeof(block) <= text.length; offset += sizeof(block))
+	{
+		check_cancel_at(offset / sizeof(block), host);
+		memcpy(block, text.data + offset, sizeof(block));
+		for (size_t i = 0; i < sizeof(block); i++)
+			tokens[offset + i] = block[i];
+	}
+	for (; offset < text.length; offset++)
+		tokens[offset] = text.data[offset];
+}
+
 static Numbered
 number_bytes(const Span texts[SIDES], const Host *host)
 {
@@ -100,11 +117,7 @@ number_bytes(const Span texts[SIDES], const Host *host)
 
 	pair.tokens = host_allocate(host, box_size(pair.box), sizeof(uint32_t));
 	for (int side = OLD; side < SIDES; side++)
-		for (size_t i = 0; i < texts[side].length; i++)
-		{
-			check_cancel_at(i, host);
-			pair.tokens[pair.box.start[side] + i] = texts[side].data[i];
-		}
+		widen(texts[side], pair.tokens + pair.box.start[side], host);
 	return pair;
 }
 

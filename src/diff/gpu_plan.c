@@ -133,7 +133,10 @@ take_split(GpuJob *job, Plan *plan, Task task)
 	{
 		if (task.box.distance != NOT_KNOWN)
 			gpu_reject(job, "the GPU lost a script");
-		enqueue_measuring(job, plan, task.pair, task.box);
+		else if (task.bound == plan->request->caps[task.pair])
+			note_distance(plan, task.pair, TOO_FAR);
+		else
+			enqueue_measuring(job, plan, task.pair, task.box);
 		return;
 	}
 	note_distance(plan, task.pair, task.split.whole_distance);
@@ -287,7 +290,7 @@ upload_tokens(GpuJob *job, Plan *plan)
 	plan->wavefront.kernel =
 		plan->request->goal == GOAL_LEVENSHTEIN ? "diff_sweep_levenshtein" : "diff_sweep_indel";
 	plan->wavefront.launch.tokens = plan->launch.tokens;
-	plan->wavefront.launch.digits = divide_up(bits, DIGIT_BITS);
+	plan->wavefront.launch.digits = divide_up(bits, 8) * BYTE_DIGITS;
 }
 
 static void

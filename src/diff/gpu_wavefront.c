@@ -25,6 +25,12 @@ typedef struct Running
 	int32_t strips_done;
 } Running;
 
+static int32_t
+in_whole_steps(int32_t rows)
+{
+	return (int32_t) divide_up(rows, STEP_ROWS) * STEP_ROWS;
+}
+
 void
 wavefront_clear(Wavefront *wavefront)
 {
@@ -39,9 +45,20 @@ wavefront_add(GpuJob *job, Wavefront *wavefront, Sweep sweep)
 	                   (uint32_t) wavefront->word_count};
 
 	pile_add(&wavefront->running, &running, sizeof(running), &job->host);
-	wavefront->carry_count += sweep.columns > STRIP_COLUMNS ? sweep.rows : 0;
+	wavefront->carry_count += sweep.columns > STRIP_COLUMNS ? in_whole_steps(sweep.rows) : 0;
 	wavefront->word_count += divide_up(sweep.columns, WORD_COLUMNS);
 	return running.slopes;
+}
+
+/* A few rows outside the band do no harm. */
+static Strip
+widened_strip(const Sweep *sweep, int32_t column)
+{
+	Strip strip = strip_at(sweep, column, STRIP_COLUMNS);
+
+	strip.first_row -= strip.first_row % STEP_ROWS;
+	strip.end_row = lesser(in_whole_steps(strip.end_row), sweep->rows);
+	return strip;
 }
 
 /* Lists a sweep's tiles in the current wave, and returns their rows. */
@@ -55,7 +72,7 @@ list_tiles(GpuJob *job, Wavefront *wavefront, Running *running)
 	for (int32_t index = running->strips_done; index < strips; index++)
 	{
 		int32_t column = index * STRIP_COLUMNS;
-		Strip strip = strip_at(sweep, column, STRIP_COLUMNS);
+		Strip strip = widened_strip(sweep, column);
 		int32_t top = ((int32_t) wavefront->wave - index) * TILE_ROWS;
 		int32_t first = top > strip.first_row ? top : strip.first_row;
 		int32_t end = lesser(top + TILE_ROWS, strip.end_row);

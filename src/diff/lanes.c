@@ -1,31 +1,8 @@
-/* next_row() in sweep.h is the scalar twin of this recurrence. */
 #include <string.h>
 
 #include "diff/lanes.h"
 
 #ifdef WITH_AVX2
-
-typedef uint64_t Vector __attribute__((vector_size(LANES * sizeof(uint64_t))));
-
-typedef struct LaneSlopes
-{
-	Vector rising;
-	Vector falling;
-} LaneSlopes;
-
-SPECIALISED TARGET_AVX2 LaneSlopes
-next_rows(LaneSlopes row, Vector matches, LaneSlopes *carry)
-{
-	Vector free_from_above = matches | row.falling;
-	Vector seeds = matches | carry->falling;
-	Vector free_from_left = (((seeds & row.rising) + row.rising) ^ row.rising) | seeds;
-	LaneSlopes down = {row.falling | ~(free_from_left | row.rising), row.rising & free_from_left};
-	LaneSlopes left = {down.rising << 1 | carry->rising, down.falling << 1 | carry->falling};
-
-	*carry = (LaneSlopes){down.rising >> 63, down.falling >> 63};
-	return (LaneSlopes){left.falling | ~(free_from_above | left.rising),
-	                    left.rising & free_from_above};
-}
 
 SPECIALISED TARGET_AVX2 void
 sweep_rows(LaneSlopes *slopes, int words, LaneMasks masks, const uint8_t *texts[LANES], size_t row,
@@ -33,16 +10,17 @@ sweep_rows(LaneSlopes *slopes, int words, LaneMasks masks, const uint8_t *texts[
 {
 	for (; row < end; row++)
 	{
-		const uint64_t *matches[LANES] = {masks[0][texts[0][row]], masks[1][texts[1][row]],
-		                                  masks[2][texts[2][row]], masks[3][texts[3][row]]};
-		LaneSlopes carry = {{1, 1, 1, 1}, {0}};
+		const uint64_t *from[LANES] = {masks[0][texts[0][row]], masks[1][texts[1][row]],
+		                               masks[2][texts[2][row]], masks[3][texts[3][row]]};
+		LaneCarry carry = {0};
+		Vector matches[LANE_WORDS];
 
+		load_word_pairs(from, 0, matches);
+		if (words > 2)
+			load_word_pairs(from, 2, matches + 2);
 #pragma GCC unroll 4
 		for (int word = 0; word < words; word++)
-			slopes[word] = next_rows(
-				slopes[word],
-				(Vector){matches[0][word], matches[1][word], matches[2][word], matches[3][word]},
-				&carry);
+			slopes[word] = next_rows(METRIC_LEVENSHTEIN, slopes[word], matches[word], &carry);
 	}
 }
 

@@ -2,10 +2,8 @@
 #ifndef GPUGREP_DIFF_LANES_H
 #define GPUGREP_DIFF_LANES_H
 
-#include "common/simd.h"
-#include "diff/sweep.h"
+#include "diff/vector.h"
 
-#define LANES 4
 #define LANE_WORDS 4
 
 /* Beyond these a band saves more than the lanes do, or one lane keeps the others waiting. */

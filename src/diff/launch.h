@@ -47,11 +47,13 @@ typedef struct SearchLaunch
 #define NARROW_LANES 4
 #define TILE_ROWS 1024
 
+/* A tile's rows come in steps of so many, but for a sweep's last. Their carries fill a uint32_t. */
+#define STEP_ROWS 4
+
 /* A token is looked up by its hexadecimal digits, in a table for each. */
 #define DIGIT_BITS 4
 #define DIGIT_VALUES (1 << DIGIT_BITS)
-#define BYTE_DIGITS (8 / DIGIT_BITS) /* the least that are used */
-#define MOST_DIGITS (32 / DIGIT_BITS)
+#define BYTE_DIGITS (8 / DIGIT_BITS)
 
 /* Some rows of one strip. */
 typedef struct Tile
@@ -74,8 +76,8 @@ typedef struct TileLaunch
 	const uint32_t *tokens;
 	const Tile *tiles;
 	uint32_t count;
-	uint32_t lanes; /* for each tile */
-	uint32_t digits;
+	uint32_t lanes;  /* for each tile */
+	uint32_t digits; /* of one to four whole bytes */
 	uint8_t *carries;
 	SavedSlopes *slopes;
 	int32_t *rises; /* for each sweep, its distance less its rows */

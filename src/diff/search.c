@@ -4,6 +4,7 @@
 
 #define TOKENS_PER_COMPARISON 8
 #define RUN_PER_CANCEL_CHECK 4096
+#define TURNS_PER_PROGRESS_CHECK 256
 
 /* With no script to keep the same, sweeps can take over as soon as they are faster. */
 #define LEAST_MEASURING_LIMIT 24
@@ -72,7 +73,24 @@ take_turn(const Sweeper *search, Box box, Turn turn, ptrdiff_t step, Split *spli
 	return false;
 }
 
-/* Returns false if the distance is past the limit. */
+/*
+ * Whether the search has already cost a narrow sweep, and at its rate will pass myers_limit(). The
+ * fronts together read about four tokens for each old one that either does.
+ */
+static bool
+is_losing(Box box, Turn turn)
+{
+	int32_t furthest = 0;
+
+	if (turn.number % TURNS_PER_PROGRESS_CHECK != 0 ||
+	    (int64_t) turn.number * turn.number < box_size(box))
+		return false;
+	for (int32_t diagonal = -turn.edits; diagonal <= turn.edits; diagonal += 2)
+		furthest = turn.own[diagonal] > furthest ? turn.own[diagonal] : furthest;
+	return furthest / turn.number < TOKENS_PER_MYERS_EDIT / 4;
+}
+
+/* Returns false if the distance is past the limit, or is unknown and looks as if it will be. */
 static bool
 myers_split(const Sweeper *search, Box box, int32_t limit, Split *split)
 {
@@ -92,6 +110,8 @@ myers_split(const Sweeper *search, Box box, int32_t limit, Split *split)
 		search->host->check_cancel();
 		met = turn.step > 0 ? take_turn(search, box, turn, 1, split)
 		                    : take_turn(search, box, turn, -1, split);
+		if (!met && box.distance == NOT_KNOWN && is_losing(box, turn))
+			break;
 	}
 	host_release(search->host, fronts);
 	return met;
@@ -110,7 +130,7 @@ search_distance(const Numbered *pair, int32_t cap, const Host *host)
 	if (myers_split(&search, box, limit, &split))
 		return split.whole_distance;
 
-	int32_t distance = limit == cap ? TOO_FAR : sweep_distance(&search, METRIC_INDEL, box, cap);
+	int32_t distance = sweep_distance(&search, METRIC_INDEL, box, cap);
 
 	sweeper_release(&search);
 	return distance;
@@ -132,9 +152,10 @@ solve(Sweeper *search, Box box, int32_t cap, uint8_t *changed)
 	if (!myers_split(search, box, lesser(cap, myers_limit(box)), &split))
 	{
 		if (box.distance == NOT_KNOWN)
+		{
 			box.distance = sweep_distance(search, METRIC_INDEL, box, cap);
-		if (box.distance == TOO_FAR)
-			return TOO_FAR;
+			return box.distance == TOO_FAR ? TOO_FAR : solve(search, box, cap, changed);
+		}
 		split = sweep_split(search, box);
 	}
 	solve(search, first_half(box, split), cap, changed);

@@ -33,9 +33,16 @@ typedef struct Slopes
 	uint64_t falling;
 } Slopes;
 
-/* Takes a word of columns one row down. The carry is the slope down the word's edge, in bit 0. */
+/* The slope down a word's edge, in bit 0. All zeroes is rising, as at the table's edge. */
+typedef struct Carry
+{
+	uint64_t not_rising; /* unused under METRIC_INDEL */
+	uint64_t falling;
+} Carry;
+
+/* Takes a word of columns one row down. */
 ANY_DEVICE Slopes
-next_row(Metric metric, Slopes row, uint64_t matches, Slopes *carry)
+next_row(Metric metric, Slopes row, uint64_t matches, Carry *carry)
 {
 	if (metric == METRIC_INDEL)
 	{
@@ -53,28 +60,28 @@ next_row(Metric metric, Slopes row, uint64_t matches, Slopes *carry)
 	uint64_t free_from_above = matches | row.falling;
 	uint64_t seeds = matches | carry->falling;
 	uint64_t free_from_left = (((seeds & row.rising) + row.rising) ^ row.rising) | seeds;
-	Slopes down = {row.falling | ~(free_from_left | row.rising), row.rising & free_from_left};
-	Slopes left = {down.rising << 1 | carry->rising, down.falling << 1 | carry->falling};
+	uint64_t not_rising_down = ~row.falling & (free_from_left | row.rising);
+	uint64_t falling_down = row.rising & free_from_left;
+	Carry left = {not_rising_down << 1 | carry->not_rising, falling_down << 1 | carry->falling};
 
-	carry->rising = down.rising >> 63;
-	carry->falling = down.falling >> 63;
-	row.rising = left.falling | ~(free_from_above | left.rising);
-	row.falling = left.rising & free_from_above;
+	carry->not_rising = not_rising_down >> 63;
+	carry->falling = falling_down >> 63;
+	row.rising = left.falling | (left.not_rising & ~free_from_above);
+	row.falling = ~left.not_rising & free_from_above;
 	return row;
 }
 
-/* Between strips a carry is a byte, in which 0 is rising. */
+/* Between strips a carry is a byte. */
 ANY_DEVICE uint32_t
-pack_carry(Metric metric, Slopes carry)
+pack_carry(Metric metric, Carry carry)
 {
-	return (uint32_t) (metric == METRIC_INDEL ? carry.falling
-	                                          : carry.falling | (carry.rising ^ 1) << 1);
+	return (uint32_t) (carry.falling | (metric == METRIC_INDEL ? 0 : carry.not_rising << 1));
 }
 
-ANY_DEVICE Slopes
+ANY_DEVICE Carry
 unpack_carry(Metric metric, uint32_t byte)
 {
-	Slopes carry = {byte >> 1 ^ 1, metric == METRIC_INDEL ? byte : byte & 1};
+	Carry carry = {byte >> 1, metric == METRIC_INDEL ? byte : byte & 1};
 
 	return carry;
 }
@@ -182,7 +189,7 @@ wider_bound(Box box, int32_t bound, int32_t found, int32_t cap)
 {
 	size_t wider = box_excess(box) + 8 * (size_t) (bound - box_excess(box));
 
-	return (int32_t) smaller(wider, lesser(found, cap));
+	return lesser(cap, (size_t) found <= 2 * wider ? found : (int32_t) wider);
 }
 
 #endif

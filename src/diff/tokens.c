@@ -10,6 +10,7 @@
 
 /* Only a first guess at the room that a text's tokens need. */
 #define BYTES_PER_LINE 16
+#define BYTES_PER_WORD 3
 
 static inline size_t
 token_end(const Comparison *comparison, Span text, size_t offset)
@@ -31,49 +32,83 @@ token_end(const Comparison *comparison, Span text, size_t offset)
 }
 
 #ifdef WITH_AVX2
-static inline TARGET_AVX2 uint64_t
-find_newlines(const uint8_t *half_block)
+/* A bit for each of 32 bytes that is a newline, or for words, any white space. */
+SPECIALISED TARGET_AVX2 uint64_t
+find_separators(Unit unit, const uint8_t *half_block)
 {
-	__m256i bytes = _mm256_loadu_si256((const __m256i *) half_block);
+	typedef uint8_t Bytes __attribute__((vector_size(32)));
 
-	return (uint32_t) _mm256_movemask_epi8(_mm256_cmpeq_epi8(bytes, _mm256_set1_epi8('\n')));
+	Bytes bytes = (Bytes) _mm256_loadu_si256((const __m256i *) half_block);
+
+	return (uint32_t) _mm256_movemask_epi8(
+		(__m256i) (unit == UNIT_LINE ? bytes == '\n'
+	                                 : (bytes == ' ') | (bytes - '\t' <= '\r' - '\t')));
 }
 
-/* Adds the ends of the lines in whole blocks. */
-static TARGET_AVX2 void
-split_lines(Span text, Pile *starts, const Host *host)
+/* Adds the ends of the lines or words in whole blocks. A word's end shows in the next byte. */
+SPECIALISED TARGET_AVX2 void
+split_blocks(Unit unit, Span text, Pile *starts, const Host *host)
 {
-	for (size_t offset = 0; offset + BLOCK_BYTES <= text.length; offset += BLOCK_BYTES)
+	for (size_t offset = 0; offset + BLOCK_BYTES < text.length; offset += BLOCK_BYTES)
 	{
+		const uint8_t *block = text.data + offset;
 		uint32_t *next = pile_reserve(starts, BLOCK_BYTES, sizeof(uint32_t), host);
-		uint64_t newlines =
-			find_newlines(text.data + offset) | find_newlines(text.data + offset + 32) << 32;
+		uint64_t ends = find_separators(unit, block) | find_separators(unit, block + 32) << 32;
 
+		if (unit == UNIT_WORD)
+			ends ^= ends >> 1 | (uint64_t) is_space(block[BLOCK_BYTES]) << 63;
 		check_cancel_at(offset / BLOCK_BYTES, host);
-		starts->count += _mm_popcnt_u64(newlines);
+		starts->count += _mm_popcnt_u64(ends);
 
 		/* Writing four, needed or not, spares a branch that could not be predicted. */
 		do
 		{
 #pragma GCC unroll 4
-			for (int i = 0; i < 4; i++, newlines = _blsr_u64(newlines))
-				*next++ = offset + _tzcnt_u64(newlines) + 1;
-		} while (newlines != 0);
+			for (int i = 0; i < 4; i++, ends = _blsr_u64(ends))
+				*next++ = offset + _tzcnt_u64(ends) + 1;
+		} while (ends != 0);
 	}
 }
+
+static TARGET_AVX2 void
+split_with_avx2(Unit unit, Span text, Pile *starts, const Host *host)
+{
+	if (unit == UNIT_LINE)
+		split_blocks(UNIT_LINE, text, starts, host);
+	else
+		split_blocks(UNIT_WORD, text, starts, host);
+}
 #endif
+
+static Tokens
+split_characters(const Comparison *comparison, Span text, const Host *host)
+{
+	Tokens tokens = {text.data, host_allocate(host, text.length + 1, sizeof(uint32_t))};
+
+	for (size_t offset = 0; offset < text.length;)
+	{
+		check_cancel_at(tokens.count, host);
+		tokens.starts[tokens.count++] = offset;
+		offset += character_length(comparison, text, offset);
+	}
+	tokens.starts[tokens.count] = text.length;
+	return tokens;
+}
 
 Tokens
 tokens_split(const Comparison *comparison, Span text, const Host *host)
 {
-	size_t guess = comparison->unit == UNIT_CHARACTER ? text.length : text.length / BYTES_PER_LINE;
+	if (comparison->unit == UNIT_CHARACTER)
+		return split_characters(comparison, text, host);
+
+	size_t guess = text.length / (comparison->unit == UNIT_LINE ? BYTES_PER_LINE : BYTES_PER_WORD);
 	Pile starts = {0};
 
 	*(uint32_t *) pile_reserve(&starts, guess + BLOCK_BYTES + 1, sizeof(uint32_t), host) = 0;
 	starts.count = 1;
 #ifdef WITH_AVX2
-	if (comparison->unit == UNIT_LINE && use_avx2)
-		split_lines(text, &starts, host);
+	if (use_avx2)
+		split_with_avx2(comparison->unit, text, &starts, host);
 #endif
 	for (uint32_t offset = ((uint32_t *) starts.items)[starts.count - 1]; offset < text.length;)
 	{
@@ -134,32 +169,40 @@ starts_token(const Comparison *comparison, const uint8_t *byte)
 	return byte[-1] < 128 || byte[0] < 128;
 }
 
+/* How many bytes are equal from two places on, or with a step of -1, just before them. */
+SPECIALISED size_t
+count_equal(const uint8_t *a, const uint8_t *b, ptrdiff_t step, size_t room)
+{
+	ptrdiff_t count = 0;
+
+#pragma GCC unroll 2
+	for (ptrdiff_t size = sizeof(uint64_t); size > 0; size /= sizeof(uint64_t))
+	{
+		ptrdiff_t back = step < 0 ? size : 0;
+
+		while (count + size <= (ptrdiff_t) room &&
+		       memcmp(a + count * step - back, b + count * step - back, size) == 0)
+			count += size;
+	}
+	return count;
+}
+
 size_t
 trim_texts(const Comparison *comparison, Span texts[SIDES])
 {
 	const uint8_t *old = texts[OLD].data;
-	const uint8_t *new = texts[NEW].data;
 	const uint8_t *old_end = old + texts[OLD].length;
-	const uint8_t *new_end = new + texts[NEW].length;
 	size_t room = smaller(texts[OLD].length, texts[NEW].length);
-	size_t head = 0;
-	size_t tail = 0;
+	size_t head = count_equal(old, texts[NEW].data, 1, room);
 
-	while (head + 32 <= room && memcmp(old + head, new + head, 32) == 0)
-		head += 32;
-	while (head < room && old[head] == new[head])
-		head++;
 	if (head < larger(texts[OLD].length, texts[NEW].length))
 		while (head > 0 && --head > 0 && !starts_token(comparison, old + head))
 			;
 
-	while (head + tail + 32 <= room && memcmp(old_end - tail - 32, new_end - tail - 32, 32) == 0)
-		tail += 32;
-	while (head + tail < room && *(old_end - tail - 1) == *(new_end - tail - 1))
-		tail++;
+	size_t tail = count_equal(old_end, texts[NEW].data + texts[NEW].length, -1, room - head);
+
 	while (tail > 0 && --tail > 0 && !starts_token(comparison, old_end - tail))
 		;
-
 	for (int side = OLD; side < SIDES; side++)
 		texts[side] = (Span){texts[side].data + head, texts[side].length - head - tail};
 	return head;

@@ -73,7 +73,8 @@ check_cancel_at(size_t round, const Host *host)
 static inline size_t
 character_length(const Comparison *comparison, Span text, size_t offset)
 {
-	if (comparison->character_lengths == NULL)
+	/* A branch on the byte is faster than waiting for its length. */
+	if (text.data[offset] < 128 || comparison->character_lengths == NULL)
 		return 1;
 	return smaller(comparison->character_lengths[text.data[offset]], text.length - offset);
 }

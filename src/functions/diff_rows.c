@@ -26,8 +26,6 @@ enum
 	COLUMNS
 };
 
-#define NO_TOKEN (-1)
-
 typedef struct RowWriter
 {
 	ReturnSetInfo *set;
@@ -36,10 +34,17 @@ typedef struct RowWriter
 	int64 ordinal; /* or 0 for no such column */
 } RowWriter;
 
-static Datum
-text_of(const void *bytes, size_t length)
+/* Room for a text with a one-byte header, which spares most tokens an allocation. */
+typedef char ShortText[VARATT_SHORT_MAX];
+
+static inline Datum
+text_of(const void *bytes, size_t length, ShortText room)
 {
-	return PointerGetDatum(cstring_to_text_with_len(bytes, (int) length));
+	if (length + VARHDRSZ_SHORT > sizeof(ShortText))
+		return PointerGetDatum(cstring_to_text_with_len(bytes, (int) length));
+	SET_VARSIZE_SHORT(room, length + VARHDRSZ_SHORT);
+	memcpy(VARDATA_SHORT(room), bytes, length);
+	return PointerGetDatum(room);
 }
 
 static size_t
@@ -51,31 +56,29 @@ ending_length(Unit unit, Span token)
 }
 
 static void
-put_row(const RowWriter *writer, int32 old, int32 new)
+put_row(const RowWriter *writer, char op, int32 old, int32 new)
 {
 	const Tokens *tokens = writer->script->tokens;
-	Span token = old != NO_TOKEN ? token_at(&tokens[OLD], old) : token_at(&tokens[NEW], new);
+	Span token = op == '+' ? token_at(&tokens[NEW], new) : token_at(&tokens[OLD], old);
 	size_t content = token.length - ending_length(writer->unit, token);
 	int first = writer->ordinal > 0 ? COLUMN_ORD : COLUMN_OP;
-	bool nulls[COLUMNS] = {[COLUMN_OLD_NO] = old == NO_TOKEN, [COLUMN_NEW_NO] = new == NO_TOKEN};
+	ShortText rooms[COLUMNS];
+	bool nulls[COLUMNS] = {[COLUMN_OLD_NO] = op == '+', [COLUMN_NEW_NO] = op == '-'};
 	Datum values[COLUMNS] = {
 		[COLUMN_ORD] = Int64GetDatum(writer->ordinal),
-		[COLUMN_OP] = text_of(old == NO_TOKEN   ? "+"
-	                          : new == NO_TOKEN ? "-"
-	                                            : "=",
-	                          1),
+		[COLUMN_OP] = text_of(&op, 1, rooms[COLUMN_OP]),
 		[COLUMN_OLD_NO] = Int32GetDatum(old + 1),
 		[COLUMN_NEW_NO] = Int32GetDatum(new + 1),
-		[COLUMN_CONTENT] = text_of(token.data, content),
-		[COLUMN_ENDING] = text_of(token.data + content, token.length - content),
+		[COLUMN_CONTENT] = text_of(token.data, content, rooms[COLUMN_CONTENT]),
+		[COLUMN_ENDING] =
+			text_of(token.data + content, token.length - content, rooms[COLUMN_ENDING]),
 	};
 
 	CHECK_FOR_INTERRUPTS();
 	tuplestore_putvalues(writer->set->setResult, writer->set->setDesc, values + first,
 	                     nulls + first);
-	pfree(DatumGetPointer(values[COLUMN_OP]));
-	pfree(DatumGetPointer(values[COLUMN_CONTENT]));
-	pfree(DatumGetPointer(values[COLUMN_ENDING]));
+	if (DatumGetPointer(values[COLUMN_CONTENT]) != rooms[COLUMN_CONTENT])
+		pfree(DatumGetPointer(values[COLUMN_CONTENT]));
 }
 
 static void
@@ -93,11 +96,11 @@ put_rows(const DiffProgram *program, const Batch *batch, int row, ReturnSetInfo 
 	{
 		more = script_next_change(&script, &change);
 		while (old < change.start[OLD])
-			put_row(&writer, old++, new ++);
+			put_row(&writer, '=', old++, new ++);
 		while (old < change.end[OLD])
-			put_row(&writer, old++, NO_TOKEN);
+			put_row(&writer, '-', old++, new);
 		while (new < change.end[NEW])
-			put_row(&writer, NO_TOKEN, new ++);
+			put_row(&writer, '+', old, new ++);
 	}
 	MemoryContextDelete(memory);
 }

@@ -82,6 +82,25 @@ test_large_pairs(const Host *host)
 	ok(diffs_agree(&near, true, host), "a large text against a small one");
 }
 
+/* The CPU gives up Myers' search at these ends, and must come back to it for the same script. */
+static void
+test_changed_ends(const Host *host)
+{
+	Comparison comparison = by_character();
+	size_t length = 60000;
+	uint8_t *old = host_allocate(host, SIDES, length);
+	uint8_t *new = old + length;
+
+	for (size_t i = 0; i < length; i++)
+	{
+		old[i] = 'a' + random_below(16);
+		new[i] = i < 600 || i >= length - 600 ? 'a' + random_below(16) : old[i];
+	}
+	ok(diffs_agree(&(Pairs){&comparison, {&(Span){old, length}, &(Span){new, length}}, 1}, true,
+	               host),
+	   "a large pair that differs only at its ends");
+}
+
 static void
 test_constant(const Host *host)
 {
@@ -126,9 +145,12 @@ main(void)
 	ok(diff_self_check(&host) && distance_self_check(&host), "the start-up self-checks");
 	test_batch("tiny pairs", 200, (Shape){8, 2, 3}, 1e30);
 	test_batch("short pairs", 40, (Shape){400, 300, 20}, 1e30);
+	test_batch("pairs of wide characters", 8, (Shape){600, 60000, 150}, 1e30);
 	test_batch("pairs that need sweeps", 6, (Shape){2500, 6, 300}, 1e30);
 	test_batch("pairs on both sides of max_cells", 24, (Shape){600, 10, 100}, 1e5);
 	test_large_pairs(&host);
+	if (!is_quick())
+		test_changed_ends(&host);
 	test_constant(&host);
 	test_bad_requests(&host);
 	heap_host_destroy(&host);

@@ -17,6 +17,7 @@ static const Trial trials[] = {
 	{"pairs around the edges of words and lanes", 1200, {300, 90, 20}},
 	{"pairs with multibyte characters", 400, {400, 300, 40}},
 	{"pairs that need sweeps", 40, {3000, 8, 600}},
+	{"pairs whose band narrows", 12, {6000, 30, 400}},
 	{"pairs with a large alphabet", 20, {3000, 5000, 300}},
 };
 
@@ -115,6 +116,37 @@ test_lines(const char *manner)
 	heap_host_destroy(&host);
 }
 
+static void
+test_words(const Host *host)
+{
+	static const char spaces[] = " \t\n\v\f\r";
+	static const char others[] = "a\b\x0E\x1F!\x89\xA0";
+	Comparison words = {UNIT_WORD};
+	size_t wrong = 0;
+
+	for (size_t length = 1; length < 400; length++)
+	{
+		uint8_t *bytes = host_allocate(host, length, 1);
+		uint32_t *starts = host_allocate(host, length + 1, sizeof(uint32_t));
+		int32_t count = 0;
+
+		for (size_t i = 0; i < length; i++)
+		{
+			if (i == 0 || random_below(1 + length % 80) == 0)
+				starts[count++] = i;
+			bytes[i] = (count + length) % 2 ? spaces[random_below(sizeof(spaces) - 1)]
+			                                : others[random_below(sizeof(others) - 1)];
+		}
+		starts[count] = length;
+
+		Tokens tokens = tokens_split(&words, (Span){bytes, length}, host);
+
+		wrong += tokens.count != count ||
+		         memcmp(tokens.starts, starts, (count + 1) * sizeof(uint32_t)) != 0;
+	}
+	ok(wrong == 0, "words end at any offset in a block");
+}
+
 /* The limit is exact: (n + m) times the distance is allowed, and less is not. */
 static void
 test_max_cells(const Host *host)
@@ -145,6 +177,49 @@ test_max_cells(const Host *host)
 		}
 	}
 	ok(wrong == 0, "max_cells refuses exactly the work that is past it");
+}
+
+static Host uncounted;
+static size_t bytes_held;
+static size_t most_bytes_held;
+
+static void *
+allocate_counted(void *arena, size_t size)
+{
+	size_t *memory = host_allocate(&uncounted, sizeof(size_t) + size, 1);
+
+	bytes_held += *memory = size;
+	most_bytes_held = larger(most_bytes_held, bytes_held);
+	return memory + 1;
+}
+
+static void
+release_counted(void *arena, void *memory)
+{
+	bytes_held -= ((size_t *) memory)[-1];
+	host_release(&uncounted, (size_t *) memory - 1);
+}
+
+static void
+test_memory(const Host *host)
+{
+	Host counted = {NULL, allocate_counted, release_counted, host->check_cancel};
+	Comparison comparison = by_character();
+
+	uncounted = *host;
+	for (size_t tokens = 500; tokens <= 32000; tokens *= 8)
+	{
+		Span old;
+		Span new;
+		int32_t distance;
+
+		random_pair((Shape){tokens, tokens / 10, tokens / 10}, &old, &new, host);
+		bytes_held = most_bytes_held = 0;
+		distances_on_cpu(&(Pairs){&comparison, {&old, &new}, 1}, INT32_MAX, &distance, &counted);
+		diff_on_cpu(&comparison, old, new, true, &counted);
+		ok(most_bytes_held <= 32 * (old.length + new.length),
+		   "memory is linear at %zu tokens: %zu bytes", tokens, most_bytes_held);
+	}
 }
 
 static jmp_buf cancelled;
@@ -180,7 +255,9 @@ main(void)
 	for (size_t i = 0; i < sizeof(trials) / sizeof(trials[0]); i++)
 		test_trial(&trials[i], "");
 	test_lines("");
+	test_words(&host);
 	test_max_cells(&host);
+	test_memory(&host);
 	test_cancel(host);
 
 	use_avx2 = false;

@@ -39,11 +39,11 @@ DISTANCES = [
 
 # Pairs, tokens in each text, the percentage of edits, and the unit.
 DIFFS = [
-    (3_000, 100, 5, "line"),
-    (30, 10_000, 1, "line"),
-    (30, 10_000, 20, "line"),
-    (10_000, 100, 5, "char"),
-    (200, 10_000, 1, "char"),
+    (1_000, 100, 5, "line"),
+    (10, 10_000, 1, "line"),
+    (10, 10_000, 20, "line"),
+    (3_000, 100, 5, "char"),
+    (50, 10_000, 1, "char"),
     (50, 10_000, 20, "char"),
     (1, 300_000, 20, "char"),
 ]
@@ -211,8 +211,8 @@ def compare_large_pairs(bench: Bench) -> None:
 
 def compare_sizes(bench: Bench) -> None:
     heading("Diff: each device by size")
-    paragraph("Whole scripts from `gpu_diff`, of which the changed rows are counted, in ms.")
-    report = Table("Pairs", "Faster", *bench.labels)
+    paragraph("Counting the changed tokens with each function, in ms.")
+    report = Table("Pairs", "Function", "Faster", *bench.labels)
     for full_count, full_length, percent, unit in DIFFS:
         count, length = bench.shape(full_count, full_length)
         maker = Maker()
@@ -222,12 +222,12 @@ def compare_sizes(bench: Bench) -> None:
             else maker.letter_pair(length, percent, LETTERS)
             for _ in range(count)
         ]
-        with bench.loaded(pairs):
-            times = bench.times(
-                f"SELECT count(*) FROM pairs, gpu_diff(old, new, '{unit}') WHERE op <> '='"
-            )
         name = f"{count:,} of {length:,} {unit}s, {percent}% edits"
-        report.add([name, verdict(times)], list(times.values()))
+        rows = f"SELECT count(*) FROM pairs, gpu_diff(old, new, '{unit}') WHERE op <> '='"
+        with bench.loaded(pairs):
+            for function, query in [("`gpu_diff_stats`", stats_query(unit)), ("`gpu_diff`", rows)]:
+                times = bench.times(query)
+                report.add([name, function, verdict(times)], list(times.values()))
     report.end()
 
 
