@@ -7,7 +7,8 @@ SELECT is(gpu_diff_stats(E'a\r\n', E'a\n', flags => 'Z')::text, '(0,0)', 'unless
 SELECT is(gpu_diff_stats('a', 'a b c', 'Word')::text, '(4,0)', 'a unit may be in any case');
 SELECT is(gpu_edit_distance('kitten', 'sitting'), 3, 'an edit distance');
 SELECT is(gpu_edit_distance(repeat('ab', 500), repeat('ba', 500)), 2, 'of long texts');
-SELECT is(gpu_edit_distance('한글🙂', '한국🙃'), 2, 'in characters');
+SELECT is(gpu_edit_distance('한글', '한국어'), 2, 'in characters of three bytes');
+SELECT is(gpu_edit_distance('한글🙂', '한국🙃'), 2, 'and of four');
 SELECT is(gpu_edit_distance('abc', '', 2147483647), 3, 'with the largest maximum');
 
 SELECT is(gpu_diff_unified(replace(old, '|', E'\n'), replace(new, '|', E'\n'), context, '', 'a', 'b'),
