@@ -13,6 +13,8 @@ MODULE_big = gpugrep
 DATA = $(wildcard sql/gpugrep--*.sql)
 REGRESS = $(sort $(basename $(notdir $(wildcard test/sql/*.sql))))
 REGRESS_OPTS = --inputdir=test --encoding=UTF8
+ISOLATION = $(basename $(notdir $(wildcard test/specs/*.spec)))
+ISOLATION_OPTS = --inputdir=test --outputdir=. --load-extension=gpugrep
 
 include src/sources.mk
 OBJS = $(SERVER_SOURCES:.c=.o) $(ENGINE_SOURCES:.c=.o)

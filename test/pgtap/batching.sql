@@ -1,4 +1,4 @@
--- Which calls the planner batches, and which plans it leaves alone.
+-- Which calls in a table scan are batched, and which are left alone.
 \ir helpers.psql
 CALL create_logs('logs', 3000);
 CALL create_logs('few', 40);

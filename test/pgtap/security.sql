@@ -1,7 +1,8 @@
 -- No kernel sees a row that a policy or a security barrier hides: gpugrep_stats would reveal it.
 \ir helpers.psql
+SET gpugrep.enable_operators = on;
 CALL create_logs('logs', 300);
-SELECT count(line) AS visible FROM logs WHERE source = 'sshd' \gset
+SELECT count(line) AS visible, sum(octet_length(line)) AS visible_bytes FROM logs WHERE source = 'sshd' \gset
 
 CREATE FUNCTION searches_only(count numeric, query text) RETURNS SETOF text LANGUAGE plpgsql AS $$
 BEGIN
@@ -29,7 +30,24 @@ SELECT searches_only(:visible, format(query, relation))
 FROM unnest(ARRAY['simple', 'intricate', 'barrier']) relation,
      unnest(ARRAY[$$SELECT id FROM %s WHERE gpu_regex_match(line, 'key')$$,
                   $$SELECT count(*) FROM %s WHERE gpu_regex_match(line, 'key')$$,
-                  $$SELECT id, gpu_regex_match(line, 'key') FROM %s$$]) query;
+                  $$SELECT id, gpu_regex_match(line, 'key') FROM %s$$,
+                  $$SELECT count(*) FILTER (WHERE gpu_regex_match(line, 'key')) FROM %s$$,
+                  $$SELECT id FROM %s WHERE gpu_regex_match(line || 1 / (1 - id %% 3 %% 2), 'key')$$]) query;
+
+-- Row 1 is hidden, and is the first that would divide by zero.
+SELECT ok(coalesce(sum((node ->> 'Rows Batched')::integer), 0) <= :visible
+          AND coalesce(sum((node ->> 'Bytes')::integer), 0) <= :visible_bytes,
+          'EXPLAIN counts no hidden row: ' || query)
+FROM unnest(ARRAY['simple', 'intricate', 'searched', 'barrier']) relation,
+     unnest(ARRAY[$$SELECT id FROM %s WHERE line ~ 'key'$$,
+                  $$SELECT id FROM %s WHERE line ILIKE '%%key%%' LIMIT 20$$,
+                  $$SELECT id FROM %s WHERE substr(line, 1 / (1 - id %% 3 %% 2)) LIKE '%%key%%'$$,
+                  $$SELECT count(*) FROM %s a JOIN (VALUES (0), (1)) v(n) ON n = a.id %% 2
+                    WHERE substr(line, n) ~ 'key'$$]) shape,
+     format(shape, relation) query
+     LEFT JOIN LATERAL batch_nodes(plan_of(query, 'ANALYZE')) node ON true
+GROUP BY query ORDER BY query;
+SET gpugrep.enable_operators = off;
 SELECT is_empty(format($$SELECT FROM %s WHERE id = 1 AND gpu_regex_match(line, '(')$$, relation),
                 'a hidden row raises no error in ' || relation)
 FROM unnest(ARRAY['simple', 'intricate', 'barrier']) relation;

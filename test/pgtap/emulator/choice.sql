@@ -20,7 +20,7 @@ SELECT is(repeat_until(:slow_search, $$devices_used() = 'cpu gpu'$$), 'right ans
 SELECT ok(eventually(format('gpu_share(%L) > 0.8', :slow_search)), 'a faster GPU takes the work');
 
 SELECT gpugrep_stats_reset() \gset
-SELECT count(gpu_regex_match(line || '', 'key')) FROM logs \gset
+SELECT count(gpu_regex_match(line, 'key' || id % 2)) FROM logs \gset
 SELECT is(devices_used(), 'cpu', 'but short single values stay on the CPU');
 
 CALL emulate('speed=0.01');

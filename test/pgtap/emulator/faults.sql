@@ -1,6 +1,7 @@
 -- Faults in the middle of a query. Under auto the CPU takes over, and under gpu the query fails.
 \ir helpers.psql
 LOAD 'gpugrep';
+SET gpugrep.batch_size = '128kB'; -- so that a query has many batches
 
 CREATE FUNCTION suffer(fault text, error text, reason text, search text DEFAULT :search,
                        slow_search text DEFAULT :slow_search) RETURNS SETOF text LANGUAGE plpgsql AS $$

@@ -41,6 +41,8 @@ SELECT pg_reload_conf() AND eventually('restarts > ' || :restarts || ' FROM gpug
 ALTER SYSTEM RESET gpugrep.pinned_memory;
 SELECT ok(:'restarted', 'a new gpugrep.pinned_memory restarts the process');
 SELECT batched(:search, 'batches larger than that still work');
+SET gpugrep.batch_size = '64kB';
+SELECT batched(:search, 'and so do smaller ones');
 SELECT ok(counter('pinned_bytes') BETWEEN 1 AND 128 * 1024, 'and no more is pinned');
 
 SELECT * FROM finish();

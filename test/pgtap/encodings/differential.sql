@@ -1,12 +1,6 @@
 -- Generated patterns and texts, in every shape of call, against regexp_like.
--- For a longer or another run: PGOPTIONS='-c gpugrep_test.rounds=100 -c gpugrep_test.seed=0.5'.
 \ir ../helpers.psql
 \ir generator.psql
-SELECT setseed(coalesce(current_setting('gpugrep_test.seed', true), '0.25')::float8) \gset
-
-CREATE TABLE collations AS
-SELECT name FROM unnest('{C, default, und-x-icu, tr-x-icu, pg_c_utf8}'::text[]) name
-WHERE to_regcollation(quote_ident(name)) IS NOT NULL;
 
 CREATE TABLE cases (id serial, pattern text, flags text, collation_name text, plan gpu_regex_plan,
                     error text, matches integer, misses integer);
@@ -125,7 +119,7 @@ SELECT characters(ARRAY(SELECT generate_series(128, 255) WHERE pg_encoding_max_l
                         UNION ALL SELECT generate_series(12353, 12435))) AS many
 FROM pg_database WHERE datname = current_database() \gset
 SELECT format('CALL run_round(%L)', :'many')
-FROM generate_series(1, coalesce(current_setting('gpugrep_test.rounds', true), '1')::integer) \gexec
+FROM generate_series(1, :rounds) \gexec
 
 SELECT is_empty(format('SELECT pattern, flags, collation_name, detail FROM differences
                         JOIN cases ON id = case_id WHERE shape = %L LIMIT 5', shape),
