@@ -1,57 +1,18 @@
 """gpu_regex_match beside ~ and the peers."""
 
 import json
-import os
 import subprocess
 import tempfile
 from pathlib import Path
 from typing import Any
 
 from devices import LABELS, Devices
-from measure import Result, measure_query
+from logs import Patterns, check_answer, load_tables, log_patterns, measure_stock, read_patterns
+from measure import measure_query
 from regex_peers import PEERS, Counter
 from report import Table, figure, heading, paragraph
-from session import PSQL, Session, literal
-from settings import BenchError, choose, generated_rows
-
-Patterns = dict[str, str]
-
-
-def read_patterns(path: str) -> Patterns:
-    patterns = {}
-    for number, line in enumerate(Path(path).read_text("utf-8-sig").split("\n"), 1):
-        name, tab, pattern = line.partition("\t")
-        if line and (not tab or name in patterns):
-            raise BenchError(f"{path}, line {number}: expected a new name, a tab and a pattern")
-        if line:
-            patterns[name] = pattern
-    if not patterns:
-        raise BenchError(f"{path} has no patterns")
-    return patterns
-
-
-def generate(session: Session, table: str, function: str, rows: int) -> None:
-    session.run(f"""
-        INSERT INTO {table}
-        SELECT n, timestamp '2025-03-01' + n * interval '1 s', 'sample', pg_temp.{function}(n)
-        FROM generate_series(1, {rows}) AS n""")
-
-
-def load_tables(session: Session) -> None:
-    session.run("""
-        CREATE UNLOGGED TABLE logs (id bigint, ts timestamp, source text, line text);
-        CREATE UNLOGGED TABLE non_ascii (LIKE logs)""")
-    if path := os.environ.get("ROWS"):
-        with Path(path).open("rb") as rows:
-            copy = subprocess.run([*PSQL, "-c", "COPY logs FROM STDIN (FORMAT csv)"], stdin=rows)
-        if copy.returncode != 0 or not session.run("SELECT 1 FROM logs LIMIT 1"):
-            raise BenchError(f"{path} must be CSV rows of id, ts, source and line, with no header")
-    else:
-        generate(session, "logs", "log_line", generated_rows())
-    count = int(session.run("SELECT count(*) FROM logs"))
-    generate(session, "non_ascii", "non_ascii_line", count // 4 + 1)
-    session.warm("logs")
-    session.warm("non_ascii")
+from session import Session, literal
+from settings import BenchError, choose
 
 
 def ours(table: str, pattern: str, columns: str = "count(*)") -> str:
@@ -60,11 +21,6 @@ def ours(table: str, pattern: str, columns: str = "count(*)") -> str:
 
 def stock(table: str, pattern: str, columns: str = "count(*)") -> str:
     return f"SELECT {columns} FROM {table} WHERE line ~ {literal(pattern)}"
-
-
-def check_answer(who: str, pattern: str, result: Result | None, expected: Result) -> None:
-    if result and result.answer != expected.answer:
-        raise BenchError(f"{who} gave {result.answer} and ~ gave {expected.answer} for {pattern}")
 
 
 def set_up_peers(session: Session, names: list[str], folder: Path) -> dict[str, Counter]:
@@ -94,7 +50,7 @@ def compare_counts(
     report = Table("Pattern", "Matches", "`~`", *peers, *labels, *(f"`~` / {x}" for x in labels))
     matches = {}
     for name, pattern in patterns.items():
-        expected = measure_query(session, stock(table, pattern))
+        expected = measure_stock(session, stock(table, pattern))
         results = {peer: count(pattern) for peer, count in peers.items()}
         results |= {d: devices.measure(d, ours(table, pattern)) for d in devices.names}
         for who, result in results.items():
@@ -116,6 +72,23 @@ def compare_limit(session: Session, devices: Devices, pattern: str) -> None:
     for device, result in zip(devices.names, results, strict=True):
         check_answer(device, pattern, result, expected)
     report.add(["`LIMIT 10`"], [expected.ms, *(result.ms for result in results)])
+    report.end()
+
+
+def peak_memory(query: str, device: str) -> float:
+    """A new backend's private memory, at its largest while the query's rows pass."""
+    private = r"substring(pg_read_file('/proc/self/status') FROM 'RssAnon:\s*(\d+)')::integer"
+    with Session() as fresh:
+        fresh.run(f"SET gpugrep.device = {device}; SET max_parallel_workers_per_gather = 0")
+        sampled = query.replace("count(*)", f"max({private}) FILTER (WHERE id % 97 = 0)")
+        return int(fresh.run(sampled) or 0) / 1024
+
+
+def compare_memory(devices: Devices, pattern: str) -> None:
+    heading("Regex: a backend's private memory, in MB")
+    report = Table("Query", "`~`", *(LABELS[device] for device in devices.names))
+    peaks = [peak_memory(ours("logs", pattern), device) for device in devices.names]
+    report.add(["A whole scan"], [peak_memory(stock("logs", pattern), "cpu"), *peaks])
     report.end()
 
 
@@ -162,7 +135,7 @@ def report_resident_rate() -> None:
 
 
 def run(session: Session, devices: Devices) -> None:
-    patterns = read_patterns(os.environ.get("PATTERNS") or "test/bench/log-patterns.tsv")
+    patterns = log_patterns()
     peer_names = choose("PEERS", list(PEERS))
     if "gpu" in devices.names and not devices.emulated:
         report_resident_rate()
@@ -180,5 +153,7 @@ def run(session: Session, devices: Devices) -> None:
     non_ascii_patterns = read_patterns("test/bench/non-ascii-patterns.tsv")
     compare_counts(session, devices, "non_ascii", non_ascii_patterns, {})
 
-    compare_limit(session, devices, max(matches, key=matches.__getitem__))
+    commonest = max(matches, key=matches.__getitem__)
+    compare_limit(session, devices, commonest)
+    compare_memory(devices, commonest)
     report_kernels(session, devices, patterns)

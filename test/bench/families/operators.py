@@ -1,0 +1,88 @@
+"""PostgreSQL's own operators, with and without the library, and what loading it costs."""
+
+import os
+import re
+import statistics
+import subprocess
+import tempfile
+
+from devices import LABELS, Devices
+from logs import check_answer, load_tables, log_patterns, measure_stock
+from report import Table, heading, paragraph
+from session import Session, literal
+
+LIKES = ["ILIKE '%error%'", "LIKE '%POSSIBLE BREAK-IN%'"]
+PGBENCH_ROUNDS = 15
+PGBENCH_TRANSACTIONS = 4000
+
+
+def counting(condition: str, table: str = "logs") -> str:
+    return f"SELECT count(*) FROM {table} WHERE line {condition}"
+
+
+def compare(session: Session, devices: Devices, conditions: dict[str, str]) -> Table:
+    labels = [LABELS[device] for device in devices.names]
+    ratios = [f"Stock / {label}" for label in labels]
+    report = Table("Condition", "Stock", *labels, "CPU, 1 worker", *ratios, "Worker's gain")
+    for name, condition in conditions.items():
+        expected = measure_stock(session, counting(condition))
+        session.run("SET gpugrep.enable_operators = on")
+        results = [devices.measure(device, counting(condition)) for device in devices.names]
+        session.run("SET max_parallel_workers_per_gather = 1")
+        parallel = devices.measure("cpu", counting(condition))
+        session.run("SET max_parallel_workers_per_gather = 0; SET gpugrep.enable_operators = off")
+        for result in [*results, parallel]:
+            check_answer("the batched operator", condition, result, expected)
+        pairs = [*((expected, result) for result in results), (results[0], parallel)]
+        report.add(
+            [name],
+            [result.ms for result in [expected, *results, parallel]]
+            + [slow.ms / fast.ms if slow.ms and fast.ms else None for slow, fast in pairs],
+        )
+    return report
+
+
+def pgbench_ms(arguments: list[str], preloaded: str) -> float:
+    options = f"-c session_preload_libraries={preloaded}" if preloaded else ""
+    output = subprocess.check_output(
+        ["pgbench", "--no-vacuum", f"--transactions={PGBENCH_TRANSACTIONS}", *arguments],
+        env=os.environ | {"PGOPTIONS": options},
+        text=True,
+    )
+    return 1000 / float(re.findall(r"tps = ([\d.]+)", output)[0])
+
+
+def add_overhead(report: Table, name: str, arguments: list[str]) -> None:
+    """Short runs take turns, so that a slow spell of the machine falls on both."""
+    rounds = [
+        (pgbench_ms(arguments, ""), pgbench_ms(arguments, "gpugrep")) for _ in range(PGBENCH_ROUNDS)
+    ]
+    times = [1000 * statistics.median(column) for column in zip(*rounds, strict=True)]
+    report.add([name], [*times, statistics.median(100 * (b / a - 1) for a, b in rounds)])
+
+
+def report_overhead(session: Session) -> None:
+    heading("Operators: what loading the library costs")
+    paragraph(f"Microseconds a query, as medians of {PGBENCH_ROUNDS} alternating pgbench runs.")
+    subprocess.run(["pgbench", "--initialize"], check=True, capture_output=True)
+    session.run("CREATE TABLE small AS TABLE logs LIMIT 100; ANALYZE small")
+    report = Table("Query", "Stock", "Loaded", "Change, %")
+    add_overhead(report, "`pgbench -S`", ["--select-only"])
+    for condition in ["~ 'timed? ?out'", "LIKE '%error%'"]:
+        with tempfile.NamedTemporaryFile("w") as script:
+            print(counting(condition, "small"), file=script, flush=True)
+            add_overhead(report, f"100 rows, `{condition}`", [f"--file={script.name}"])
+    report.end()
+
+
+def run(session: Session, devices: Devices) -> None:
+    load_tables(session)
+    session.run("SET enable_bitmapscan = off; SET enable_indexscan = off")
+    heading("Operators: unchanged queries with `~`")
+    patterns = {name: f"~ {literal(pattern)}" for name, pattern in log_patterns().items()}
+    compare(session, devices, patterns).end_with_means()
+    heading("Operators: `LIKE` and `ILIKE`")
+    compare(session, devices, {f"`{like}`": like for like in LIKES}).end()
+    session.run("RESET enable_bitmapscan; RESET enable_indexscan")
+    if not devices.emulated:
+        report_overhead(session)
