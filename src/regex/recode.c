@@ -1,4 +1,9 @@
+#include "common/simd.h"
 #include "regex/recode.h"
+
+#ifdef WITH_AVX2
+#include <immintrin.h>
+#endif
 
 /* Remembered: Unicode's first two planes, emoji included, or another encoding's two-byte codes. */
 #define KNOWN_CODES 0x20000
@@ -43,7 +48,7 @@ static const uint8_t payload_mask[16] = {0x7F, 0x7F, 0x7F, 0x7F, 0x7F, 0x7F, 0x7
  * symbol of its earlier ones. A character not seen before comes out as UNKNOWN.
  */
 static size_t
-recode_known_utf8(const uint8_t *known, Span piece, uint8_t *symbols)
+recode_portably(const uint8_t *known, Span piece, uint8_t *symbols)
 {
 	uint32_t code = 0;
 	size_t count = 0;
@@ -58,6 +63,73 @@ recode_known_utf8(const uint8_t *known, Span piece, uint8_t *symbols)
 		symbols[count - 1] = known[smaller(code, KNOWN_CODES)];
 	}
 	return count;
+}
+
+#ifdef WITH_AVX2
+
+#define BLOCK 32
+#define BLOCK_REACH (BLOCK + 2)
+
+SPECIALISED TARGET_AVX2 __m256i
+widen(const uint8_t *text, int mask)
+{
+	return _mm256_and_si256(_mm256_cvtepu8_epi16(_mm_loadu_si128((const __m128i *) text)),
+	                        _mm256_set1_epi16((short) mask));
+}
+
+/* For each of 16 places, the code of a character of up to three bytes that would start there. */
+SPECIALISED TARGET_AVX2 __m256i
+codes_at(const uint8_t *text)
+{
+	__m256i one = widen(text, 0xFF);
+	__m256i two = _mm256_or_si256(_mm256_slli_epi16(widen(text, 0x1F), 6), widen(text + 1, 0x3F));
+	__m256i three = _mm256_or_si256(_mm256_slli_epi16(two, 6), widen(text + 2, 0x3F));
+	__m256i code = _mm256_blendv_epi8(one, two, _mm256_cmpgt_epi16(one, _mm256_set1_epi16(0x7F)));
+
+	return _mm256_blendv_epi8(code, three, _mm256_cmpgt_epi16(one, _mm256_set1_epi16(0xDF)));
+}
+
+/* Looks up each character once, where the portable loop does so for each of its bytes. */
+static TARGET_AVX2 size_t
+recode_with_avx2(const uint8_t *known, Span piece, uint8_t *restrict symbols)
+{
+	size_t done = 0;
+	size_t count = 0;
+
+	while (done < piece.length - BLOCK_REACH + BLOCK)
+	{
+		/* The last block overlaps the one before it, so nothing past the piece is read. */
+		size_t first = smaller(done, piece.length - BLOCK_REACH);
+		const uint8_t *text = piece.data + first;
+		__m256i bytes = _mm256_loadu_si256((const __m256i *) text);
+		uint32_t starts = _mm256_movemask_epi8(_mm256_cmpgt_epi8(bytes, _mm256_set1_epi8(-0x41)));
+		uint16_t codes[BLOCK];
+
+		/* A character of four bytes starts with 0xF0 or more. */
+		if (_mm256_movemask_epi8(_mm256_subs_epu8(bytes, _mm256_set1_epi8(0x70))) != 0)
+			break;
+		_mm256_storeu_si256((__m256i *) codes, codes_at(text));
+		_mm256_storeu_si256((__m256i *) codes + 1, codes_at(text + BLOCK / 2));
+		for (starts &= ~0U << (done - first); starts != 0; starts &= starts - 1)
+			symbols[count++] = known[codes[__builtin_ctz(starts)]];
+		done = first + BLOCK;
+	}
+	while (done < piece.length && is_continuation(piece.data[done]))
+		done++;
+	return count +
+	       recode_portably(known, (Span){piece.data + done, piece.length - done}, symbols + count);
+}
+
+#endif
+
+static size_t
+recode_known_utf8(const uint8_t *known, Span piece, uint8_t *symbols)
+{
+#ifdef WITH_AVX2
+	if (use_avx2 && piece.length >= BLOCK_REACH)
+		return recode_with_avx2(known, piece, symbols);
+#endif
+	return recode_portably(known, piece, symbols);
 }
 
 static size_t

@@ -1,0 +1,73 @@
+/* Recoding UTF-8, on both paths, against the symbols of the characters that the text was made of.
+ */
+#include "common/simd.h"
+#include "regex/recode.h"
+#include "tap.h"
+
+#define TEXTS 3000
+#define MOST_CHARACTERS 150
+
+/* Of every length, at both ends of its range. */
+static const char *const characters[] = {
+	"a",      " ",      "\x7F",   "\xC2\x80", "\u0436",     "\u07FF",
+	"\u0800", "\u65E5", "\uFFFF", "\u3042",   "\U00010000", "\U0010FFFF",
+};
+
+#define KINDS (sizeof(characters) / sizeof(characters[0]))
+
+static uint8_t
+symbol_of(void *unused, Span character)
+{
+	size_t kind = 0;
+
+	while (strlen(characters[kind]) != character.length ||
+	       memcmp(characters[kind], character.data, character.length) != 0)
+		kind++;
+	return character.length == 1 ? character.data[0] : (uint8_t) (FIRST_GROUP + kind);
+}
+
+static bool
+recodes_rightly(Recoder *recoder, const Host *host)
+{
+	uint8_t text[4 * MOST_CHARACTERS];
+	uint8_t expected[MOST_CHARACTERS];
+	size_t count = random_below(MOST_CHARACTERS);
+	size_t kinds = 1 + random_below(KINDS);
+	size_t length = 0;
+
+	for (size_t i = 0; i < count; i++)
+	{
+		const char *chosen = characters[random_below(kinds)];
+		Span character = {(const uint8_t *) chosen, strlen(chosen)};
+
+		memcpy(text + length, character.data, character.length);
+		length += character.length;
+		expected[i] = symbol_of(NULL, character);
+	}
+
+	/* An exact copy, so that the sanitizer sees any read past it. */
+	Span row = {memcpy(host_allocate(host, length, 1), text, length), length};
+	Span symbols = recode(recoder, row, host);
+
+	return symbols.length == count && memcmp(symbols.data, expected, count) == 0;
+}
+
+int
+main(void)
+{
+	Host host = heap_host_create();
+	Recoder recoder = {ENCODING_UTF8, .symbol_of = symbol_of, .host = host};
+
+	for (int byte = 0; byte < SYMBOLS; byte++)
+		recoder.length_of[byte] = 1 + (byte >= 0xC0) + (byte >= 0xE0) + (byte >= 0xF0);
+	for (int path = 0; path < 2; path++, use_avx2 = false)
+	{
+		int wrong = 0;
+
+		for (int i = 0; i < TEXTS; i++)
+			wrong += !recodes_rightly(&recoder, &host);
+		ok(wrong == 0, "%d texts, %s", TEXTS, use_avx2 ? "with AVX2" : "portably");
+	}
+	heap_host_destroy(&host);
+	return done_testing();
+}
