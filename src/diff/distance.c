@@ -77,50 +77,6 @@ fits_lane(const Measuring *measuring, Lane lane)
 	       lane.columns.length <= MOST_LANE_COLUMNS && lane.rows.length <= MOST_LANE_ROWS;
 }
 
-static bool
-has_only_single_bytes(const Comparison *comparison, Span text)
-{
-	uint64_t bits = 0;
-	size_t offset = 0;
-
-	if (comparison->character_lengths == NULL)
-		return true;
-	for (uint64_t word; offset + sizeof(word) <= text.length; offset += sizeof(word))
-		bits |= *(uint64_t *) memcpy(&word, text.data + offset, sizeof(word));
-	for (; offset < text.length; offset++)
-		bits |= text.data[offset];
-	return (bits & 0x8080808080808080) == 0;
-}
-
-/* The compiler vectorises a loop whose count it knows. */
-static void
-widen(Span text, uint32_t *restrict tokens, const Host *host)
-{
-	size_t offset = 0;
-
-	for (uint8_t block[16]; offset + sizeof(block) <= text.length; offset += sizeof(block))
-	{
-		check_cancel_at(offset / sizeof(block), host);
-		memcpy(block, text.data + offset, sizeof(block));
-		for (size_t i = 0; i < sizeof(block); i++)
-			tokens[offset + i] = block[i];
-	}
-	for (; offset < text.length; offset++)
-		tokens[offset] = text.data[offset];
-}
-
-static Numbered
-number_bytes(const Span texts[SIDES], const Host *host)
-{
-	int32_t old = (int32_t) texts[OLD].length;
-	Numbered pair = {NULL, 256, {{0, old}, {old, (int32_t) texts[NEW].length}, NOT_KNOWN}};
-
-	pair.tokens = host_allocate(host, box_size(pair.box), sizeof(uint32_t));
-	for (int side = OLD; side < SIDES; side++)
-		widen(texts[side], pair.tokens + pair.box.start[side], host);
-	return pair;
-}
-
 static int32_t
 sweep_pair(const Numbered *pair, int32_t cap, const Host *host)
 {
@@ -144,19 +100,17 @@ measure_row(const Measuring *measuring, size_t row)
 	trim_texts(pairs->comparison, texts);
 
 	Lane lane = {.rows = texts[NEW], .columns = texts[OLD]};
-	bool plain = has_only_single_bytes(pairs->comparison, texts[OLD]) &&
-	             has_only_single_bytes(pairs->comparison, texts[NEW]);
 
-	if (plain && fits_lane(measuring, lane))
+	if (fits_lane(measuring, lane) && has_only_single_bytes(pairs->comparison, texts[OLD]) &&
+	    has_only_single_bytes(pairs->comparison, texts[NEW]))
 	{
 		join_group(measuring, row, cap, lane, NULL);
 		return;
 	}
 
-	Numbered pair =
-		plain ? number_bytes(texts, host) : number_tokens(pairs->comparison, texts, host);
+	Numbered pair = number_tokens(pairs->comparison, texts, host);
 
-	/* No number exceeds the count of old tokens, so those of a lane fit in a byte. */
+	/* A number is a byte or at most the count of old tokens, so those of a lane fit in a byte. */
 	lane = (Lane){.rows.length = pair.box.length[NEW], .columns.length = pair.box.length[OLD]};
 	if (fits_lane(measuring, lane))
 		join_group(measuring, row, cap, lane, pair.tokens);

@@ -8,14 +8,14 @@ set_aside_unmatched(Reduced *reduced, const Host *host)
 	Numbered *pair = &reduced->pair;
 	Box middle = pair->box;
 	uint32_t *tokens = pair->tokens;
-	uint8_t *is_shared = host_zeroed(host, pair->alphabet, 1);
+	bool(*is_on)[SIDES] = host_zeroed(host, pair->alphabet, sizeof(*is_on));
 	uint8_t *set_aside = host_allocate(host, box_size(middle), 1);
 	int32_t kept = 0;
 
-	for (int32_t place = middle.start[NEW]; place < box_size(middle); place++)
+	for (int32_t place = 0; place < box_size(middle); place++)
 	{
 		check_cancel_at(place, host);
-		is_shared[tokens[place]] = tokens[place] != 0;
+		is_on[tokens[place]][place >= middle.start[NEW]] = true;
 	}
 	for (int side = OLD; side < SIDES; side++)
 	{
@@ -23,18 +23,19 @@ set_aside_unmatched(Reduced *reduced, const Host *host)
 		for (int32_t i = 0, place = middle.start[side]; i < middle.length[side]; i++, place++)
 		{
 			uint32_t token = tokens[place];
+			bool is_shared = is_on[token][!side];
 
 			check_cancel_at(place, host);
-			set_aside[place] = !is_shared[token];
+			set_aside[place] = !is_shared;
 			tokens[kept] = token;
-			kept += is_shared[token];
+			kept += is_shared;
 		}
 		pair->box.length[side] = kept - pair->box.start[side];
 	}
 	reduced->middle = middle;
 	reduced->set_aside = set_aside;
 	reduced->cap -= box_size(middle) - kept;
-	host_release(host, is_shared);
+	host_release(host, is_on);
 }
 
 Reduced

@@ -2,6 +2,7 @@
  * Gives equal tokens equal numbers, which is most of the work in a diff of two revisions. Numbers
  * go by first appearance and bytes are always compared, so the hash affects only the speed.
  */
+#include "diff/pile.h"
 #include "diff/tokens.h"
 
 uint64_t token_hash_bits = ~0ULL;
@@ -140,8 +141,23 @@ table_size(const Comparison *comparison, const Tokens *keys)
 	return size;
 }
 
-Numbered
-number_tokens(const Comparison *comparison, const Span texts[SIDES], const Host *host)
+/* The largest tables take seconds to clear. */
+static Entry *
+empty_table(size_t size, const Host *host)
+{
+	Entry *entries = host_allocate(host, size, sizeof(Entry));
+
+	for (size_t first = 0; first < size; first += ITEMS_PER_CANCEL_CHECK)
+	{
+		host->check_cancel();
+		memset(entries + first, 0, smaller(size - first, ITEMS_PER_CANCEL_CHECK) * sizeof(Entry));
+	}
+	return entries;
+}
+
+/* Numbers the old tokens from 1. A new token that equals none of them is 0. */
+static Numbered
+number_by_hash(const Comparison *comparison, const Span texts[SIDES], const Host *host)
 {
 	Tokens keys[SIDES];
 
@@ -155,7 +171,7 @@ number_tokens(const Comparison *comparison, const Span texts[SIDES], const Host 
 	}
 
 	size_t size = table_size(comparison, &keys[OLD]);
-	Entry *entries = host_zeroed(host, size, sizeof(Entry));
+	Entry *entries = empty_table(size, host);
 
 	/* Seeding with an address keeps anyone from preparing texts that collide. */
 	uint64_t seed = mix((uintptr_t) entries, 0xD6E8FEB86659FD93);
@@ -169,4 +185,26 @@ number_tokens(const Comparison *comparison, const Span texts[SIDES], const Host 
 	for (int side = OLD; side < SIDES; side++)
 		host_release(host, keys[side].starts);
 	return pair;
+}
+
+static Numbered
+number_bytes(const Span texts[SIDES], const Host *host)
+{
+	int32_t old = (int32_t) texts[OLD].length;
+	Numbered pair = {NULL, 256, {{0, old}, {old, (int32_t) texts[NEW].length}, NOT_KNOWN}};
+
+	pair.tokens = host_allocate(host, box_size(pair.box), sizeof(uint32_t));
+	for (int side = OLD; side < SIDES; side++)
+		widen_bytes(texts[side], pair.tokens + pair.box.start[side], host);
+	return pair;
+}
+
+Numbered
+number_tokens(const Comparison *comparison, const Span texts[SIDES], const Host *host)
+{
+	if (comparison->unit == UNIT_CHARACTER && !comparison->ignore_case &&
+	    has_only_single_bytes(comparison, texts[OLD]) &&
+	    has_only_single_bytes(comparison, texts[NEW]))
+		return number_bytes(texts, host);
+	return number_by_hash(comparison, texts, host);
 }

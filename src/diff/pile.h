@@ -4,6 +4,8 @@
 
 #include "common/host.h"
 
+#define ITEMS_PER_CANCEL_CHECK ((size_t) 1 << 20)
+
 typedef struct Pile
 {
 	void *items;
@@ -25,10 +27,15 @@ pile_reserve(Pile *pile, size_t more, size_t size, const Host *host)
 	if (pile->items == NULL || pile->count + more > pile->capacity)
 	{
 		size_t capacity = larger(pile->count + more, 2 * pile->capacity);
-		void *items = host_allocate(host, capacity, size);
+		uint8_t *items = host_allocate(host, capacity, size);
 
-		if (pile->items != NULL)
-			memcpy(items, pile->items, pile->count * size);
+		for (size_t first = 0; pile->items != NULL && first < pile->count;
+		     first += ITEMS_PER_CANCEL_CHECK)
+		{
+			host->check_cancel();
+			memcpy(items + first * size, (uint8_t *) pile->items + first * size,
+			       smaller(pile->count - first, ITEMS_PER_CANCEL_CHECK) * size);
+		}
 		pile_release(pile, host);
 		*pile = (Pile){items, pile->count, capacity};
 	}

@@ -22,7 +22,7 @@ typedef enum Goal
 typedef struct PairsRequest
 {
 	uint32_t goal;
-	uint32_t token_bits; /* every bit that is set in some token */
+	uint32_t token_bits; /* no token has a higher bit than these */
 	int32_t caps[];      /* for each pair */
 } PairsRequest;
 

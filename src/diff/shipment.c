@@ -53,7 +53,7 @@ diffs_load(const Pairs *pairs, bool with_scripts, Cargo *cargo, const Host *host
 		host->check_cancel();
 		shipment->reduced[row] = reduced;
 		shipment->request->caps[row] = reduced.cap;
-		shipment->request->token_bits |= UINT32_MAX >> __builtin_clz(reduced.pair.alphabet);
+		shipment->request->token_bits |= reduced.pair.alphabet - 1;
 		for (int side = OLD; side < SIDES; side++)
 			shipment->tokens[side][row] =
 				span_of_tokens(reduced.pair.tokens + box.start[side], box.length[side]);
@@ -71,6 +71,12 @@ decode(const Comparison *comparison, Span text, uint32_t *token_bits, const Host
 	uint32_t bits = 0;
 	size_t count = 0;
 
+	if (has_only_single_bytes(comparison, text))
+	{
+		widen_bytes(text, tokens, host);
+		*token_bits |= UINT8_MAX;
+		return span_of_tokens(tokens, text.length);
+	}
 	for (size_t offset = 0; offset < text.length;)
 	{
 		size_t end = offset + character_length(comparison, text, offset);

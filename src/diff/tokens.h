@@ -85,6 +85,10 @@ extern Tokens tokens_split(const Comparison *comparison, Span text, const Host *
 /* The tokens without what the comparison ignores, so that equal ones have equal bytes. */
 extern Tokens tokens_keys(const Comparison *comparison, Tokens tokens, const Host *host);
 
+/* If so, widen_bytes() makes its characters' numbers. */
+extern bool has_only_single_bytes(const Comparison *comparison, Span text);
+extern void widen_bytes(Span text, uint32_t *restrict tokens, const Host *host);
+
 /* Cuts whole tokens that both texts start or end with. Returns the bytes cut from the start. */
 extern size_t trim_texts(const Comparison *comparison, Span texts[SIDES]);
 
@@ -92,7 +96,7 @@ extern size_t trim_texts(const Comparison *comparison, Span texts[SIDES]);
 extern int32_t allowed_distance(const Comparison *comparison, const Span texts[SIDES],
                                 const Host *host);
 
-/* Numbers the old tokens from 1. A new token that equals none of them is 0. */
+/* New tokens that equal no old one may share a number. */
 extern Numbered number_tokens(const Comparison *comparison, const Span texts[SIDES],
                               const Host *host);
 

@@ -153,6 +153,9 @@ main(void)
 		test_changed_ends(&host);
 	test_constant(&host);
 	test_bad_requests(&host);
+
+	token_hash_bits = 0;
+	test_batch("pairs whose hashes all collide", 8, (Shape){400, 300, 20}, 1e30);
 	heap_host_destroy(&host);
 	return done_testing();
 }

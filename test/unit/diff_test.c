@@ -72,6 +72,30 @@ test_trial(const Trial *trial, const char *manner)
 	heap_host_destroy(&host);
 }
 
+/* Strips of another width narrow the band at other places. */
+static void
+test_same_without_avx2(const Host *host)
+{
+	Comparison comparison = by_character();
+	Pairs pairs = random_pairs(&comparison, 30, (Shape){5000, 6, 500}, host);
+	bool has_avx2 = use_avx2;
+	size_t wrong = 0;
+
+	for (size_t row = 0; row < pairs.count; row++)
+	{
+		Edits edits[2];
+
+		for (int vectors = 0; vectors <= 1; vectors++)
+		{
+			use_avx2 = vectors && has_avx2;
+			edits[vectors] =
+				diff_on_cpu(&comparison, pairs.texts[OLD][row], pairs.texts[NEW][row], true, host);
+		}
+		wrong += !edits_are_same(&edits[0], &edits[1]);
+	}
+	ok(wrong == 0, "scripts are the same with and without AVX2");
+}
+
 /* Puts each character in a line of its own, of up to 40 bytes. */
 static Span
 spell_out(Span text, const Host *host)
@@ -259,6 +283,7 @@ main(void)
 	test_max_cells(&host);
 	test_memory(&host);
 	test_cancel(host);
+	test_same_without_avx2(&host);
 
 	use_avx2 = false;
 	test_trial(&trials[1], ", without AVX2");

@@ -1,4 +1,4 @@
--- Which kernels a diff reaches, and on how many threads.
+-- Which kernels a diff reaches, on how many threads, and that its script is the CPU's.
 \ir helpers.psql
 SET gpugrep.device = gpu;
 SELECT ok(gpu_is_ready(), 'the GPU is ready');
@@ -22,5 +22,19 @@ SELECT is(count(*) FILTER (WHERE op = '+'), 100::bigint, 'many pairs')
 FROM gpu_diff(array_fill('abc'::text, '{100}'), array_fill('bac'::text, '{100}'), 'char');
 SELECT is(counter('last_working_threads.diff_search_small'), 3200::bigint, 'get a warp each');
 SELECT is(counter('launches.diff_layout_scan'), :launches + 1::bigint, 'and one scan for all');
+
+\ir ../diff_pairs.psql
+CALL add_pairs(60, 25);
+CALL add_pairs(3, 600);
+CREATE VIEW scripts AS
+SELECT unit, flags, (SELECT md5(string_agg(d::text, '')) FROM pairs, gpu_diff(old, new, unit, flags) d)
+FROM (VALUES ('line', ''), ('line', 'i'), ('line', 'w'), ('line', 'b'), ('line', 'Z'),
+             ('word', ''), ('word', 'i'), ('char', ''), ('char', 'i')) o(unit, flags);
+SELECT gpugrep_stats_reset() \gset
+CREATE TABLE from_gpu AS TABLE scripts;
+SELECT is(string_agg(DISTINCT device, ' '), 'gpu', 'generated scripts come from the GPU')
+FROM gpugrep_stats WHERE batches > 0;
+SET gpugrep.device = cpu;
+SELECT results_eq('TABLE scripts', 'TABLE from_gpu', 'and the CPU gives the same');
 
 SELECT * FROM finish();
