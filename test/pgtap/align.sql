@@ -42,7 +42,15 @@ SELECT is(plan_fault(query), NULL, description) FROM (VALUES
     ($$SELECT id, gpu_sw_score(seq, 'HEAGAWGHEE', 'BLOSUM62') AS score FROM proteins
        ORDER BY score DESC NULLS LAST, id LIMIT 10$$, 'the ten best'),
     ($$SELECT id FROM proteins WHERE gpu_sw_score(seq, 'HEAGAWGHEE', 'PAM30') > 15$$, 'a filter'),
-    ($$SELECT id, (gpu_sw_align(seq, 'HEAGAWGHEE', 'BLOSUM62')).cigar FROM proteins$$, 'a field')
+    ($$SELECT max(gpu_sw_score(seq, 'HEAGAWGHEE')) FROM proteins GROUP BY id % 3$$, 'an aggregate'),
+    ($$SELECT id, query, gpu_sw_score(seq, query, 'BLOSUM62') FROM proteins, queries$$, 'a join'),
+    ($$SELECT query, (SELECT sum(gpu_sw_score(seq, query, 'BLOSUM62')) FROM proteins) FROM queries$$,
+     'a rescan for each query'),
+    ($$SELECT id, (gpu_sw_align(seq, 'HEAGAWGHEE', 'BLOSUM62')).cigar FROM proteins$$, 'a field'),
+    ($$SELECT id, a.* FROM proteins, gpu_sw_align(seq, 'HEAGAWGHEE', 'BLOSUM62') a$$,
+     'a lateral alignment'),
+    ($$SELECT id, a.* FROM proteins LEFT JOIN LATERAL gpu_sw_align(seq, 'HEAGAWGHEE') a ON score > 4$$,
+     'and an outer one')
 ) AS cases (query, description);
 
 CREATE TABLE scores AS SELECT id, gpu_sw_score(seq, 'HEAGAWGHEE', 'BLOSUM62', 9, 2) AS score FROM proteins;
