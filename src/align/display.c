@@ -20,16 +20,12 @@ typedef struct Side
 static void
 read_character(const Encoder *encoder, Side *side)
 {
-	const Scoring *scoring = encoder->scoring;
-	uint8_t first;
-
 	do
 	{
 		if (side->text.length % TEXT_CANCEL_INTERVAL < MOST_CHARACTER_BYTES)
 			encoder->host->check_cancel();
 		side->character = take_character(&side->text, encoder->character_length);
-		first = *side->character.data;
-	} while (scoring->has_matrix && first < 128 && scoring->symbol_of[first] == PADDING);
+	} while (is_skipped(encoder->scoring, *side->character.data));
 	side->symbol = symbol_at(side->sequence, side->position++);
 }
 
@@ -39,6 +35,12 @@ begin_side(const Encoder *encoder, Span text, Sequence sequence, uint32_t start,
 	size_t size = smaller(moves * MOST_CHARACTER_BYTES, moves + text.length);
 	Side side = {.text = text, .sequence = sequence, .line = host_allocate(encoder->host, size, 1)};
 
+	/* With a symbol for each byte, there is no need to read up to the start. */
+	if (text.length == sequence.length)
+	{
+		side.position = start - 1;
+		side.text = (Span){text.data + side.position, text.length - side.position};
+	}
 	while (side.position + 1 < start)
 		read_character(encoder, &side);
 	return side;

@@ -17,6 +17,12 @@
 #define LAUNCH_STEPS 32
 #define START_STEPS 4
 
+/* And each group's edges, which lie in cache lines of their own: 2 of a step's 64 memory cycles. */
+#define EDGE_STEPS (1.0 / 32)
+
+/* A launch covers every row, so the windows of a whole genome must take narrow strips. */
+#define MOST_LAUNCH_CELLS (10 * STEP_CELLS)
+
 #define SAMPLED_DUOS 128
 #define KERNEL_NAME_SIZE 32
 
@@ -87,6 +93,13 @@ columns_of(const GpuSearch *search, Duo duo)
 	              search->pairs[duo.pairs[1]].query.length);
 }
 
+/* For each multiprocessor. */
+static double
+launch_cells(const RowsStage *stage, uint32_t lanes)
+{
+	return 2.0 * lanes * ROWS_LANE_COLUMNS * stage->edge_count / gpu_info()->multiprocessors;
+}
+
 /*
  * Narrow groups waste fewer columns and fewer steps on their slant, but take more launches, each
  * of which lasts at least as long as its longest duo.
@@ -101,8 +114,11 @@ choose_group_lanes(const GpuSearch *search, const RowsStage *stage)
 
 	for (uint32_t lanes = 1; lanes <= WARP_LANES; lanes++)
 	{
+		if (lanes > 1 && launch_cells(stage, lanes) > MOST_LAUNCH_CELLS)
+			break;
+
 		uint32_t groups = WARP_LANES / lanes;
-		size_t total = 0;
+		double total = 0;
 		size_t longest = 0;
 
 		for (size_t i = 0; i < stage->launch.duo_count; i += stride)
@@ -111,11 +127,12 @@ choose_group_lanes(const GpuSearch *search, const RowsStage *stage)
 				divide_up(columns_of(search, stage->duos[i]), (size_t) lanes * ROWS_LANE_COLUMNS);
 			size_t steps = rows_of(search, stage->duos[i]) + lanes + START_STEPS;
 
-			total += stride * strips * steps;
+			total += (double) (stride * steps) *
+			         ((double) strips / groups + (double) (strips - 1) * EDGE_STEPS);
 			longest = larger(longest, strips * (steps + LAUNCH_STEPS));
 		}
 
-		double time = (double) total / groups / parallel + (double) longest;
+		double time = total / parallel + (double) longest;
 
 		if (chosen == 0 || time < least_time)
 		{
@@ -221,7 +238,7 @@ rows_step(GpuSearch *search, RowsStage *stage)
 
 	/* With few duos, a launch takes as long as if every multiprocessor had the first one. */
 	double cells =
-		2.0 * (double) strip * stage->edge_count / gpu_info()->multiprocessors +
+		launch_cells(stage, launch->group_lanes) +
 		2.0 * ALIGN_THREADS * ROWS_LANE_COLUMNS * (double) rows_of(search, stage->duos[0]);
 
 	for (size_t left = (size_t) (STEP_CELLS / cells) + 1; left > 0 && launch->duo_count > 0; left--)

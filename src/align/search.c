@@ -7,6 +7,7 @@
 #include "align/search.h"
 #include "align/lanes.h"
 #include "align/sweep.h"
+#include "align/windows.h"
 #include "common/simd.h"
 
 /* A group with less than this many lanes' worth of real cells is slower than sweeping its pairs. */
@@ -160,8 +161,8 @@ search_in_lanes(const Search *search, Hit *hits, const Host *host)
 }
 #endif
 
-void
-search_on_cpu(const Search *search, Hit *hits, const Host *host)
+static void
+score_pairs(const Search *search, Hit *hits, const Host *host)
 {
 #ifdef WITH_AVX2
 	if (suits_lanes(search))
@@ -172,6 +173,32 @@ search_on_cpu(const Search *search, Hit *hits, const Host *host)
 #endif
 	for (size_t number = 0; number < search->count; number++)
 		sweep_one(search, number, hits, host);
+}
+
+void
+search_on_cpu(const Search *search, Hit *hits, const Host *host)
+{
+	Windows windows = windows_cut(search, host);
+
+	if (windows.owners == NULL)
+	{
+		score_pairs(search, hits, host);
+		return;
+	}
+
+	/* The lanes find no ends, but they find the few windows that are worth sweeping for one. */
+	Hit *found = host_allocate(host, windows.search.count, sizeof(Hit));
+
+	windows.search.wants_ends = false;
+	score_pairs(&windows.search, found, host);
+	windows_join(&windows, found, hits);
+	if (!search->wants_ends)
+		return;
+	windows.search.wants_ends = true;
+	for (size_t i = 0; i < windows.search.count; i++)
+		if (found[i].score > 0 && found[i].score == hits[windows.owners[i]].score)
+			sweep_one(&windows.search, i, found, host);
+	windows_join(&windows, found, hits);
 }
 
 static Span

@@ -36,12 +36,6 @@ scalar(const Scoring *scoring, const Block *strip, int32_t least, const Host *ho
 	return best;
 }
 
-static uint32_t
-clamp_row(int64_t row, uint32_t rows)
-{
-	return row < 0 ? 0 : (uint32_t) smaller(row, rows);
-}
-
 static void
 clear_edges(Edge *edges, size_t first, size_t end)
 {
@@ -56,8 +50,8 @@ sweep_band(StripEngine engine, const Scoring *scoring, Block strip, Band band, i
 {
 	uint32_t rows = strip.pair.seq.length;
 	uint32_t columns = strip.pair.query.length;
-	uint32_t first = clamp_row(band.first, rows);
-	uint32_t end = clamp_row(band.last + columns, rows);
+	uint32_t first = clamp(band.first, rows);
+	uint32_t end = clamp(band.last + columns, rows);
 
 	if (first > 0)
 	{

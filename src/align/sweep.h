@@ -59,6 +59,12 @@ better(int32_t a, int32_t b)
 	return a > b ? a : b;
 }
 
+static inline uint32_t
+clamp(int64_t position, uint32_t length)
+{
+	return position < 0 ? 0 : (uint32_t) smaller(position, length);
+}
+
 /* The recurrence, which every engine computes. `above` and `left` become this cell's edges. */
 static inline int32_t
 fill_cell(const Scoring *scoring, int32_t by_diagonal, Edge *above, Edge *left)

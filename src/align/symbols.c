@@ -175,6 +175,21 @@ encode(Encoder *encoder, Span text, bool is_query)
 	return encode_numbered(encoder, text, is_query);
 }
 
+size_t
+count_symbols(const Encoder *encoder, Span text)
+{
+	const Scoring *scoring = encoder->scoring;
+	size_t count = 0;
+
+	for (size_t step = 0; text.length > 0; step++)
+	{
+		if (step % TEXT_CANCEL_INTERVAL == 0)
+			encoder->host->check_cancel();
+		count += !is_skipped(scoring, *take_character(&text, encoder->character_length).data);
+	}
+	return count;
+}
+
 Pair
 encode_pair(Encoder *encoder, Span seq, Span query)
 {

@@ -31,6 +31,15 @@ typedef struct Encoder
 /* The pair may point into the texts. A query that equals the last one shares its symbols. */
 extern Pair encode_pair(Encoder *encoder, Span seq, Span query);
 
+/* The length that a text's sequence would have. */
+extern size_t count_symbols(const Encoder *encoder, Span text);
+
+static inline bool
+is_skipped(const Scoring *scoring, uint8_t first_byte)
+{
+	return scoring->has_matrix && first_byte < 128 && scoring->symbol_of[first_byte] == PADDING;
+}
+
 static inline bool
 texts_are_equal(Span a, Span b)
 {

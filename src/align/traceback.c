@@ -45,21 +45,34 @@ typedef struct Area
 	int32_t corner;
 } Area;
 
+static Band
+band_in(const Walk *walk, Area area)
+{
+	int64_t diagonal = (int64_t) area.row - area.column;
+
+	return (Band){walk->band.first - diagonal, walk->band.last - diagonal};
+}
+
 static void
 fill_small(const Walk *walk, Area area, uint8_t choices[SMALL_SIDE][SMALL_SIDE])
 {
 	const Scoring *scoring = walk->scoring;
 	uint32_t columns = walk->column - area.column;
+	Band band = band_in(walk, area);
 	Edge top[SMALL_SIDE];
 
 	memcpy(top, area.top, columns * sizeof(Edge));
 	for (uint32_t row = 0; row < walk->row - area.row; row++)
 	{
 		uint32_t symbol = symbol_at(walk->pair.seq, area.row + row);
-		int32_t diagonal = row == 0 ? area.corner : area.left[row - 1].score;
-		Edge left = area.left[row];
+		uint32_t first = clamp(row - band.last, columns);
+		uint32_t end = clamp(row - band.first + 1, columns);
+		int32_t diagonal = first > 0  ? top[first - 1].score
+		                   : row == 0 ? area.corner
+		                              : area.left[row - 1].score;
+		Edge left = first > 0 ? (Edge){0} : area.left[row];
 
-		for (uint32_t column = 0; column < columns; column++)
+		for (uint32_t column = first; column < end; column++)
 		{
 			Edge above = top[column];
 			int32_t sum = diagonal + score_of(scoring, symbol,
@@ -72,6 +85,8 @@ fill_small(const Walk *walk, Area area, uint8_t choices[SMALL_SIDE][SMALL_SIDE])
 			                       (left.gap > opened ? EXTENDS(MOVE_QUERY) : 0);
 			diagonal = above.score;
 		}
+		if (row == 0)
+			memset(top + end, 0, (columns - end) * sizeof(Edge));
 	}
 }
 
@@ -121,7 +136,7 @@ cross(Walk *walk, Area area)
 		else
 			columns = round_up(columns / 2, COLUMN_UNIT);
 
-		int64_t diagonal = (int64_t) area.row - area.column;
+		Band band = band_in(walk, area);
 		Block half = {
 			.pair = {subsequence(walk->pair.seq, area.row, rows),
 		             subsequence(walk->pair.query, area.column, columns)},
@@ -129,7 +144,7 @@ cross(Walk *walk, Area area)
 			.top = copy_edges(area.top, columns, walk->host),
 			.left = copy_edges(area.left, rows, walk->host),
 			.corner = area.corner,
-			.band = &(Band){walk->band.first - diagonal, walk->band.last - diagonal},
+			.band = &band,
 		};
 
 		sweep(walk->scoring, &half, walk->host);
@@ -144,9 +159,11 @@ cross(Walk *walk, Area area)
 	}
 }
 
+/* The last symbols before `end`, as many as there are up to `most`, backwards. */
 static Sequence
-reversed_prefix(Sequence sequence, uint32_t length, const Host *host)
+reversed_tail(Sequence sequence, uint32_t end, size_t most, const Host *host)
 {
+	uint32_t length = smaller(end, most);
 	uint8_t *symbols = host_allocate(host, length, sequence.width);
 
 	for (uint32_t i = 0; i < length; i++)
@@ -154,9 +171,9 @@ reversed_prefix(Sequence sequence, uint32_t length, const Host *host)
 		if (i % TEXT_CANCEL_INTERVAL == 0)
 			host->check_cancel();
 		if (sequence.width == 1)
-			symbols[i] = symbol_at(sequence, length - 1 - i);
+			symbols[i] = symbol_at(sequence, end - 1 - i);
 		else
-			((uint32_t *) symbols)[i] = symbol_at(sequence, length - 1 - i);
+			((uint32_t *) symbols)[i] = symbol_at(sequence, end - 1 - i);
 	}
 	return (Sequence){symbols, length, sequence.width};
 }
@@ -172,20 +189,20 @@ most_in_gaps(const Scoring *scoring, int32_t score, int64_t length, int64_t othe
 	return extend == 0 ? most : (int64_t) smaller(most, (highest * other_length - score) / extend);
 }
 
-/* Holds every alignment with this score that starts in the pair's first cell. */
+/* Holds every alignment with this score that starts in the first cell of a table of this size. */
 static Band
-band_for(const Scoring *scoring, const Pair *pair, int32_t score)
+band_for(const Scoring *scoring, int32_t score, uint32_t rows, uint32_t columns)
 {
-	return (Band){-most_in_gaps(scoring, score, pair->query.length, pair->seq.length),
-	              most_in_gaps(scoring, score, pair->seq.length, pair->query.length)};
+	return (Band){-most_in_gaps(scoring, score, columns, rows),
+	              most_in_gaps(scoring, score, rows, columns)};
 }
 
 Path
 trace_back(const Scoring *scoring, const Pair *pair, Hit hit, const Host *host)
 {
-	Pair reversed = {reversed_prefix(pair->seq, hit.seq_end, host),
-	                 reversed_prefix(pair->query, hit.query_end, host)};
-	Band band = band_for(scoring, &reversed, hit.score);
+	Band band = band_for(scoring, hit.score, hit.seq_end, hit.query_end);
+	Pair reversed = {reversed_tail(pair->seq, hit.seq_end, hit.query_end + band.last, host),
+	                 reversed_tail(pair->query, hit.query_end, hit.seq_end - band.first, host)};
 	Hit extent = sweep(scoring, &(Block){reversed, hit.score, true, .band = &band}, host);
 	uint32_t rows = extent.seq_end;
 	uint32_t columns = extent.query_end;
@@ -198,13 +215,13 @@ trace_back(const Scoring *scoring, const Pair *pair, Hit hit, const Host *host)
 		.pair = {subsequence(pair->seq, hit.seq_end - rows, rows),
 	             subsequence(pair->query, hit.query_end - columns, columns)},
 		.score = hit.score,
+		.band = band_for(scoring, hit.score, rows, columns),
 		.row = rows,
 		.column = columns,
 		.moves = end,
 		.last = MOVE_BOTH,
 	};
 
-	walk.band = band_for(scoring, &walk.pair, hit.score);
 	cross(&walk, (Area){.top = zeros, .left = zeros});
 	host_release(host, zeros);
 	return (Path){hit.seq_end - rows + 1, hit.query_end - columns + 1, walk.moves,

@@ -88,6 +88,9 @@ typedef struct Kernel
 	/* A measure that running time is proportional to. If NULL, the bytes. */
 	double (*work)(void *program, const Batch *batch);
 
+	/* If set, auto sends a single row with more work to a GPU that is ready, without a trial. */
+	double gpu_work;
+
 	void (*run_on_cpu)(void *program, Batch *batch);
 
 	/* Returns false if a GPU has nothing to do; run_on_cpu() may also follow a GPU fault. */

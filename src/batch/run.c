@@ -89,6 +89,9 @@ load(Run *run, Device preferred, Cargo *cargo)
 
 	run->work = kernel->work != NULL ? kernel->work(run->program, &run->batch)
 	                                 : (double) (run->batch.bytes + run->batch.rows);
+	if (gpugrep_device == DEVICE_AUTO && run->batch.is_reached && kernel->gpu_work > 0 &&
+	    run->work > kernel->gpu_work && device_start(false).state == DEVICE_READY)
+		preferred = DEVICE_GPU;
 	if (preferred != DEVICE_GPU || !can_use_gpu(run))
 		return false;
 

@@ -1,7 +1,8 @@
 /*
  * A batch runs ahead of need, so it leaves out any pair that is very large or might be refused.
- * That is judged from bytes, without reading the texts. If the query does reach such a pair, it
- * then runs as a batch of its own, which may raise an error.
+ * That is judged from bytes, without reading the texts. It also stops short if copies of a constant
+ * text would take too much memory. When the query reaches a row that was left out, a further batch
+ * starts there: of that pair alone, which may raise an error, or of the next rows that fit.
  */
 #include "compat.h"
 
@@ -9,22 +10,30 @@
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
+#include "align/windows.h"
 #include "batch/chooser.h"
 #include "batch/run.h"
 #include "functions/align_batch.h"
 #include "functions/align_options.h"
 #include "functions/module.h"
 
-/* Some 50 ms of one CPU. */
-#define MOST_CELLS_AHEAD 5e8
-
 /* What a pair costs apart from its cells, in cells. */
 #define PAIR_OVERHEAD 1000
+
+/* A batch's leading rows, as the engines will get them. */
+typedef struct Portion
+{
+	int rows;
+	bool is_transposed;
+	const Span *seqs;
+	const Span *queries;
+} Portion;
 
 typedef struct Results
 {
 	Hit *hits;
-	bool *left_out;
+	bool *is_done;
+	Windows windows; /* while the GPU has them */
 } Results;
 
 Aligner *
@@ -34,19 +43,15 @@ aligner_create(const Kernel *kernel, const NullableDatum *args)
 
 	aligner->kernel = kernel;
 	scoring_from_arguments(&aligner->scoring, args);
+	aligner->transposed = aligner->scoring;
+	scoring_transpose(&aligner->transposed);
 	return aligner;
-}
-
-static int
-character_length(const uint8_t *character)
-{
-	return pg_encoding_mblen(GetDatabaseEncoding(), (const char *) character);
 }
 
 Encoder
 aligner_encoder(const Scoring *scoring, const Host *host)
 {
-	return (Encoder){scoring, character_length, host};
+	return (Encoder){scoring, pg_wchar_table[GetDatabaseEncoding()].mblen, host};
 }
 
 static inline double
@@ -57,42 +62,39 @@ most_cells(const Batch *batch, int row)
 }
 
 static inline bool
+might_pass(double cells, const Aligner *aligner, const Batch *batch, int row)
+{
+	return most_cells(batch, row) > cells ||
+	       score_ceiling(&aligner->scoring, batch->texts[ARG_SEQ][row].length,
+	                     batch->texts[ARG_QUERY][row].length) > PG_INT32_MAX;
+}
+
+static inline bool
 must_wait(const Aligner *aligner, const Batch *batch, int row)
 {
 	return !batch->is_reached &&
-	       (most_cells(batch, row) > Min(MOST_CELLS_AHEAD, gpugrep_max_cells) ||
-	        score_ceiling(&aligner->scoring, batch->texts[ARG_SEQ][row].length,
-	                      batch->texts[ARG_QUERY][row].length) > PG_INT32_MAX);
-}
-
-double
-align_work(void *program, const Batch *batch)
-{
-	double cells = (double) batch->rows * PAIR_OVERHEAD;
-
-	for (int row = 0; row < batch->rows; row++)
-		if (!must_wait(program, batch, row))
-			cells += most_cells(batch, row);
-	return cells;
+	       might_pass(Min(LARGE_PAIR_CELLS, gpugrep_max_cells), aligner, batch, row);
 }
 
 static void
-check_limits(const Scoring *scoring, const Pair *pair)
+check_limits(const Aligner *aligner, const Batch *batch, const Host *host)
 {
-	uint64 ceiling = score_ceiling(scoring, pair->seq.length, pair->query.length);
+	Encoder encoder = aligner_encoder(&aligner->scoring, host);
+	size_t seq_length = count_symbols(&encoder, batch->texts[ARG_SEQ][0]);
+	size_t query_length = count_symbols(&encoder, batch->texts[ARG_QUERY][0]);
+	uint64 ceiling = score_ceiling(&aligner->scoring, seq_length, query_length);
 
-	if ((double) cells_of(pair) > gpugrep_max_cells)
+	if ((double) (seq_length * query_length) > gpugrep_max_cells)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-		        errmsg("aligning %u characters with %u takes %llu cells, more than "
+		        errmsg("aligning %zu characters with %zu takes %zu cells, more than "
 		               "gpugrep.max_cells (%g)",
-		               pair->seq.length, pair->query.length, (unsigned long long) cells_of(pair),
-		               gpugrep_max_cells),
+		               seq_length, query_length, seq_length * query_length, gpugrep_max_cells),
 		        errhint("Raise gpugrep.max_cells, or align shorter pieces."));
 	if (ceiling > PG_INT32_MAX)
 		ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
 		        errmsg("the alignment's score could be out of range for type integer"),
 		        errdetail("A character can score %d, so this pair could reach %llu.",
-		                  scoring->highest, (unsigned long long) ceiling),
+		                  aligner->scoring.highest, (unsigned long long) ceiling),
 		        errhint("Divide the scores and gap costs by a common factor."));
 }
 
@@ -111,42 +113,68 @@ seq_repeats(const Batch *batch)
 	return runs * runs < batch->rows;
 }
 
+/* A score is the same either way round, and the engines like a query that is short and shared. */
+static bool
+is_better_transposed(const Batch *batch)
+{
+	size_t seq_length = batch->texts[ARG_SEQ][0].length;
+
+	if (batch->constant[ARG_QUERY] || batch->rows == 1)
+		return batch->texts[ARG_QUERY][0].length >= Max(LONG_TEXT, seq_length);
+	return seq_length < LONG_TEXT && seq_repeats(batch);
+}
+
+static Portion
+portion_of(const Aligner *aligner, const Batch *batch)
+{
+	bool is_transposed = !aligner->wants_ends && is_better_transposed(batch);
+	int query = is_transposed ? ARG_SEQ : ARG_QUERY;
+	Portion portion = {0, is_transposed, batch->texts[is_transposed ? ARG_QUERY : ARG_SEQ],
+	                   batch->texts[query]};
+	bool is_shared = batch->constant[query] && portion.queries[0].length < LONG_TEXT;
+
+	for (size_t bytes = 0, limit = batch_limit(); portion.rows < batch->rows && bytes <= limit;
+	     portion.rows++)
+		bytes += portion.seqs[portion.rows].length +
+		         (is_shared ? 0 : portion.queries[portion.rows].length);
+	return portion;
+}
+
+double
+align_work(void *program, const Batch *batch)
+{
+	int rows = portion_of(program, batch).rows;
+	double cells = (double) rows * PAIR_OVERHEAD;
+
+	for (int row = 0; row < rows; row++)
+		if (!must_wait(program, batch, row))
+			cells += most_cells(batch, row);
+	return cells;
+}
+
 static Search
 make_search(const Aligner *aligner, Batch *batch, const Host *host)
 {
-	const Span *seqs = batch->texts[ARG_SEQ];
-	const Span *queries = batch->texts[ARG_QUERY];
+	Portion portion = portion_of(aligner, batch);
 	Results *results = batch->results = palloc(sizeof(Results));
-	Pair *pairs = palloc(batch->rows * sizeof(Pair));
-	Search search = {&aligner->scoring, pairs, batch->rows, aligner->wants_ends};
+	Pair *pairs = palloc(portion.rows * sizeof(Pair));
+	const Scoring *scoring = portion.is_transposed ? &aligner->transposed : &aligner->scoring;
+	Encoder encoder = aligner_encoder(scoring, host);
 
-	/* The engines are fastest with one query, and a score is the same either way round. */
-	if (!aligner->wants_ends && !batch->constant[ARG_QUERY] && seq_repeats(batch))
+	if (batch->is_reached && might_pass(gpugrep_max_cells, aligner, batch, 0))
+		check_limits(aligner, batch, host);
+	results->hits = palloc(batch->rows * sizeof(Hit));
+	results->is_done = palloc0(batch->rows * sizeof(bool));
+	for (int row = 0; row < portion.rows; row++)
 	{
-		Scoring *transposed = palloc(sizeof(Scoring));
+		Span seq = portion.seqs[row];
 
-		*transposed = aligner->scoring;
-		scoring_transpose(transposed);
-		search.scoring = transposed;
-		seqs = batch->texts[ARG_QUERY];
-		queries = batch->texts[ARG_SEQ];
-	}
-
-	Encoder encoder = aligner_encoder(search.scoring, host);
-
-	results->left_out = palloc(batch->rows * sizeof(bool));
-	for (int row = 0; row < batch->rows; row++)
-	{
-		Span seq = seqs[row];
-
-		results->left_out[row] = must_wait(aligner, batch, row);
-		if (results->left_out[row])
+		results->is_done[row] = !must_wait(aligner, batch, row);
+		if (!results->is_done[row])
 			seq.length = 0;
-		pairs[row] = encode_pair(&encoder, seq, queries[row]);
-		if (batch->is_reached)
-			check_limits(search.scoring, &pairs[row]);
+		pairs[row] = encode_pair(&encoder, seq, portion.queries[row]);
 	}
-	return search;
+	return (Search){scoring, pairs, portion.rows, aligner->wants_ends};
 }
 
 void
@@ -154,10 +182,8 @@ align_run_on_cpu(void *program, Batch *batch)
 {
 	Host host = host_in(CurrentMemoryContext);
 	Search search = make_search(program, batch, &host);
-	Results *results = batch->results;
 
-	results->hits = palloc(batch->rows * sizeof(Hit));
-	search_on_cpu(&search, results->hits, &host);
+	search_on_cpu(&search, ((Results *) batch->results)->hits, &host);
 }
 
 bool
@@ -165,49 +191,59 @@ align_load_for_gpu(void *program, Batch *batch, Cargo *cargo)
 {
 	Host host = host_in(CurrentMemoryContext);
 	Search search = make_search(program, batch, &host);
+	Results *results = batch->results;
 
-	*cargo = search_cargo(&search, &host);
+	results->windows = windows_cut(&search, &host);
+	*cargo = search_cargo(&results->windows.search, &host);
 	return true;
 }
 
 void
 align_unload_from_gpu(void *program, Batch *batch, Span output)
 {
-	if (output.length != batch->rows * sizeof(Hit))
-		elog(ERROR, "the GPU returned %zu bytes for %d alignments", output.length, batch->rows);
-	((Results *) batch->results)->hits = (Hit *) output.data;
+	const Results *results = batch->results;
+	size_t count = results->windows.search.count;
+
+	if (output.length != count * sizeof(Hit))
+		elog(ERROR, "the GPU returned %zu bytes for %zu alignments", output.length, count);
+	windows_join(&results->windows, (const Hit *) output.data, results->hits);
 }
 
-static pg_noinline Hit
-run_alone(Aligner *aligner, const Batch *batch, int row)
+static pg_noinline void
+run_from(Aligner *aligner, const Batch *batch, int first)
 {
-	Span *seq = &batch->texts[ARG_SEQ][row];
-	Span *query = &batch->texts[ARG_QUERY][row];
 	Run run = {
 		.kernel = aligner->kernel,
 		.program = aligner,
-		.batch = {1, {seq, query}, .bytes = seq->length + query->length, .is_reached = true},
-		.memory = AllocSetContextCreate(CurrentMemoryContext, "gpugrep pair", ALLOCSET_SMALL_SIZES),
+		.batch = {batch->rows - first,
+	              {batch->texts[ARG_SEQ] + first, batch->texts[ARG_QUERY] + first},
+	              {batch->constant[ARG_SEQ], batch->constant[ARG_QUERY]},
+	              .is_reached = must_wait(aligner, batch, first)},
+		.memory =
+			AllocSetContextCreate(CurrentMemoryContext, "gpugrep pairs", ALLOCSET_SMALL_SIZES),
 	};
+	Batch *rest = &run.batch;
 
+	rest->rows = rest->is_reached ? 1 : portion_of(aligner, rest).rows;
+	for (int i = ARG_SEQ; i <= ARG_QUERY; i++)
+		rest->bytes += total_length(rest->texts[i], rest->constant[i] ? 1 : rest->rows);
 	run_start(&run, chooser_prefer(FAMILY_ALIGN));
 	run_finish(&run);
 
-	Hit hit = ((Results *) run.batch.results)->hits[0];
+	const Results *found = rest->results;
+	const Results *results = batch->results;
 
+	memcpy(results->hits + first, found->hits, rest->rows * sizeof(Hit));
+	memcpy(results->is_done + first, found->is_done, rest->rows * sizeof(bool));
 	MemoryContextDelete(run.memory);
-	return hit;
 }
 
 Hit
 align_hit(Aligner *aligner, const Batch *batch, int row)
 {
-	Results *results = batch->results;
+	const Results *results = batch->results;
 
-	if (results->left_out[row])
-	{
-		results->hits[row] = run_alone(aligner, batch, row);
-		results->left_out[row] = false;
-	}
+	if (!results->is_done[row])
+		run_from(aligner, batch, row);
 	return results->hits[row];
 }

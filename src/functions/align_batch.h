@@ -6,11 +6,15 @@
 #include "align/symbols.h"
 #include "batch/kernel.h"
 
+/* Some 50 ms of one CPU. */
+#define LARGE_PAIR_CELLS 5e8
+
 /* Their program. */
 typedef struct Aligner
 {
 	const Kernel *kernel;
 	Scoring scoring;
+	Scoring transposed;
 	bool wants_ends;
 	TupleDesc result_type;
 } Aligner;

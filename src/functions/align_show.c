@@ -97,6 +97,7 @@ const Kernel sw_align_kernel = {
 	.batch_bytes = {[DEVICE_CPU] = (size_t) 32 * 1024, [DEVICE_GPU] = (size_t) 2 * 1024 * 1024},
 	.prepare = prepare,
 	.work = align_work,
+	.gpu_work = LARGE_PAIR_CELLS,
 	.run_on_cpu = align_run_on_cpu,
 	.load_for_gpu = align_load_for_gpu,
 	.unload_from_gpu = align_unload_from_gpu,

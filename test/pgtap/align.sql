@@ -65,6 +65,19 @@ SELECT bag_eq($$SELECT (item).id, score FROM gpu_sw_score(NULL::proteins, 'seq',
               'TABLE scores', 'the table shape');
 SELECT is(batching_fault(), NULL, 'is batched too');
 
+-- A long constant on either side is cut into windows, and a small batch holds few copies of it.
+CREATE TABLE reads AS SELECT n, random_text('ACGT', 14) AS read FROM generate_series(1, 4) n;
+SELECT string_agg(rpad(read, 8188, 'N'), '' ORDER BY n) || repeat('N', 99) AS genome FROM reads \gset
+SELECT gpugrep_stats_reset();
+SELECT results_eq(format($$SELECT gpu_sw_score(%1$L, read, 'DNA'), gpu_sw_score(read, %1$L),
+                                  (gpu_sw_align(%1$L, read)).seq_start,
+                                  (gpu_sw_align(read, %1$L, 'DNA')).query_start FROM reads$$, :'genome'),
+                  'SELECT 70, 28, 8188 * n - 8187, 8188 * n - 8187 FROM reads', 'reads in a genome');
+SELECT is(devices_used(), current_setting('gpugrep.device'), 'are found by the chosen device');
+SET gpugrep.batch_size = '128kB';
+SELECT is(plan_fault(format('SELECT n, gpu_sw_score(%L, read) FROM reads', :'genome')), NULL,
+          'a few reads at a time');
+
 SELECT gpugrep_stats_reset();
 SELECT is(gpu_sw_score(repeat('A', 2100), repeat('A', 2100), match => 16), 33600, 'a single call');
 SELECT results_eq('SELECT device, batches, rows FROM gpugrep_stats WHERE batches > 0',

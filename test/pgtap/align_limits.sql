@@ -15,6 +15,11 @@ SELECT is((length(seq), length(query), score, seq_start, seq_end)::text, '(10000
           'two sequences of 100,000 characters align')
 FROM long_pair, gpu_sw_align(seq, query);
 SELECT cmp_ok(peak_megabytes() - :before, '<', 16.0, 'in little memory');
+CREATE TABLE primers AS SELECT substr(seq, 90 * n, 12) AS primer FROM long_pair, generate_series(1, 1000) n;
+SELECT seq AS genome FROM long_pair \gset
+SELECT is(min((gpu_sw_align('é' || :'genome', primer)).score), 24, 'a long constant meets many rows')
+FROM primers;
+SELECT cmp_ok(peak_megabytes() - :before, '<', 40.0, 'without a copy for each');
 SET gpugrep.device = :device;
 
 CREATE TABLE texts AS SELECT id, repeat('ACGT', length / 4) AS seq

@@ -1,6 +1,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "align/windows.h"
 #include "align_samples.h"
 #include "tap.h"
 
@@ -72,6 +73,25 @@ random_relative(Sequence query, size_t length, int letters, const Host *host)
 		else
 			from += 1 + random_below(random_below(8) == 0 ? 70 : 3);
 	return seq;
+}
+
+Pair
+thin_pair(const Scoring *scoring, int round, const Host *host)
+{
+	uint32_t width = !scoring->has_matrix && round % 3 == 0 ? 4 : 1;
+	Sequence read = random_sequence(12, 9, width, host);
+	Sequence genome = random_sequence(LONG_TEXT + random_below(5000), 10, width, host);
+	size_t gap = random_below(4 * scoring->highest / scoring->gap_extend + 1);
+
+	/* Two copies of the read, split by a gap, where the shortest windows meet. */
+	for (size_t copy = 0; copy < 2; copy++)
+	{
+		size_t start = LONG_TEXT / 8 * (2 + 3 * copy) - random_below(3) * random_below(gap + 12);
+
+		for (size_t i = 0; i < read.length; i++)
+			set_symbol(genome, start + i + (i < 6 ? 0 : gap), symbol_at(read, i));
+	}
+	return round % 4 < 2 ? (Pair){genome, read} : (Pair){read, genome};
 }
 
 /* The best score of some alignments, and the latest start among those that have it. */

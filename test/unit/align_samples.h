@@ -14,6 +14,9 @@ extern Sequence random_sequence(size_t length, int letters, uint32_t width, cons
 /* A random sequence that, more often than not, holds a mutated piece of the query. */
 extern Sequence random_relative(Sequence query, size_t length, int letters, const Host *host);
 
+/* A short sequence and, on either side, one that is long enough to be cut into windows. */
+extern Pair thin_pair(const Scoring *scoring, int round, const Host *host);
+
 /* The recurrence of Gotoh, in 64 bits. Given a path, it sets the starts too. */
 extern Hit plainly_align(const Scoring *scoring, const Pair *pair, Path *path, const Host *host);
 

@@ -4,6 +4,7 @@
 
 #include "align/lanes.h"
 #include "align/sweep.h"
+#include "align/windows.h"
 #include "align_samples.h"
 #include "common/simd.h"
 #include "tap.h"
@@ -150,6 +151,30 @@ test_bands(const Host *host)
 		right = keeps_to_the_band(round < 2 ? 2 * STRIP_COLUMNS + 200 : 150 + round, round % 40 + 1,
 		                          round % 2, host);
 	ok(right, "alignments at the edge of their band");
+}
+
+static void
+test_windows(const Host *host)
+{
+	bool right = true;
+
+	for (int round = 0; right && round < 24; round++)
+	{
+		Scoring scoring = random_scoring(round % 2, 30);
+
+		scoring.gap_open = scoring.gap_extend = 1 + round % 5;
+
+		Pair pairs[3] = {thin_pair(&scoring, round, host)};
+
+		pairs[1] = pairs[2] = (Pair){subsequence(pairs[0].seq, 0, 9), pairs[0].query};
+		pairs[2].query.length = 12;
+
+		Search search = {&scoring, pairs, 3, round % 8 != 0};
+
+		right = windows_cut(&search, host).search.count > 8 && searches_rightly(&search, host) &&
+		        aligns_rightly(&scoring, pairs, host);
+	}
+	ok(right, "alignments that cross from one window into the next");
 }
 
 static void
@@ -305,6 +330,7 @@ main(void)
 	ok(overflows_rightly(771, 85, &host), "scores around 65,535");
 	test_pairs(&host);
 	test_bands(&host);
+	test_windows(&host);
 	ok(encodes_alike(&host), "letters are encoded alike with and without vectors");
 	for (const NamedMatrix *named = named_matrices; named->name != NULL; named++)
 	{

@@ -39,6 +39,18 @@ SELECT results_eq($$SELECT gpu_sw_align(seq, query, 'DNA') FROM long_pair$$, 'TA
                   'and has the alignment that the CPU finds');
 
 SET gpugrep.device = gpu;
+SELECT counter('launches.align_matrix_tiles') AS launches \gset
+SELECT is((gpu_sw_align(repeat('N', 50000) || 'ACGT', 'ACGT', 'DNA')).seq_start, 50001, 'a thin pair');
+SELECT cmp_ok(counter('launches.align_matrix_tiles') - :launches, '<', 20::bigint,
+              'has its windows filled side by side');
+
+-- Work is judged from bytes, so white space makes a pair that looks large and is quick to emulate.
+SET gpugrep.device = auto;
+SELECT gpugrep_stats_reset() \gset
+SELECT is(gpu_sw_score(rpad('ACGT', 30000), rpad('ACGT', 30000), 'DNA'), 20, 'under auto, a large pair');
+SELECT is(devices_used(), 'gpu', 'goes straight to the GPU');
+
+SET gpugrep.device = gpu;
 SELECT restarts FROM gpugrep_devices \gset
 CREATE FUNCTION is_cancelled(query text) RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
