@@ -35,6 +35,12 @@ struct Feeder
 extern Feeder *heap_feeder_create(Relation table, Snapshot snapshot,
                                   ParallelTableScanDesc parallel);
 
+/*
+ * Moves a rewound heap feeder to a row, or leaves it off either end if that is NULL. Until it is
+ * rewound again, it gives one row at a time in whichever direction is then set.
+ */
+extern void heap_feeder_turn(Feeder *feeder, ItemPointer current, const ScanDirection *direction);
+
 extern Feeder *plan_feeder_create(PlanState *child);
 
 #endif

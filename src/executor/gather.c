@@ -169,7 +169,7 @@ reach_of(BatchScan *scan, const Chunk *chunk)
 	/* Under LIMIT, do not search far for more rows when the first may be all that is needed. */
 	size_t reach = scan->allowance / BLCKSZ - 1;
 
-	if (scan->must_drain && !chunk->drained)
+	if (scan->turned || (scan->must_drain && !chunk->drained))
 		return 0;
 	scan->allowance = Min(2 * scan->allowance, MaxAllocSize);
 	return chunk->drained ? SIZE_MAX : reach;

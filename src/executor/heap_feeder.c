@@ -6,6 +6,7 @@
 
 #include "access/heapam.h"
 #include "access/tableam.h"
+#include "miscadmin.h"
 #include "pgstat.h"
 #include "storage/bufmgr.h"
 
@@ -17,6 +18,7 @@ typedef struct HeapFeeder
 {
 	Feeder feeder;
 	HeapScanDesc scan;
+	const ScanDirection *direction; /* once it has turned */
 	Row rows[MaxHeapTuplesPerPage];
 } HeapFeeder;
 
@@ -67,9 +69,39 @@ advance(Feeder *feeder)
 	return true;
 }
 
+static bool
+step(Feeder *feeder)
+{
+	HeapFeeder *heap = (HeapFeeder *) feeder;
+	HeapTuple tuple = heap_getnext(&heap->scan->rs_base, *heap->direction);
+
+	if (tuple == NULL)
+		return false;
+	heap->rows[0] = (Row){tuple->t_data, tuple->t_len, tuple->t_self};
+	feeder->buffer = heap->scan->rs_cbuf;
+	feeder->count = 1;
+	feeder->next = 0;
+	return true;
+}
+
+void
+heap_feeder_turn(Feeder *feeder, ItemPointer current, const ScanDirection *direction)
+{
+	HeapFeeder *heap = (HeapFeeder *) feeder;
+	HeapTuple tuple;
+
+	heap->direction = direction;
+	feeder->advance = step;
+	while (current != NULL &&
+	       (tuple = heap_getnext(&heap->scan->rs_base, ForwardScanDirection)) != NULL &&
+	       !ItemPointerEquals(&tuple->t_self, current))
+		CHECK_FOR_INTERRUPTS();
+}
+
 static void
 rewind_scan(Feeder *feeder)
 {
+	feeder->advance = advance;
 	table_rescan(&((HeapFeeder *) feeder)->scan->rs_base, NULL);
 }
 

@@ -22,10 +22,10 @@ static ExecutorRun_hook_type next_run;
 static const EState *reading_to_end;
 
 static bool
-can_batch(PlannedStmt *statement, int flags)
+can_batch(PlannedStmt *statement)
 {
 	/* A worker's plan has its nodes already. */
-	if (!gpugrep_enable_batching || IsParallelWorker() || (flags & EXEC_FLAG_BACKWARD))
+	if (!gpugrep_enable_batching || IsParallelWorker())
 		return false;
 
 	/* Rechecking a locked row's new version is left to the server's own nodes. */
@@ -40,7 +40,7 @@ start_query(QueryDesc *query, int flags)
 {
 	PlannedStmt *original = query->plannedstmt;
 
-	if (!can_batch(original, flags))
+	if (!can_batch(original))
 	{
 		next_start(query, flags);
 		return;
@@ -51,7 +51,8 @@ start_query(QueryDesc *query, int flags)
 	MemoryContext caller = MemoryContextSwitchTo(memory);
 
 	query->plannedstmt =
-		place_batch_nodes(original, ActivePortal != NULL && ActivePortal->name[0] != '\0');
+		place_batch_nodes(original, ActivePortal != NULL && ActivePortal->name[0] != '\0',
+	                      (flags & EXEC_FLAG_BACKWARD) != 0);
 	MemoryContextSwitchTo(caller);
 	next_start(query, flags);
 

@@ -86,7 +86,7 @@ next_chunk(BatchScan *scan)
 
 	if (chunk->count == 0)
 		return false;
-	if (in_flight)
+	if (in_flight && !scan->turned)
 		load_chunk(scan, scan->following);
 	foreach (cell, scan->offers)
 		call_offer(lfirst(cell), chunk);
@@ -96,6 +96,34 @@ next_chunk(BatchScan *scan)
 		if (!filter_apply(lfirst(cell), scan, chunk))
 			break;
 	return true;
+}
+
+static void
+rescan_node(CustomScanState *node)
+{
+	BatchScan *scan = (BatchScan *) node;
+
+	release_all(scan);
+	scan->exhausted = scan->turned = false;
+	scan->allowance = BLCKSZ;
+	if (scan->feeder != NULL)
+	{
+		scan->feeder->rewind(scan->feeder);
+		scan->feeder->next = scan->feeder->count = 0;
+	}
+}
+
+/* Batches only run forwards. So the scan finds its current row again, and goes on without them. */
+static void
+turn_around(BatchScan *scan)
+{
+	ItemPointerData current = scan->tuple.t_self;
+	bool has_row = !TupIsNull(scan->slot);
+
+	rescan_node(&scan->node);
+	heap_feeder_turn(scan->feeder, has_row ? &current : NULL,
+	                 &scan->node.ss.ps.state->es_direction);
+	scan->turned = true;
 }
 
 static inline bool
@@ -117,6 +145,9 @@ next_row(CustomScanState *node)
 	if (scan->feeder == NULL)
 		scan->feeder =
 			heap_feeder_create(node->ss.ss_currentRelation, state->state->es_snapshot, NULL);
+	if (ScanDirectionIsBackward(state->state->es_direction) && !scan->turned)
+		turn_around(scan);
+	scan->exhausted &= !scan->turned;
 	do
 	{
 		Chunk *chunk = scan->current;
@@ -135,21 +166,6 @@ next_row(CustomScanState *node)
 
 	release_all(scan);
 	return NULL;
-}
-
-static void
-rescan_node(CustomScanState *node)
-{
-	BatchScan *scan = (BatchScan *) node;
-
-	release_all(scan);
-	scan->exhausted = false;
-	scan->allowance = BLCKSZ;
-	if (scan->feeder != NULL)
-	{
-		scan->feeder->rewind(scan->feeder);
-		scan->feeder->next = scan->feeder->count = 0;
-	}
 }
 
 static void

@@ -39,6 +39,6 @@ extern bool client_reads_to_end(const EState *state);
 extern bool statement_has_calls(PlannedStmt *statement);
 
 /* A copy of the statement with GpuBatch nodes in it, which shares all but the plan trees. */
-extern PlannedStmt *place_batch_nodes(const PlannedStmt *statement, bool is_cursor);
+extern PlannedStmt *place_batch_nodes(const PlannedStmt *statement, bool is_cursor, bool scrolls);
 
 #endif

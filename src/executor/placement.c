@@ -212,7 +212,7 @@ offers_of(const Placing *placing, const Plan *plan)
 	return offers;
 }
 
-/* The nodes that WHERE CURRENT OF looks through. */
+/* The nodes that WHERE CURRENT OF looks through, which are also those that pass on a step back. */
 static bool
 shows_current_row(const Plan *plan)
 {
@@ -241,6 +241,7 @@ place_in(Plan **slot, void *context) /* NOLINT(misc-no-recursion) */
 			return false;
 		visit.place.demand = demand_on(plan, from->parent, from->place.demand);
 		visit.place.under_cursor &= shows_current_row(from->parent);
+		visit.place.scrolls &= shows_current_row(from->parent);
 	}
 	if (secrecy_allows(&placing->secrecy, plan))
 	{
@@ -260,7 +261,7 @@ place_in(Plan **slot, void *context) /* NOLINT(misc-no-recursion) */
 }
 
 PlannedStmt *
-place_batch_nodes(const PlannedStmt *original, bool is_cursor)
+place_batch_nodes(const PlannedStmt *original, bool is_cursor, bool scrolls)
 {
 	PlannedStmt *statement = memcpy(makeNode(PlannedStmt), original, sizeof(PlannedStmt));
 	Placing placing = {{statement, next_node_id(statement)}, secrecy_of(statement)};
@@ -272,7 +273,8 @@ place_batch_nodes(const PlannedStmt *original, bool is_cursor)
 	statement->planTree = copyObject(statement->planTree);
 	statement->subplans = copyObject(statement->subplans);
 
-	place_in(&statement->planTree, &(Visit){&placing, NULL, {DEMAND_AS_CLIENT, is_cursor}});
+	place_in(&statement->planTree,
+	         &(Visit){&placing, NULL, {DEMAND_AS_CLIENT, is_cursor, scrolls}});
 	foreach (cell, statement->subplans)
 		if (lfirst(cell) != NULL)
 			place_in((Plan **) &lfirst(cell), &(Visit){&placing, NULL, {DEMAND_SOME}});

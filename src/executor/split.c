@@ -343,7 +343,7 @@ split_node(Rewriting *rewriting, Plan *plan, Place place, List *offers)
 	else if (!upper.computes && scans_heap(&split))
 		done = replace_heap_scan(&split, node);
 	else
-		done = !(place.under_cursor && scans_table(plan)) &&
+		done = !place.scrolls && !(place.under_cursor && scans_table(plan)) &&
 		       stack_on_lower_half(&split, node, upper.inputs);
 	return done ? &node->scan.plan : NULL;
 }

@@ -110,6 +110,7 @@ struct BatchScan
 	size_t allowance;  /* for the next chunk; it starts small, for LIMIT's sake */
 	bool drain_tested; /* the feeder's rows have passed drained_quals */
 	bool exhausted;
+	bool turned; /* a cursor has gone backwards, so a chunk is one row */
 
 	int row; /* the one in the slot */
 	HeapTupleData tuple;

@@ -17,20 +17,42 @@ CREATE FUNCTION ids_matching(pattern text) RETURNS integer[] LANGUAGE sql AS $$
     SELECT array_agg(id ORDER BY id) FROM logs WHERE line ~ pattern
 $$;
 
-BEGIN;
-DECLARE ours SCROLL CURSOR FOR SELECT id FROM logs WHERE gpu_regex_match(line, 'key');
-DECLARE stock SCROLL CURSOR FOR SELECT id FROM logs WHERE regexp_like(line, 'key');
-SELECT is(fetch_ids(step || ' ours'), fetch_ids(step || ' stock'), 'SCROLL: FETCH ' || step)
-FROM unnest(ARRAY['200', 'BACKWARD 150', 'LAST', 'PRIOR', 'ABSOLUTE 3', 'BACKWARD ALL', 'ALL']) step;
+CREATE FUNCTION scroll(query text, steps text[]) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+    fetched text;
+BEGIN
+    EXECUTE 'DECLARE scroller SCROLL CURSOR FOR ' || query;
+    fetched := string_agg(fetch_ids(step || ' scroller')::text, ' ') FROM unnest(steps) step;
+    EXECUTE 'CLOSE scroller';
+    RETURN fetched;
+END $$;
 
+CALL create_logs('few', 150);
+SELECT is(scroll(query, steps), scroll(replace(query, 'gpu_regex_match', 'regexp_like'), steps),
+          format('SCROLL by %s: %s', steps, left(query, 70)))
+FROM (VALUES ('{200, BACKWARD 150, LAST, PRIOR, ABSOLUTE 3, BACKWARD ALL, ALL}'::text[]),
+             ('{ALL, PRIOR, BACKWARD 30, 9, RELATIVE 0, BACKWARD ALL, 2, FIRST, 50, PRIOR, NEXT}'),
+             ('{NEXT, PRIOR, PRIOR, 40, BACKWARD 20}')) moves(steps),
+     unnest(ARRAY[
+    $$SELECT id FROM few WHERE gpu_regex_match(line, 'key') AND 1000 / id > 7$$,
+    $$SELECT id * gpu_regex_match(line, 'key')::integer FROM few LIMIT 60 OFFSET 3$$,
+    $$SELECT id FROM few WHERE gpu_regex_match(line, 'key') UNION ALL
+      SELECT -id FROM few WHERE gpu_regex_match(line, 'Failed')$$,
+    $$SELECT id FROM few WHERE gpu_regex_match(lower(line), 'key')$$,
+    $$SELECT id FROM few WHERE gpu_regex_match(lower(line), 'key') ORDER BY line$$,
+    $$SELECT n FROM generate_series(1, 99) n WHERE gpu_regex_match(n::text, '7')$$]) query;
+
+BEGIN;
+SELECT gpugrep_stats_reset() \gset
 DECLARE plain CURSOR FOR SELECT id FROM logs WHERE gpu_regex_match(line, 'key');
 MOVE 200 plain;
+SELECT ok(sum(rows) > 10 * sum(batches), 'a cursor that might go back is batched') FROM gpugrep_stats;
 SELECT is(fetch_ids('BACKWARD 1 plain'), (ids_matching('key'))[199:199],
-          'a cursor that could go back without SCROLL still can');
+          'and can go back');
 COMMIT;
 
 BEGIN;
-DECLARE held NO SCROLL CURSOR WITH HOLD FOR SELECT id FROM logs WHERE gpu_regex_match(line, 'key');
+DECLARE held CURSOR WITH HOLD FOR SELECT id FROM logs WHERE gpu_regex_match(line, 'key');
 MOVE 10 held;
 COMMIT;
 SELECT is(fetch_ids('ALL held'), (ids_matching('key'))[11:], 'WITH HOLD');
@@ -43,7 +65,7 @@ DECLARE
     found jsonb := '{}';
 BEGIN
     FOREACH pattern IN ARRAY patterns LOOP
-        EXECUTE format('DECLARE %1$I NO SCROLL CURSOR FOR SELECT id FROM logs WHERE gpu_regex_match(line, %1$L)',
+        EXECUTE format('DECLARE %1$I CURSOR FOR SELECT id FROM logs WHERE gpu_regex_match(line, %1$L)',
                        pattern);
     END LOOP;
     RETURN QUERY
@@ -63,7 +85,7 @@ DECLARE survivor NO SCROLL CURSOR FOR SELECT id FROM logs WHERE gpu_regex_match(
 MOVE 30 survivor;
 SAVEPOINT before_error;
 MOVE 30 survivor;
-DECLARE doomed NO SCROLL CURSOR FOR SELECT id FROM logs WHERE gpu_regex_match(line, 'Failed');
+DECLARE doomed CURSOR FOR SELECT id FROM logs WHERE gpu_regex_match(line, 'Failed');
 MOVE 30 doomed;
 ROLLBACK TO before_error;
 SELECT throws_ok($$SELECT 1 / (id - 501) FROM logs WHERE gpu_regex_match(line, 'key')$$, '22012');
@@ -73,7 +95,7 @@ COMMIT;
 
 BEGIN;
 SELECT ids_matching('key') AS ids \gset
-DECLARE walker NO SCROLL CURSOR FOR SELECT id FROM logs WHERE gpu_regex_match(line, 'key');
+DECLARE walker CURSOR FOR SELECT id FROM logs WHERE gpu_regex_match(line, 'key');
 MOVE 150 walker;
 UPDATE logs SET line = 'changed' WHERE CURRENT OF walker;
 SELECT is(ids_matching('changed'), (:'ids'::integer[])[150:150], 'WHERE CURRENT OF');
