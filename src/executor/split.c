@@ -281,6 +281,7 @@ replace_heap_scan(const Split *split, CustomScan *node)
 		return false;
 	node->scan = *(Scan *) split->plan;
 	node->scan.plan.type = T_CustomScan;
+	node->custom_relids = bms_make_singleton((int) node->scan.scanrelid);
 	node->custom_exprs = split->offers;
 	node->custom_private = list_make4_int(split->place.demand, harmless,
 	                                      can_drain ? split->kept - harmless : 0, must_drain);
