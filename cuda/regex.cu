@@ -160,10 +160,13 @@ search_long_row(const RegexLaunch &launch)
 /* clang-format off */
 #define KERNEL extern "C" __global__ void __launch_bounds__(REGEX_THREADS)
 
+/* Asking for room for just one block keeps the compiler from spilling to fit more. */
+#define ROOMY_KERNEL extern "C" __global__ void __launch_bounds__(REGEX_THREADS, 1)
+
 KERNEL regex_dfa_rows(RegexLaunch launch) { search_rows<SmallDfa>(launch); }
 KERNEL regex_large_dfa_rows(RegexLaunch launch) { search_rows<LargeDfa>(launch); }
 KERNEL regex_nfa1_rows(RegexLaunch launch) { search_rows<BitNfa<1>>(launch); }
-KERNEL regex_nfa2_rows(RegexLaunch launch) { search_rows<BitNfa<2>>(launch); }
+ROOMY_KERNEL regex_nfa2_rows(RegexLaunch launch) { search_rows<BitNfa<2>>(launch); }
 KERNEL regex_nfa4_rows(RegexLaunch launch) { search_rows<BitNfa<4>>(launch); }
 KERNEL regex_nfa8_rows(RegexLaunch launch) { search_rows<BitNfa<8>>(launch); }
 
@@ -172,5 +175,5 @@ KERNEL regex_large_dfa_long(RegexLaunch launch) { search_long_row<LargeDfa>(laun
 KERNEL regex_nfa1_long(RegexLaunch launch) { search_long_row<BitNfa<1>>(launch); }
 KERNEL regex_nfa2_long(RegexLaunch launch) { search_long_row<BitNfa<2>>(launch); }
 KERNEL regex_nfa4_long(RegexLaunch launch) { search_long_row<BitNfa<4>>(launch); }
-KERNEL regex_nfa8_long(RegexLaunch launch) { search_long_row<BitNfa<8>>(launch); }
+ROOMY_KERNEL regex_nfa8_long(RegexLaunch launch) { search_long_row<BitNfa<8>>(launch); }
 /* clang-format on */
