@@ -168,10 +168,11 @@ take_output(Run *run, const Ticket *ticket)
 static void
 recover(Run *run, const char *error)
 {
-	if (insists_on_gpu(run))
-		ereport(ERROR, errcode(ERRCODE_SYSTEM_ERROR), errmsg("the GPU failed: %s", error),
-		        errhint("The view gpugrep_devices may tell more. With gpugrep.device set to "
-		                "\"auto\", the CPU takes over after a fault."));
+	const char *cause = insists_on_gpu(run) ? device_explain(error) : NULL;
+
+	if (cause != NULL)
+		ereport(ERROR, errcode(ERRCODE_SYSTEM_ERROR), errmsg("the GPU failed: %s", cause),
+		        errhint("With gpugrep.device set to \"auto\", the CPU takes over after a fault."));
 	count(run, COUNT_FALLBACKS, 1);
 	chooser_record_fault(run->kernel->family);
 	run_on_cpu(run);

@@ -44,6 +44,7 @@ typedef struct Slot
 
 static pgsocket connection = PGINVALID_SOCKET;
 static Slot slots[BUFFERS];
+static int restarts_before; /* the device process that the connection is to */
 
 static void
 drop_buffer(Slot *slot)
@@ -120,6 +121,7 @@ device_connect(bool wait)
 
 		if (status.state != DEVICE_READY)
 			return status.reason[0] != '\0' ? pstrdup(status.reason) : "the GPU is starting";
+		restarts_before = status.restarts;
 		if (open_connection())
 			break;
 		if (!wait || tries == CONNECT_TRIES)
@@ -191,6 +193,8 @@ deliver(Slot *slot, const Reply *reply)
 	{
 		ticket->in_flight = false;
 		ticket->reply = *reply;
+		if (reply->error[0] != '\0')
+			status_note_fault(reply->error);
 		for (int part = 0; part < ticket->cargo_count; part++)
 			copy_output(ticket, slot, part);
 	}
@@ -295,4 +299,18 @@ device_wait(const Ticket *ticket)
 {
 	while (ticket->in_flight)
 		receive_reply();
+}
+
+const char *
+device_explain(const char *error)
+{
+	for (int tries = 0; connection == PGINVALID_SOCKET && tries < CONNECT_TRIES; tries++)
+	{
+		DeviceStatus status = device_start(false);
+
+		if (status.restarts != restarts_before && status.reason[0] != '\0')
+			return pstrdup(status.reason);
+		device_pause();
+	}
+	return error;
 }

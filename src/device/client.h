@@ -24,4 +24,7 @@ extern const char *device_connect(bool wait);
 extern Ticket *device_send(const char *family, const Cargo *cargoes, int count);
 extern void device_wait(const Ticket *ticket);
 
+/* A ticket's error or, if the device process has ended, the supervisor's account of why. */
+extern const char *device_explain(const char *error);
+
 #endif

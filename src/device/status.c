@@ -164,3 +164,12 @@ status_resign(const DeviceStatus *status)
 	shared->supervised = false;
 	SpinLockRelease(&shared->lock);
 }
+
+void
+status_note_fault(const char *reason)
+{
+	SpinLockAcquire(&shared->lock);
+	if (shared->status.state == DEVICE_READY)
+		strlcpy(shared->status.reason, reason, sizeof(shared->status.reason));
+	SpinLockRelease(&shared->lock);
+}

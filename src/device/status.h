@@ -35,4 +35,7 @@ extern bool status_claim(DeviceStatus *status);
 extern void status_publish(const DeviceStatus *status);
 extern void status_resign(const DeviceStatus *status);
 
+/* For a fault that the device process survives, and so does not report. */
+extern void status_note_fault(const char *reason);
+
 #endif

@@ -108,23 +108,22 @@ listen_for_backends(void)
 	sockets[0] = (struct pollfd){.fd = listener, .events = POLLIN};
 }
 
+/* All that are waiting, since under load a whole turn passes before the next chance. */
 static void
-accept_backend(void)
+accept_backends(void)
 {
-	int socket = accept(sockets[0].fd, NULL, NULL);
-
-	if (socket < 0)
-		return;
-
-	Connection *connection = socket_count <= MOST_CONNECTIONS ? connection_open(socket) : NULL;
-
-	if (connection == NULL)
+	for (int socket; (socket = accept(sockets[0].fd, NULL, NULL)) >= 0;)
 	{
-		close(socket);
-		return;
+		Connection *connection = socket_count <= MOST_CONNECTIONS ? connection_open(socket) : NULL;
+
+		if (connection == NULL)
+		{
+			close(socket);
+			continue;
+		}
+		connections[socket_count] = connection;
+		sockets[socket_count++] = (struct pollfd){.fd = socket, .events = POLLIN};
 	}
-	connections[socket_count] = connection;
-	sockets[socket_count++] = (struct pollfd){.fd = socket, .events = POLLIN};
 }
 
 /* Gives each backend one step, so that a long job starves nobody. Returns whether work is left. */
@@ -175,6 +174,6 @@ main(int argc, char **argv)
 			continue;
 		busy = serve_in_turn();
 		if (sockets[0].revents != 0)
-			accept_backend();
+			accept_backends();
 	}
 }

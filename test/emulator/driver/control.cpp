@@ -202,7 +202,7 @@ fault_for_call(std::string_view function)
 {
 	/* cuda.h renames some functions, as cuMemHostRegister to cuMemHostRegister_v2. */
 	if (settings.fault == Fault::None ||
-	    (function != settings.fault_call &&
+	    (settings.fault_call != "any" && function != settings.fault_call &&
 	     function.substr(0, function.find('_')) != settings.fault_call))
 		return Fault::None;
 

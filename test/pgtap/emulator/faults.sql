@@ -34,7 +34,7 @@ SELECT suffer('sticky_error', 'CUDA_ERROR_ILLEGAL_ADDRESS', 'CUDA_ERROR_ILLEGAL_
 SELECT suffer('out_of_memory', 'CUDA_ERROR_OUT_OF_MEMORY', NULL);
 
 ALTER SYSTEM SET gpugrep.hang_timeout = '1s';
-SELECT suffer('hang', 'the device process ended', 'hung for 1000 ms');
+SELECT suffer('hang', 'the device process hung', 'hung for 1000 ms');
 ALTER SYSTEM RESET gpugrep.hang_timeout;
 
 SELECT * FROM finish();

@@ -1,0 +1,106 @@
+-- Each fault at the driver calls of each family's work, and at those of starting up. Each round
+-- takes one more call, chosen at random, so enough rounds take them all.
+\ir helpers.psql
+\ir ../chance.psql
+\set rows 400
+\ir workload.psql
+CREATE EXTENSION dblink;
+LOAD 'gpugrep';
+ALTER SYSTEM SET gpugrep.hang_timeout = '1s';
+
+CREATE TABLE faults (fault text, cause text);
+INSERT INTO faults VALUES
+    ('out_of_memory', 'CUDA_ERROR_OUT_OF_MEMORY'), ('sticky_error', 'CUDA_ERROR_ILLEGAL_ADDRESS'),
+    ('crash', 'terminated by signal 9'), ('hang', 'hung for');
+
+-- A new connection has no buffers yet, and under auto no memory of earlier faults.
+CREATE PROCEDURE reconnect() LANGUAGE sql AS $$
+    SELECT dblink_disconnect(name) FROM unnest(dblink_get_connections()) name;
+    SELECT dblink_connect('client', format('host=%L dbname=%L user=%L',
+                                           current_setting('unix_socket_directories'),
+                                           current_database(), user));
+$$;
+
+CREATE FUNCTION ask(query text, device text) RETURNS text LANGUAGE sql AS $$
+    SELECT answer FROM dblink('client', format('SELECT test.attempt(%L, %L)', query, device)) r(answer text)
+$$;
+
+CREATE FUNCTION calls_made_by(query text) RETURNS bigint LANGUAGE plpgsql AS $$
+BEGIN
+    CALL reconnect();
+    CALL emulate('fault=crash', 'fault_call=any', 'fault_times=0');
+    PERFORM ask(query, 'gpu');
+    RETURN counter('fault_calls');
+END $$;
+
+-- What went wrong, or NULL.
+CREATE FUNCTION suffer(work workload, f faults, call bigint, device text) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+    fired bigint := counter('faults_fired');
+    deadline timestamptz := clock_timestamp() + '60 s';
+    answer text;
+BEGIN
+    CALL reconnect();
+    CALL emulate('fault=' || f.fault, 'fault_call=any', 'fault_after=' || call, 'fault_times=1',
+                 'speed=1000000');
+    WHILE counter('faults_fired') = fired LOOP
+        answer := ask(work.query, device);
+        IF clock_timestamp() > deadline THEN
+            RETURN 'the fault never came';
+        ELSIF answer <> work.answer AND (device = 'auto' OR answer !~ f.cause) THEN
+            RETURN answer;
+        END IF;
+    END LOOP;
+
+    -- Memory that cannot be pinned is still used, so that alone is no failure.
+    IF (f.fault <> 'out_of_memory' OR answer <> work.answer
+        OR ask('SELECT sum(fallbacks) FROM public.gpugrep_stats', device) <> '0')
+       AND NOT eventually(format('reason ~ %L FROM gpugrep_devices', f.cause)) THEN
+        RETURN 'the reason is ' || coalesce(reason, 'NULL') FROM gpugrep_devices;
+    END IF;
+    RETURN CASE WHEN NOT eventually(format('gpu_is_ready() AND attempt(%L, ''gpu'') = %L', work.query, work.answer))
+                THEN 'the GPU did not come back' END;
+END $$;
+
+SELECT ok(gpu_is_ready(), 'the GPU is ready');
+CREATE TABLE cases AS
+SELECT *, row_number() OVER (PARTITION BY family, fault ORDER BY random()) AS round
+FROM (SELECT family, calls_made_by(query) AS calls FROM workload OFFSET 0) counted,
+     generate_series(0, calls - 1) call, faults, unnest('{auto, gpu}'::text[]) device;
+SELECT ok(count(DISTINCT family) = (SELECT count(*) FROM workload), count(*) || ' cases in all') FROM cases;
+
+SELECT format($$SELECT is(suffer(w, f, %s, %L), NULL, %L) FROM workload w, faults f
+                WHERE family = %L AND fault = %L$$, call, device,
+              format('%s: %s at call %s of %s, under %s', family, fault, call + 1, calls, device),
+              family, fault)
+FROM cases WHERE round <= :rounds ORDER BY round, family, fault \gexec
+
+-- The process is made to crash, and its successor meets the fault.
+CREATE FUNCTION suffer_at_start(f faults, function text) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+    work workload := w FROM workload w LIMIT 1;
+BEGIN
+    CALL emulate('fault=crash', 'fault_times=1');
+    PERFORM pg_reload_conf(), attempt(work.query, 'gpu');
+    CALL emulate('fault=' || f.fault, 'fault_call=' || function);
+    IF NOT eventually(format($q$state <> 'ready' AND reason ~ %L FROM gpugrep_devices$q$, f.cause)) THEN
+        RETURN 'the reason is ' || coalesce(reason, 'NULL') FROM gpugrep_devices;
+    ELSIF attempt(work.query, 'auto') <> work.answer OR attempt(work.query, 'gpu') !~ f.cause THEN
+        RETURN attempt(work.query, 'auto') || ', and ' || attempt(work.query, 'gpu');
+    END IF;
+    CALL emulate('fault=none');
+    RETURN CASE WHEN NOT gpu_is_ready() THEN 'the GPU did not come back' END;
+END $$;
+
+SELECT format('SELECT is(suffer_at_start(f, %L), NULL, %L) FROM faults f WHERE fault = %L',
+              function, format('starting: %s at %s', fault, function), fault)
+FROM (SELECT *, row_number() OVER (PARTITION BY fault ORDER BY random()) AS round
+      FROM faults, unnest('{cuInit, cuDriverGetVersion, cuDeviceGetCount, cuDeviceGet, cuDeviceGetName,
+                            cuDeviceTotalMem, cuDeviceGetAttribute, cuDevicePrimaryCtxRetain,
+                            cuCtxSetCurrent, cuStreamCreate, cuDeviceGetDefaultMemPool,
+                            cuMemPoolSetAttribute, cuModuleLoadData, cuModuleGetFunction,
+                            cuEventCreate, cuLaunchKernel}'::text[]) function) starts
+WHERE round <= :rounds - (fault = 'hang')::integer ORDER BY round, fault \gexec
+
+ALTER SYSTEM RESET gpugrep.hang_timeout;
+SELECT * FROM finish();
