@@ -12,8 +12,6 @@
 #ifdef WITH_AVX2
 #include "align/vector.h"
 
-#define BAND_ROWS 4
-
 /* Symbols are moved into their lanes this many at a time. */
 #define CHUNK 16
 
@@ -27,6 +25,7 @@ struct Lanes
 {
 	/* The gain of each row of the band against each of the query's letters. */
 	Vector profile[MATRIX_SYMBOLS][BAND_ROWS];
+	Vector best;
 	int8_t against[MATRIX_SYMBOLS][MATRIX_SYMBOLS]; /* the matrix, by the query's letter first */
 	uint32_t letters;                               /* a bit for each that the query has */
 	const uint8_t *query;
@@ -231,16 +230,42 @@ fill_band(int bits, bool has_matrix, bool is_affine, const Lanes *lanes, size_t 
 }
 
 VECTOR_FUNCTION void
+clear_all_lanes(int bits, Lanes *lanes, const Group *group)
+{
+	lanes->best = zero_score(bits);
+	for (Column *column = lanes->columns, *end = column + group->columns; column < end; column++)
+		*column = (Column){zero_score(bits), zero_score(bits)};
+}
+
+VECTOR_FUNCTION void
+clear_new_lanes(int bits, Lanes *lanes, const Group *group)
+{
+	Vector ceiling;
+
+	/* The highest value for a carried lane, and the lowest for the others. */
+	for (int lane = 0; lane < 256 / bits; lane++)
+		lane_set(bits, &ceiling, lane, (1 << (bits - 1)) - (int) (group->carried >> lane & 1));
+	lanes->best = vector_min(bits, lanes->best, ceiling);
+	for (Column *column = lanes->columns, *end = column + group->columns; column < end; column++)
+		*column = (Column){vector_min(bits, column->score, ceiling),
+		                   vector_min(bits, column->gap, ceiling)};
+}
+
+VECTOR_FUNCTION void
 score_group(int bits, bool has_matrix, Lanes *lanes, const Group *group, int32_t *scores)
 {
 	bool is_affine = lanes->scoring->gap_open != lanes->scoring->gap_extend;
-	Vector best = zero_score(bits);
 	Vector chunk[CHUNK];
 
-	for (size_t column = 0; column < group->columns; column++)
-		lanes->columns[column] = (Column){best, best};
-	if (!has_matrix)
+	if (group->carried == 0)
+		clear_all_lanes(bits, lanes, group);
+	else
+		clear_new_lanes(bits, lanes, group);
+	if (!has_matrix && group->carried == 0)
 		load_queries(bits, lanes, group);
+
+	Vector best = lanes->best;
+
 	for (size_t row = 0; row < group->rows; row += BAND_ROWS)
 	{
 		const Vector *band = &chunk[row % CHUNK];
@@ -256,10 +281,10 @@ score_group(int bits, bool has_matrix, Lanes *lanes, const Group *group, int32_t
 		                 : fill_band(bits, has_matrix, false, lanes, group->columns, band, best);
 	}
 
-	chunk[0] = best;
-	for (int lane = 0; lane < group->count; lane++)
+	lanes->best = best;
+	for (int lane = 0; lane < 256 / bits; lane++)
 	{
-		int32_t score = lane_get(bits, chunk, lane) + (1 << (bits - 1));
+		int32_t score = lane_get(bits, &lanes->best, lane) + (1 << (bits - 1));
 
 		scores[lane] = score == (1 << bits) - 1 ? OVERFLOWED : score;
 	}

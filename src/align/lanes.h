@@ -12,14 +12,20 @@
 /* The score of a pair that is too good for its lane. */
 #define OVERFLOWED (-1)
 
+/* A lane can carry on with its seq in the next call, after a multiple of this many rows. */
+#define BAND_ROWS 4
+
 typedef struct Group
 {
-	int bits; /* of a lane: 8 or 16 */
-	int count;
-	Sequence seqs[MOST_LANES]; /* a byte wide, and empty beyond `count` */
+	int bits;                  /* of a lane: 8 or 16 */
+	Sequence seqs[MOST_LANES]; /* a byte wide, and empty in an idle lane */
 	Sequence queries[MOST_LANES];
-	uint32_t rows; /* the longest of each */
-	uint32_t columns;
+	uint32_t rows;    /* to fill */
+	uint32_t columns; /* of the longest query */
+
+	/* A bit for each lane whose seq is the rest of its last one. If any, the queries are as before.
+	 */
+	uint32_t carried;
 } Group;
 
 typedef struct Lanes Lanes;

@@ -206,3 +206,20 @@ scoring_transpose(Scoring *scoring)
 			scoring->matrix[column][row] = score;
 		}
 }
+
+int
+scoring_plain_part(const Scoring *scoring, Scoring *plain)
+{
+	int32_t match = scoring->matrix[1][1];
+	int32_t mismatch = scoring->matrix[1][2];
+
+	*plain = (Scoring){scoring->gap_open, scoring->gap_extend, match, mismatch};
+	if (match <= 0 || mismatch > 0)
+		return 0;
+	for (int last = 2; last <= MOST_MATRIX_LETTERS; last++)
+		for (int other = 1; other <= last; other++)
+			if (scoring->matrix[last][other] != score_of(plain, last, other) ||
+			    scoring->matrix[other][last] != score_of(plain, other, last))
+				return last - 1;
+	return MOST_MATRIX_LETTERS;
+}

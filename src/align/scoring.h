@@ -58,6 +58,9 @@ extern bool scoring_read_matrix(Scoring *scoring, const char *text, char error[M
 /* Makes the scoring right for the two sequences in each other's place. */
 extern void scoring_transpose(Scoring *scoring);
 
+/* How many of a matrix's first letters score as if there were none, and with what scoring. */
+extern int scoring_plain_part(const Scoring *scoring, Scoring *plain);
+
 typedef struct NamedMatrix
 {
 	const char *name;

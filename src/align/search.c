@@ -1,20 +1,12 @@
-/*
- * Shares a batch among the CPU's engines. Pairs of like shape go through the lanes together, in
- * 8 bits and then, if they overflow, in 16. What is left is swept one pair at a time.
- */
+/* Shares a batch among the CPU's engines, or packs it for the GPU. */
 #include <stdlib.h>
 
 #include "align/search.h"
 #include "align/lanes.h"
+#include "align/queue.h"
 #include "align/sweep.h"
 #include "align/windows.h"
 #include "common/simd.h"
-
-/* A group with less than this many lanes' worth of real cells is slower than sweeping its pairs. */
-#define LEAST_BUSY_LANES 5
-
-/* After a group that mostly overflows, this many go straight to wider lanes. */
-#define GROUPS_TO_SKIP 7
 
 static void
 sweep_one(const Search *search, size_t number, Hit *hits, const Host *host)
@@ -23,60 +15,6 @@ sweep_one(const Search *search, size_t number, Hit *hits, const Host *host)
 }
 
 #ifdef WITH_AVX2
-/* Fills a group from the first pairs in a list. Returns false if it would be mostly padding. */
-static bool
-gather_group(Group *group, const Pair *pairs, const uint32_t *numbers, size_t count)
-{
-	uint64_t cells = 0;
-
-	group->count = (int) smaller(count, 256 / group->bits);
-	group->rows = group->columns = 0;
-	for (int lane = 0; lane < MOST_LANES; lane++)
-	{
-		const Pair *pair = lane < group->count ? &pairs[numbers[lane]] : &(const Pair){0};
-
-		group->seqs[lane] = pair->seq;
-		group->queries[lane] = pair->query;
-		group->rows = larger(group->rows, pair->seq.length);
-		group->columns = larger(group->columns, pair->query.length);
-		cells += cells_of(pair);
-	}
-	return cells >= (uint64_t) group->rows * group->columns * LEAST_BUSY_LANES;
-}
-
-/* Scores the listed pairs. Leaves in the list those that need more bits, and returns how many. */
-static size_t
-run_lanes(const Search *search, Lanes *lanes, int bits, uint32_t *numbers, size_t count, Hit *hits,
-          const Host *host)
-{
-	Group group = {.bits = bits};
-	int32_t scores[MOST_LANES];
-	size_t left = 0;
-	size_t skip_until = 0;
-
-	for (size_t next = 0; next < count;)
-	{
-		if (next < skip_until)
-			numbers[left++] = numbers[next++];
-		else if (!gather_group(&group, search->pairs, numbers + next, count - next))
-			sweep_one(search, numbers[next++], hits, host);
-		else
-		{
-			size_t left_before = left;
-
-			lanes_score(lanes, &group, scores);
-			for (int lane = 0; lane < group.count; lane++, next++)
-				if (scores[lane] == OVERFLOWED)
-					numbers[left++] = numbers[next];
-				else
-					hits[numbers[next]] = (Hit){.score = scores[lane]};
-			if (2 * (left - left_before) > (size_t) group.count)
-				skip_until = next + (size_t) GROUPS_TO_SKIP * group.count;
-		}
-	}
-	return left;
-}
-
 static bool
 suits_lanes(const Search *search)
 {
@@ -86,30 +24,6 @@ suits_lanes(const Search *search)
 	    !scoring_fits(scoring, INT16_MAX))
 		return false;
 	return !scoring->has_matrix || (scoring->highest <= INT8_MAX && scoring->lowest >= INT8_MIN);
-}
-
-/* Under a matrix, the listed pairs must have equal queries. */
-static void
-score_list(const Search *search, uint32_t *numbers, size_t count, Hit *hits, const Host *host)
-{
-	if (count >= LEAST_BUSY_LANES)
-	{
-		Sequence longest = {0};
-
-		for (size_t i = 0; i < count; i++)
-			if (search->pairs[numbers[i]].query.length > longest.length)
-				longest = search->pairs[numbers[i]].query;
-		pairs_sort(search->pairs, numbers, count, host);
-
-		Lanes *lanes = lanes_create(search->scoring, longest, host);
-
-		if (scoring_fits(search->scoring, INT8_MAX))
-			count = run_lanes(search, lanes, 8, numbers, count, hits, host);
-		count = run_lanes(search, lanes, 16, numbers, count, hits, host);
-		lanes_destroy(lanes);
-	}
-	for (size_t i = 0; i < count; i++)
-		sweep_one(search, numbers[i], hits, host);
 }
 
 static int
@@ -134,9 +48,42 @@ score_each_query(const Search *search, uint32_t *numbers, size_t count, Hit *hit
 	for (size_t first = 0, end = 1; end <= count; end++)
 		if (end == count || by_query(&numbers[first], &numbers[end], pairs) != 0)
 		{
-			score_list(search, numbers + first, end - first, hits, host);
+			queue_score(search, numbers + first, end - first, hits, host);
 			first = end;
 		}
+}
+
+static bool
+has_only(Sequence sequence, int letters)
+{
+	for (size_t i = 0; i < sequence.length; i++)
+		if (sequence.symbols[i] > letters)
+			return false;
+	return true;
+}
+
+/* Reads of A, C, G and T need no matrix. Leaves the others in the list, and returns how many. */
+static size_t
+score_plain_pairs(const Search *search, uint32_t *numbers, size_t count, Hit *hits,
+                  const Host *host)
+{
+	Scoring plain;
+	int letters = scoring_plain_part(search->scoring, &plain);
+	size_t others = 0;
+
+	for (size_t i = 0; i < count; i++)
+	{
+		uint32_t number = numbers[i];
+		const Pair *pair = &search->pairs[number];
+
+		if (has_only(pair->seq, letters) && has_only(pair->query, letters))
+			continue;
+		numbers[i] = numbers[others];
+		numbers[others++] = number;
+	}
+	queue_score(&(Search){&plain, search->pairs, search->count}, numbers + others, count - others,
+	            hits, host);
+	return others;
 }
 
 static void
@@ -155,9 +102,10 @@ search_in_lanes(const Search *search, Hit *hits, const Host *host)
 			numbers[count++] = number;
 	}
 	if (search->scoring->has_matrix && !pairs_share_query(search->pairs, search->count))
-		score_each_query(search, numbers, count, hits, host);
+		score_each_query(search, numbers, score_plain_pairs(search, numbers, count, hits, host),
+		                 hits, host);
 	else
-		score_list(search, numbers, count, hits, host);
+		queue_score(search, numbers, count, hits, host);
 }
 #endif
 

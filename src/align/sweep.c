@@ -1,6 +1,8 @@
 #include "align/sweep.h"
 #include "common/simd.h"
 
+#define EDGES_BETWEEN_CANCEL_CHECKS (1 << 20)
+
 /* The portable engine. */
 static Hit
 scalar(const Scoring *scoring, const Block *strip, int32_t least, const Host *host)
@@ -43,6 +45,24 @@ clear_edges(Edge *edges, size_t first, size_t end)
 		memset(edges + first, 0, (end - first) * sizeof(Edge));
 }
 
+Edge *
+edges_create(const Edge *source, size_t count, const Host *host)
+{
+	Edge *edges = host_allocate(host, count, sizeof(Edge));
+
+	for (size_t first = 0; first < count; first += EDGES_BETWEEN_CANCEL_CHECKS)
+	{
+		size_t size = smaller(count - first, EDGES_BETWEEN_CANCEL_CHECKS) * sizeof(Edge);
+
+		host->check_cancel();
+		if (source != NULL)
+			memcpy(edges + first, source + first, size);
+		else
+			memset(edges + first, 0, size);
+	}
+	return edges;
+}
+
 /* Sweeps only the rows in which a strip meets the band, and leaves zeros for the others. */
 static Hit
 sweep_band(StripEngine engine, const Scoring *scoring, Block strip, Band band, int32_t least,
@@ -80,7 +100,7 @@ sweep_strips(StripEngine engine, const Scoring *scoring, const Block *block, con
 	Hit best = {0};
 
 	if (!block->left && query.length > STRIP_COLUMNS)
-		strip.left = host_zeroed(host, block->pair.seq.length, sizeof(Edge));
+		strip.left = edges_create(NULL, block->pair.seq.length, host);
 	for (uint32_t first = 0; first < query.length; first += STRIP_COLUMNS)
 	{
 		strip.pair.query = subsequence(query, first, smaller(query.length - first, STRIP_COLUMNS));

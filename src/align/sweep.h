@@ -35,6 +35,9 @@ typedef struct Block
 	const Band *band; /* if set, cells outside it may be taken as 0 */
 } Block;
 
+/* A copy of some edges, or zeros if `source` is NULL. */
+extern Edge *edges_create(const Edge *source, size_t count, const Host *host);
+
 extern Hit sweep(const Scoring *scoring, const Block *block, const Host *host);
 
 /* A whole pair, whose score_ceiling() must fit in 32 bits. */

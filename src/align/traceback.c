@@ -108,12 +108,6 @@ cross_small(Walk *walk, Area area)
 	}
 }
 
-static Edge *
-copy_edges(const Edge *edges, size_t count, const Host *host)
-{
-	return memcpy(host_allocate(host, count, sizeof(Edge)), edges, count * sizeof(Edge));
-}
-
 /* Walks until it leaves the area, through its top or its left side. */
 static void
 cross(Walk *walk, Area area)
@@ -141,8 +135,8 @@ cross(Walk *walk, Area area)
 			.pair = {subsequence(walk->pair.seq, area.row, rows),
 		             subsequence(walk->pair.query, area.column, columns)},
 			.ceiling = walk->score,
-			.top = copy_edges(area.top, columns, walk->host),
-			.left = copy_edges(area.left, rows, walk->host),
+			.top = edges_create(area.top, columns, walk->host),
+			.left = edges_create(area.left, rows, walk->host),
 			.corner = area.corner,
 			.band = &band,
 		};
@@ -208,7 +202,7 @@ trace_back(const Scoring *scoring, const Pair *pair, Hit hit, const Host *host)
 	uint32_t columns = extent.query_end;
 	size_t most_moves = (size_t) rows + columns;
 	uint8_t *end = (uint8_t *) host_allocate(host, most_moves, 1) + most_moves;
-	Edge *zeros = host_zeroed(host, larger(rows, columns), sizeof(Edge));
+	Edge *zeros = edges_create(NULL, larger(rows, columns), host);
 	Walk walk = {
 		.scoring = scoring,
 		.host = host,

@@ -44,6 +44,14 @@ vector_max(int bits, Vector a, Vector b)
 }
 
 VECTOR_FUNCTION Vector
+vector_min(int bits, Vector a, Vector b)
+{
+	return bits == 8    ? _mm256_min_epi8(a, b)
+	       : bits == 16 ? _mm256_min_epi16(a, b)
+	                    : _mm256_min_epi32(a, b);
+}
+
+VECTOR_FUNCTION Vector
 vector_equal(int bits, Vector a, Vector b)
 {
 	return bits == 8    ? _mm256_cmpeq_epi8(a, b)
@@ -66,7 +74,9 @@ lane_get(int bits, const Vector *vectors, size_t index)
 VECTOR_FUNCTION void
 lane_set(int bits, Vector *vectors, size_t index, int32_t value)
 {
-	if (bits == 16)
+	if (bits == 8)
+		((int8_t *) vectors)[index] = (int8_t) value;
+	else if (bits == 16)
 		((Lane16 *) vectors)[index] = (int16_t) value;
 	else
 		((Lane32 *) vectors)[index] = value;

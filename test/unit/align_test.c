@@ -48,6 +48,41 @@ random_batch_is_right(int round, const Host *host)
 	return searches_rightly(&(Search){&scoring, pairs, count, false}, host);
 }
 
+/* Long seqs of uneven lengths and one query, so that lanes are refilled one by one. */
+static bool
+refills_rightly(int round, const Host *host)
+{
+	Scoring scoring = random_scoring(round % 2, scales[1 + round / 2 % 5]);
+	Sequence query = random_sequence(10 + random_below(30), 20, 1, host);
+	Pair pairs[90];
+
+	for (size_t i = 0; i < 90; i++)
+		pairs[i] = (Pair){random_relative(query, 200 + random_below(i * 8), 20, host), query};
+	return searches_rightly(&(Search){&scoring, pairs, 90, false}, host);
+}
+
+/* Under the DNA matrix, pairs of only the first four letters take another way. */
+static bool
+scores_reads_rightly(const Host *host)
+{
+	Scoring scoring = {.gap_open = 7, .gap_extend = 2};
+	const NamedMatrix *named = named_matrices;
+	char error[MATRIX_ERROR_SIZE];
+	Scoring plain;
+	Pair pairs[100];
+
+	while (strcmp(named->name, "DNA") != 0)
+		named++;
+	for (size_t i = 0; i < 100; i++)
+	{
+		pairs[i].query = random_sequence(40 + i % 30, i % 5 == 0 ? 5 : 4, 1, host);
+		pairs[i].seq = random_relative(pairs[i].query, 60, i % 7 == 0 ? 5 : 4, host);
+	}
+	return scoring_read_matrix(&scoring, named->text, error) &&
+	       scoring_plain_part(&scoring, &plain) == 4 &&
+	       searches_rightly(&(Search){&scoring, pairs, 100, false}, host);
+}
+
 /* Runs of one letter, whose scores step across the highest that each width can hold. */
 static bool
 overflows_rightly(int32_t match, size_t middle, const Host *host)
@@ -325,6 +360,11 @@ main(void)
 	for (int round = 0; right && round < 216; round++)
 		right = random_batch_is_right(round, &host);
 	ok(right, "batches of every shape, at every scale");
+	right = true;
+	for (int round = 0; right && round < 20; round++)
+		right = refills_rightly(round, &host);
+	ok(right, "lanes that are refilled while the others carry on");
+	ok(scores_reads_rightly(&host), "pairs of reads, with and without ambiguous bases");
 	ok(overflows_rightly(1, 255, &host), "scores around the limit of 8 bits");
 	ok(overflows_rightly(217, 151, &host), "scores around 32,767");
 	ok(overflows_rightly(771, 85, &host), "scores around 65,535");
