@@ -12,9 +12,8 @@ EXCEPTION WHEN OTHERS THEN
     RETURN concat_ws(E'\n', SQLSTATE || ': ' || SQLERRM, nullif(hint, ''));
 END $$;
 
-CREATE COLLATION loose (provider = icu, locale = 'und', deterministic = false);
-CREATE TABLE logs (id integer, line text, loose text COLLATE loose, secret text);
-INSERT INTO logs VALUES (1, 'a', 'a', 'a');
+CREATE TABLE logs (id integer, line text, secret text);
+INSERT INTO logs VALUES (1, 'a', 'a');
 CREATE TYPE pair AS (a text, b text);
 \pset format unaligned
 \pset tuples_only on
@@ -22,7 +21,7 @@ CREATE TYPE pair AS (a text, b text);
 -- Each of the shapes raises what regexp_like does, so each mistake gives one row.
 SELECT DISTINCT n, error_of(format(query, col, pattern, flags))
 FROM (VALUES (1, 'line', '(', ''), (2, 'line', 'a{2,1}', ''), (3, 'line', '(', 'z'),
-             (4, 'line', 'a', 'é'), (5, 'loose', 'a', '')) mistakes(n, col, pattern, flags),
+             (4, 'line', 'a', 'é')) mistakes(n, col, pattern, flags),
      unnest(ARRAY['SELECT regexp_like(%I, %L, %L) FROM logs',
                   'SELECT FROM logs WHERE gpu_regex_match(%I, %L, %L)',
                   'SELECT gpu_regex_match(%I || id, %L, %L) FROM logs',

@@ -41,7 +41,8 @@ SELECT (SELECT id FROM gpu_regex_match(NULL::public.logs, 'line', 'ok')) AS perm
        (SELECT id FROM gpu_regex_match(NULL::logs, 'line', 'ok')) AS temporary;
 
 -- The column's collation decides what case folding does.
-CREATE TABLE words (plain text COLLATE "C", unicode text COLLATE "und-x-icu");
+CREATE COLLATION c_utf8 (provider = libc, locale = 'C.UTF-8');
+CREATE TABLE words (plain text COLLATE "C", unicode text COLLATE c_utf8);
 INSERT INTO words VALUES ('Ñ', 'Ñ');
 SELECT (SELECT count(*) FROM gpu_regex_match(NULL::words, 'plain', 'ñ', 'i')) AS plain,
        (SELECT count(*) FROM gpu_regex_match(NULL::words, 'unicode', 'ñ', 'i')) AS unicode;
