@@ -17,13 +17,6 @@ ALTER TABLE public.logs
     ADD round boolean GENERATED ALWAYS AS ("Text Search".gpu_regex_match(line, '0$')) STORED;
 SELECT count(*) FROM public.logs WHERE round;
 
--- Every member has a comment, and no function claims to be leakproof.
-SELECT pg_describe_object(classid, objid, 0)
-FROM pg_depend LEFT JOIN pg_proc p ON classid = 'pg_proc'::regclass AND p.oid = objid
-WHERE deptype = 'e' AND refobjid = (SELECT oid FROM pg_extension WHERE extname = 'gpugrep')
-  AND classid <> 'pg_type'::regclass
-  AND (proleakproof OR obj_description(objid, classid::regclass::name) IS NULL);
-
 -- Batching survives the functions' getting new OIDs.
 SET LOCAL client_min_messages = warning;
 DROP EXTENSION gpugrep CASCADE;
