@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import chart
 from devices import Devices
 from report import paragraph
 from session import Session
@@ -47,6 +48,18 @@ def processor() -> str:
     return os.uname().machine
 
 
+def draw_chart(version: str, devices: Devices) -> None:
+    path = Path(os.environ.get("CHART") or "build/bench.svg")
+    gpu = devices.description if "gpu" in devices.names and not devices.emulated else "none"
+    notes = [
+        "Speed as a multiple of each group's first bar: longer is faster.",
+        "gpugrep's times are whole queries. Libraries get text that is already in memory.",
+        f"PostgreSQL {version.split()[0]}, one core of {processor()}. GPU: {gpu}.",
+    ]
+    if chart.draw(path, notes):
+        print(f"The chart is in {path}.", file=sys.stderr)
+
+
 def main() -> None:
     known = sorted(path.stem for path in Path("test/bench/families").glob("*.py"))
     families = choose("FAMILIES", known)
@@ -54,10 +67,8 @@ def main() -> None:
     with Session() as session:
         prepare(session)
         devices = Devices(session)
-        paragraph(
-            f"PostgreSQL {session.run('SHOW server_version')} on {processor()}. "
-            f"GPU: {devices.description}."
-        )
+        version = session.run("SHOW server_version")
+        paragraph(f"PostgreSQL {version} on {processor()}. GPU: {devices.description}.")
         paragraph(
             "Times are whole queries in milliseconds, in one backend, with the table in shared "
             "buffers and JIT off. Each is the median of up to seven runs; no run starts after the "
@@ -65,6 +76,7 @@ def main() -> None:
         )
         for family in families:
             importlib.import_module(f"families.{family}").run(session, devices)
+    draw_chart(version, devices)
 
 
 if __name__ == "__main__":

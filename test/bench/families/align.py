@@ -7,6 +7,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+import chart
 from devices import LABELS, Devices
 from measure import Result
 from report import Table, heading, paragraph
@@ -123,7 +124,12 @@ def compare(session: Session, devices: Devices, peer: Parasail, workloads: list[
         results = [theirs, *(devices.measure(device, query) for device in devices.names)]
         if len({result.answer for result in results if result}) > 1:
             raise BenchError(f"the sums of the scores differ for {load.name}: {results}")
-        rates = [cells / result.ms / 1e6 if result and result.ms else None for result in results]
+        times = [result.ms if result else None for result in results]
+        chart.record(
+            f"Alignment of {'column pairs' if load.query == 'query' else 'proteins'}",
+            dict(zip(["parasail", *devices.names], times, strict=True)),
+        )
+        rates = [cells / ms / 1e6 if ms else None for ms in times]
         gains = [rate / rates[0] if rate and rates[0] else None for rate in rates[1:]]
         report.add([load.name, function], [*rates, *gains])
     report.end_with_means()

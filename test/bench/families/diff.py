@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import chart
 from devices import LABELS, Devices
 from diff_pairs import BASES, LETTERS, Maker, Pair, load, revision_pairs, size_of
 from measure import Result, measure, measure_query
@@ -167,6 +168,8 @@ def compare_revisions(bench: Bench) -> None:
             ("`gpu_diff_stats` by word", stats_query("word"), None),
         ]:
             times = bench.times(query)
+            if peer_ms:
+                chart.record("Diff of revisions", {"libgit2": peer_ms, **times})
             rates = [ratio(size / 1e3, ms) for ms in [peer_ms, *times.values()]]
             report.add([name], [*rates, ratio(peer_ms, times["cpu"])])
         report.end()
@@ -196,6 +199,7 @@ def compare_large_pairs(bench: Bench) -> None:
         theirs = gnu_diff(bench, pair)
         check_same(query, [theirs, Result(bench.session.run(query), None)])
         times = bench.times(unified_query())
+    chart.record("Diff of one large pair", {"GNU diff --minimal": theirs.ms} | times)
     report.add(
         [f"{lines:,} lines, {changes:,} changes"],
         [theirs.ms, *times.values(), ratio(theirs.ms, times["cpu"])],
@@ -249,6 +253,7 @@ def compare_distances(bench: Bench) -> None:
                 results[1] = measure_query(bench.session, stock)
             times = bench.times("SELECT sum(gpu_edit_distance(old, new)) FROM pairs", *results)
         theirs = [result.ms if result else None for result in results]
+        chart.record("Edit distance", {"edlib": theirs[0]} | times)
         rates = [ratio(1e3 * count, ms) for ms in [*theirs, *times.values()]]
         name = f"{length:,} {'bases' if alphabet == BASES else 'letters'}, "
         name += "unrelated" if percent is None else f"{percent}% edits"

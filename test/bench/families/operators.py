@@ -6,6 +6,7 @@ import statistics
 import subprocess
 import tempfile
 
+import chart
 from devices import LABELS, Devices
 from logs import check_answer, load_tables, log_patterns, measure_stock
 from report import Table, heading, paragraph
@@ -20,7 +21,7 @@ def counting(condition: str, table: str = "logs") -> str:
     return f"SELECT count(*) FROM {table} WHERE line {condition}"
 
 
-def compare(session: Session, devices: Devices, conditions: dict[str, str]) -> Table:
+def compare(session: Session, devices: Devices, title: str, conditions: dict[str, str]) -> Table:
     labels = [LABELS[device] for device in devices.names]
     ratios = [f"Stock / {label}" for label in labels]
     report = Table("Condition", "Stock", *labels, "CPU, 1 worker", *ratios, "Worker's gain")
@@ -33,6 +34,8 @@ def compare(session: Session, devices: Devices, conditions: dict[str, str]) -> T
         session.run("SET max_parallel_workers_per_gather = 0; SET gpugrep.enable_operators = off")
         for result in [*results, parallel]:
             check_answer("the batched operator", condition, result, expected)
+        times = {device: result.ms for device, result in zip(devices.names, results, strict=True)}
+        chart.record(title, {"PostgreSQL alone": expected.ms} | times)
         pairs = [*((expected, result) for result in results), (results[0], parallel)]
         report.add(
             [name],
@@ -80,9 +83,10 @@ def run(session: Session, devices: Devices) -> None:
     session.run("SET enable_bitmapscan = off; SET enable_indexscan = off")
     heading("Operators: unchanged queries with `~`")
     patterns = {name: f"~ {literal(pattern)}" for name, pattern in log_patterns().items()}
-    compare(session, devices, patterns).end_with_means()
+    compare(session, devices, "Unchanged queries with ~", patterns).end_with_means()
     heading("Operators: `LIKE` and `ILIKE`")
-    compare(session, devices, {f"`{like}`": like for like in LIKES}).end()
+    likes = {f"`{like}`": like for like in LIKES}
+    compare(session, devices, "Unchanged queries with LIKE and ILIKE", likes).end()
     session.run("RESET enable_bitmapscan; RESET enable_indexscan")
     if not devices.emulated:
         report_overhead(session)

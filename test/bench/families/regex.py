@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+import chart
 from devices import LABELS, Devices
 from logs import Patterns, check_answer, load_tables, log_patterns, measure_stock, read_patterns
 from measure import measure_query
@@ -56,6 +57,10 @@ def compare_counts(
         for who, result in results.items():
             check_answer(who, pattern, result, expected)
         times = [result.ms if result else None for result in results.values()]
+        chart.record(
+            "Regex on logs" if table == "logs" else "Regex on non-ASCII text",
+            {"PostgreSQL's ~": expected.ms} | dict(zip(results, times, strict=True)),
+        )
         ratios = [expected.ms / ms if expected.ms and ms else None for ms in times[len(peers) :]]
         matches[pattern] = int(expected.answer)
         report.add([name, f"{matches[pattern]:,}"], [expected.ms, *times, *ratios])
