@@ -1,0 +1,32 @@
+-- Runs in a restored copy of objects.psql's database.
+SET check_function_bodies = off; -- the helpers do not have the extension on their path
+\ir ../pgtap/helpers.psql
+SET search_path = test, public, "Text Search";
+
+SELECT set_eq('TABLE ' || name, ARRAY[10, 12, 14, 16, 18], 'the view ' || name)
+FROM unnest(ARRAY['by_value', 'by_table', 'kept']) name;
+SELECT batched('TABLE by_value', 'a view is still batched');
+SELECT is((alignment).cigar, '1=1X4=', 'a view with a column of a gpugrep type')
+FROM alignments WHERE id = 1;
+SELECT set_eq('SELECT op || content FROM edits WHERE id = 9', ARRAY['=Failed', '= ', '-9', '+7'],
+              'a view with a lateral call');
+
+INSERT INTO notes VALUES (1001, 'Failed 1099');
+SELECT results_eq('SELECT failed, score, change::text FROM notes WHERE id IN (7, 8, 1001) ORDER BY id',
+                  $$VALUES (true, 12, '(0,0)'), (false, 0, '(2,2)'), (true, 12, '(1,1)')$$,
+                  'generated columns, in old rows and a new one');
+SELECT throws_ok($$INSERT INTO notes VALUES (0, 'ok ')$$, '23514', NULL, 'a check constraint');
+
+CREATE FUNCTION index_finds(index text, condition text, oracle text) RETURNS SETOF text
+LANGUAGE sql SET enable_seqscan = off AS $$
+    SELECT ok(jsonb_path_exists(plan_of('SELECT id FROM notes WHERE ' || condition),
+                                '$.** ? (@."Index Name" == $name)', jsonb_build_object('name', index)),
+              'the index ' || index || ' is used')
+    UNION ALL
+    SELECT bag_eq('SELECT id FROM notes WHERE ' || condition, 'SELECT id FROM notes WHERE ' || oracle,
+                  'and finds the right rows')
+$$;
+SELECT index_finds('partial', $$gpu_regex_match(line, '99$')$$, $$right(line, 2) = '99'$$);
+SELECT index_finds('expression', $$gpu_edit_distance(line, 'ok 1000') = 0$$, 'id = 1000');
+
+SELECT * FROM finish();
