@@ -5,7 +5,8 @@
 #   WERROR=1     strict warnings, as errors
 
 PG_CONFIG ?= pg_config
-NVCC ?= nvcc
+# sudo resets PATH, which must not turn `sudo make install` into a CPU-only build.
+NVCC ?= $(firstword $(shell command -v nvcc) $(file <build/cuda-configuration))
 CUDA_ARCHS ?= 75 80 90 100 120
 
 EXTENSION = gpugrep
@@ -46,7 +47,7 @@ all install:
 	$(error cannot find PGXS: install PostgreSQL's server headers, or set PG_CONFIG)
 endif
 
-include test/commands.mk
+include test/commands.mk packaging/commands.mk
 
 # These files change only with the build's settings, so that changing those rebuilds.
 record = @mkdir -p $(@D) && echo '$(1)' | cmp -s - $@ || echo '$(1)' >$@

@@ -3,6 +3,7 @@
 
 set -euo pipefail
 shopt -s nullglob inherit_errexit
+running_script=$(realpath "$0")
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 export PG_CONFIG=${PG_CONFIG:-pg_config}
 
@@ -21,7 +22,7 @@ die() {
 
 # Prints the comment that opens the running script.
 usage() {
-	sed -n '2,/^$/s/^# \?//p' "test/bin/${0##*/}" >&2
+	sed -n '2,/^$/s/^# \?//p' "$running_script" >&2
 	exit 2
 }
 
