@@ -77,17 +77,6 @@ fits_lane(const Measuring *measuring, Lane lane)
 	       lane.columns.length <= MOST_LANE_COLUMNS && lane.rows.length <= MOST_LANE_ROWS;
 }
 
-static int32_t
-sweep_pair(const Numbered *pair, int32_t cap, const Host *host)
-{
-	Sweeper sweeper = {pair, host};
-	Box box = box_trim(pair->box, pair->tokens);
-	int32_t found = sweep_distance(&sweeper, METRIC_LEVENSHTEIN, box, cap);
-
-	sweeper_release(&sweeper);
-	return found;
-}
-
 static void
 measure_row(const Measuring *measuring, size_t row)
 {
@@ -116,7 +105,7 @@ measure_row(const Measuring *measuring, size_t row)
 		join_group(measuring, row, cap, lane, pair.tokens);
 	else
 		measuring->distances[row] =
-			reported_distance(sweep_pair(&pair, cap, host), cap, measuring->max_distance);
+			reported_distance(search_levenshtein(&pair, cap, host), cap, measuring->max_distance);
 	host_release(host, pair.tokens);
 }
 

@@ -25,6 +25,23 @@ follow(const uint32_t *a, const uint32_t *b, ptrdiff_t step, int32_t room)
 	return run;
 }
 
+SPECIALISED int32_t
+follow_cancellably(const uint32_t *a, const uint32_t *b, ptrdiff_t step, int32_t room,
+                   const Host *host)
+{
+	int32_t run = follow(a, b, step, room);
+
+	if (run >= RUN_PER_CANCEL_CHECK)
+		host->check_cancel();
+	return run;
+}
+
+int32_t
+count_matches(const uint32_t *a, const uint32_t *b, int32_t room, const Host *host)
+{
+	return follow_cancellably(a, b, 1, room, host);
+}
+
 Box
 box_trim(Box box, const uint32_t *tokens)
 {
@@ -56,13 +73,8 @@ take_turn(const Sweeper *search, Box box, Turn turn, ptrdiff_t step, Split *spli
 		int32_t room = room_ahead(box, diagonal, read);
 
 		if (room > 0 && old[read * step] == new[(read - diagonal) * step])
-		{
-			int32_t run = follow(old + read * step, new + (read - diagonal) * step, step, room);
-
-			if (run >= RUN_PER_CANCEL_CHECK)
-				search->host->check_cancel();
-			read += run;
-		}
+			read += follow_cancellably(old + read * step, new + (read - diagonal) * step, step,
+			                           room, search->host);
 		turn.own[diagonal] = read;
 		if (fronts_meet(box, turn, diagonal, read))
 		{

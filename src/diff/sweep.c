@@ -125,7 +125,7 @@ sweep_distance(Sweeper *sweeper, Metric metric, Box box, int32_t cap)
 		return TOO_FAR;
 
 	/* A first script, even a long one, tells how wide a band is sure to be enough. */
-	int32_t bound = first_bound(box, cap, WIDE_COLUMNS / 2);
+	int32_t bound = first_bound(box, cap, WIDE_COLUMNS);
 	bool is_last = bound == cap;
 	int32_t found = run_sweep(sweeper, metric, sweep_of(box, WHOLE_BOX, bound),
 	                          is_last ? bound : NO_NARROWING, NULL);

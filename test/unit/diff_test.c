@@ -17,6 +17,7 @@ static const Trial trials[] = {
 	{"pairs around the edges of words and lanes", 1200, {300, 90, 20}},
 	{"pairs with multibyte characters", 400, {400, 300, 40}},
 	{"pairs that need sweeps", 40, {3000, 8, 600}},
+	{"long pairs that hardly differ", 40, {3000, 4, 25}},
 	{"pairs whose band narrows", 12, {6000, 30, 400}},
 	{"pairs with a large alphabet", 20, {3000, 5000, 300}},
 };
