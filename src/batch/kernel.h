@@ -79,6 +79,9 @@ typedef struct Kernel
 	double single_cost;
 	double batched_cost;
 
+	/* Calls in a plan node that costs less are no reason to rewrite a statement. */
+	double least_node_cost;
+
 	/* How much memory a batch should take, if gpugrep.batch_size allows. */
 	size_t batch_bytes[DEVICES];
 

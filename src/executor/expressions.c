@@ -92,12 +92,16 @@ is_kernel_call(Node *expression, CallShape *shape)
 }
 
 bool
-has_kernel_call(Node *expression, void *unused) /* NOLINT(misc-no-recursion) */
+has_kernel_call(Node *expression, void *plan) /* NOLINT(misc-no-recursion) */
 {
 	CallShape shape;
 
-	return expression != NULL && (is_kernel_call(expression, &shape) ||
-	                              expression_tree_walker(expression, has_kernel_call, NULL));
+	if (expression == NULL)
+		return false;
+	if (is_kernel_call(expression, &shape) &&
+	    (plan == NULL || ((Plan *) plan)->total_cost >= shape.kernel->least_node_cost))
+		return true;
+	return expression_tree_walker(expression, has_kernel_call, plan);
 }
 
 bool

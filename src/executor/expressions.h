@@ -16,7 +16,9 @@ typedef struct CallShape
 } CallShape;
 
 extern bool is_kernel_call(Node *expression, CallShape *shape);
-extern bool has_kernel_call(Node *expression, void *unused);
+
+/* Given the expression's plan node, counts only calls that are worth batching there. */
+extern bool has_kernel_call(Node *expression, void *plan);
 
 /* A kernel call in which some text varies by row and no option does. */
 extern bool is_row_call(Node *expression, CallShape *shape);

@@ -10,6 +10,9 @@
 #include "functions/pattern.h"
 #include "functions/regex_cache.h"
 
+/* About 300 short rows. The server's LIKE is through fewer before a batch is set up. */
+#define LEAST_LIKE_COST 10
+
 static void *
 prepare(PatternKind kind, const NullableDatum *args, Oid collation)
 {
@@ -87,6 +90,7 @@ operators_init(void)
 		kernel.is_operator = true;
 		kernel.prepare = kernels[i].prepare;
 		kernel.result = verdict;
+		kernel.least_node_cost = i == PATTERN_LIKE ? LEAST_LIKE_COST : 0;
 		kernels[i] = kernel;
 	}
 	for (size_t i = 0; i < lengthof(functions); i++)

@@ -115,6 +115,9 @@ RESET gpugrep.batch_size;
 SELECT is((batch_nodes(plan_of($$SELECT FROM logs WHERE gpu_regex_match(line, 'key') AND id <= 10$$, 'ANALYZE'))
            ->> 'Rows Batched')::integer, 10, 'a cheap condition runs first, wherever it is written');
 
+SELECT is_empty(format('SELECT batch_nodes(plan_of(%L))', $$SELECT FROM few WHERE line LIKE 'F%'$$),
+                'LIKE on a tiny table is left to the server');
+
 SET gpugrep.enable_operators = off;
 SELECT is_empty(format('SELECT batch_nodes(plan_of(%L))', :one), 'operators can be left alone');
 

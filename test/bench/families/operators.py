@@ -71,7 +71,7 @@ def report_overhead(session: Session) -> None:
     session.run("CREATE TABLE small AS TABLE logs LIMIT 100; ANALYZE small")
     report = Table("Query", "Stock", "Loaded", "Change, %")
     add_overhead(report, "`pgbench -S`", ["--select-only"])
-    for condition in ["~ 'timed? ?out'", "LIKE '%error%'"]:
+    for condition in ["~ 'timed? ?out'", "ILIKE '%error%'", "LIKE 'Dec%'"]:
         with tempfile.NamedTemporaryFile("w") as script:
             print(counting(condition, "small"), file=script, flush=True)
             add_overhead(report, f"100 rows, `{condition}`", [f"--file={script.name}"])
