@@ -1,4 +1,9 @@
-/* The subset construction: each DFA state is a set of the automaton's states. */
+/*
+ * The subset construction: each DFA state is a set of the automaton's states.
+ *
+ * Once a search for 'a.*b.*c' has reached a '.*', it has no more use for the states before that.
+ * Leaving them out of the subsets keeps such a DFA as small as its pattern.
+ */
 #include "regex/engines.h"
 
 /* Edges looked at before giving up, which takes about a tenth of a second. */
@@ -10,6 +15,8 @@
 
 #define OVER_BUDGET (-1)
 
+#define MOST_HAVENS 64
+
 typedef struct Subset
 {
 	uint32_t hash;
@@ -18,11 +25,19 @@ typedef struct Subset
 	int same_bucket; /* 0 ends the chain, since DFA_REJECT is in none */
 } Subset;
 
+/* A haven is a state that loops on every character. These sets have a bit for each. */
+typedef struct Havens
+{
+	uint64_t own;   /* the state itself, if it is one */
+	uint64_t ahead; /* those that all its paths to the final state pass */
+} Havens;
+
 typedef struct Builder
 {
 	const Automaton *automaton;
 	const Host *host;
 	int most_states;
+	const Havens *havens; /* by the automaton's state */
 
 	Subset *subsets;
 	int states;
@@ -33,6 +48,7 @@ typedef struct Builder
 
 	/* The subset being gathered lies after the last member. Its states carry the newest mark. */
 	Subset gathered;
+	uint64_t havens_gathered;
 	uint32_t *marks;
 	uint32_t mark;
 } Builder;
@@ -65,6 +81,41 @@ find_classes(const Automaton *automaton, SymbolSet *classes)
 	return count;
 }
 
+/* A state has ahead of it the havens that all its successors are or have. */
+static const Havens *
+find_havens(const Automaton *automaton, const Host *host)
+{
+	Havens *havens = host_zeroed(host, automaton->states, sizeof(Havens));
+	const Edge *end = automaton->edges + automaton->edge_count;
+	int count = 0;
+	size_t work = 0;
+
+	for (const Edge *edge = automaton->edges; edge < end && count < MOST_HAVENS; edge++)
+		if (edge->from == edge->to && edge->to != automaton->final &&
+		    symbols_equal(&edge->symbols,
+		                  &(SymbolSet){{~UINT64_C(1), UINT64_MAX, UINT64_MAX, UINT64_MAX}}))
+			havens[edge->to].own = UINT64_C(1) << count++;
+	for (int state = 0; state < automaton->states; state++)
+		havens[state].ahead = count > 0 && state != automaton->final ? UINT64_MAX : 0;
+
+	/* The sweeps go each way in turn, since states may be numbered in either. */
+	for (int sweep = 0, changed = count > 0; changed; sweep++)
+	{
+		changed = false;
+		for (int i = 0; i < automaton->edge_count; i++)
+		{
+			const Edge *edge = sweep % 2 == 0 ? end - 1 - i : automaton->edges + i;
+			uint64_t ahead = havens[edge->to].own | havens[edge->to].ahead;
+
+			changed |= (havens[edge->from].ahead & ~ahead) != 0;
+			havens[edge->from].ahead &= ahead;
+		}
+		if ((work += automaton->edge_count) > MOST_WORK)
+			return memset(havens, 0, automaton->states * sizeof(Havens));
+	}
+	return havens;
+}
+
 static void
 begin_subset(Builder *builder)
 {
@@ -80,21 +131,43 @@ begin_subset(Builder *builder)
 		builder->member_capacity = 2 * needed;
 	}
 	builder->gathered = (Subset){.first = builder->member_count};
+	builder->havens_gathered = 0;
 	builder->mark++;
 }
 
 static inline void
 gather(Builder *builder, int state)
 {
-	uint32_t scrambled = (uint32_t) (state + 1) * 0x9E3779B1u;
-
 	if (builder->marks[state] == builder->mark)
 		return;
 	builder->marks[state] = builder->mark;
 	builder->members[builder->gathered.first + builder->gathered.size++] = state;
+	builder->havens_gathered |= builder->havens[state].own;
+}
 
-	/* A sum ignores order, so subsets need no sorting. */
-	builder->gathered.hash += (scrambled ^ scrambled >> 15) * 0x85EBCA6Bu;
+/* Drops the states that a haven makes needless, and hashes the rest. */
+static void
+prune_gathered(Builder *builder)
+{
+	int *members = &builder->members[builder->gathered.first];
+	int kept = 0;
+
+	for (int i = 0; i < builder->gathered.size; i++)
+	{
+		const Havens *havens = &builder->havens[members[i]];
+		uint32_t scrambled = (uint32_t) (members[i] + 1) * 0x9E3779B1u;
+
+		if (havens->ahead & builder->havens_gathered & ~havens->own)
+		{
+			builder->marks[members[i]] = 0;
+			continue;
+		}
+		members[kept++] = members[i];
+
+		/* A sum ignores order, so subsets need no sorting. */
+		builder->gathered.hash += (scrambled ^ scrambled >> 15) * 0x85EBCA6Bu;
+	}
+	builder->gathered.size = kept;
 }
 
 static bool
@@ -112,6 +185,8 @@ equals_gathered(const Builder *builder, const Subset *subset)
 static int
 end_subset(Builder *builder)
 {
+	prune_gathered(builder);
+
 	int *bucket = &builder->buckets[(uint64_t) builder->gathered.hash * builder->most_states >> 32];
 
 	if (builder->gathered.size == 0)
@@ -198,6 +273,7 @@ dfa_build(const Automaton *automaton, int most_states, bool raw_utf8, const Host
 		.automaton = automaton,
 		.host = scratch,
 		.most_states = most_states,
+		.havens = find_havens(automaton, scratch),
 		.subsets = host_allocate(scratch, most_states, sizeof(Subset)),
 		.states = DFA_ACCEPT + 1,
 		.buckets = host_zeroed(scratch, most_states, sizeof(int)),
