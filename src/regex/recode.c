@@ -48,7 +48,7 @@ static const uint8_t payload_mask[16] = {0x7F, 0x7F, 0x7F, 0x7F, 0x7F, 0x7F, 0x7
  * symbol of its earlier ones. A character not seen before comes out as UNKNOWN.
  */
 static size_t
-recode_portably(const uint8_t *known, Span piece, uint8_t *symbols)
+recode_portably(const uint8_t *known, size_t known_codes, Span piece, uint8_t *symbols)
 {
 	uint32_t code = 0;
 	size_t count = 0;
@@ -60,7 +60,7 @@ recode_portably(const uint8_t *known, Span piece, uint8_t *symbols)
 
 		code = (code << 6 & (starts - 1)) | (byte & payload_mask[byte >> 4]);
 		count += starts;
-		symbols[count - 1] = known[smaller(code, KNOWN_CODES)];
+		symbols[count - 1] = known[smaller(code, known_codes)];
 	}
 	return count;
 }
@@ -91,8 +91,9 @@ codes_at(const uint8_t *text)
 
 /* Looks up each character once, where the portable loop does so for each of its bytes. */
 static TARGET_AVX2 size_t
-recode_with_avx2(const uint8_t *known, Span piece, uint8_t *restrict symbols)
+recode_with_avx2(const uint8_t *known, size_t known_codes, Span piece, uint8_t *restrict symbols)
 {
+	__m256i last = _mm256_set1_epi16((short) smaller(known_codes, UINT16_MAX));
 	size_t done = 0;
 	size_t count = 0;
 
@@ -108,28 +109,29 @@ recode_with_avx2(const uint8_t *known, Span piece, uint8_t *restrict symbols)
 		/* A character of four bytes starts with 0xF0 or more. */
 		if (_mm256_movemask_epi8(_mm256_subs_epu8(bytes, _mm256_set1_epi8(0x70))) != 0)
 			break;
-		_mm256_storeu_si256((__m256i *) codes, codes_at(text));
-		_mm256_storeu_si256((__m256i *) codes + 1, codes_at(text + BLOCK / 2));
+		_mm256_storeu_si256((__m256i *) codes, _mm256_min_epu16(codes_at(text), last));
+		_mm256_storeu_si256((__m256i *) codes + 1,
+		                    _mm256_min_epu16(codes_at(text + BLOCK / 2), last));
 		for (starts &= ~0U << (done - first); starts != 0; starts &= starts - 1)
 			symbols[count++] = known[codes[__builtin_ctz(starts)]];
 		done = first + BLOCK;
 	}
 	while (done < piece.length && is_continuation(piece.data[done]))
 		done++;
-	return count +
-	       recode_portably(known, (Span){piece.data + done, piece.length - done}, symbols + count);
+	return count + recode_portably(known, known_codes,
+	                               (Span){piece.data + done, piece.length - done}, symbols + count);
 }
 
 #endif
 
 static size_t
-recode_known_utf8(const uint8_t *known, Span piece, uint8_t *symbols)
+recode_known_utf8(const Recoder *recoder, Span piece, uint8_t *symbols)
 {
 #ifdef WITH_AVX2
 	if (use_avx2 && piece.length >= BLOCK_REACH)
-		return recode_with_avx2(known, piece, symbols);
+		return recode_with_avx2(recoder->known, recoder->known_codes, piece, symbols);
 #endif
-	return recode_portably(known, piece, symbols);
+	return recode_portably(recoder->known, recoder->known_codes, piece, symbols);
 }
 
 static size_t
@@ -145,6 +147,28 @@ code_of(const Recoder *recoder, Span character)
 		                                          : code << 8 | byte;
 	}
 	return smaller(code, KNOWN_CODES);
+}
+
+/* A rule set has a table for each rule, so one for Cyrillic must not pay for all of Unicode. */
+static void
+make_room(Recoder *recoder, size_t code)
+{
+	size_t codes = FIRST_GROUP;
+
+	while (codes <= code)
+		codes *= 2;
+
+	uint8_t *known = host_zeroed(&recoder->host, codes + 1, 1);
+
+	for (int ascii = 0; ascii < FIRST_GROUP; ascii++)
+		known[ascii] = (uint8_t) ascii;
+	if (recoder->known != NULL)
+	{
+		memcpy(known, recoder->known, recoder->known_codes);
+		host_release(&recoder->host, recoder->known);
+	}
+	recoder->known = known;
+	recoder->known_codes = codes;
 }
 
 /* Recodes the characters that start in text[*offset, stop), and moves *offset past them. */
@@ -163,7 +187,11 @@ recode_and_learn(Recoder *recoder, Span text, size_t *offset, size_t stop, uint8
 			break;
 
 		size_t code = code_of(recoder, character);
-		uint8_t symbol = recoder->known[code];
+
+		if (code >= recoder->known_codes && code < KNOWN_CODES)
+			make_room(recoder, code);
+
+		uint8_t symbol = recoder->known[smaller(code, recoder->known_codes)];
 
 		if (symbol == UNKNOWN)
 			symbol = recoder->symbol_of(recoder->context, character);
@@ -185,7 +213,7 @@ recode_piece(Recoder *recoder, Span text, size_t *offset, uint8_t *symbols)
 			stop++;
 
 		Span piece = {text.data + *offset, stop - *offset};
-		size_t count = recode_known_utf8(recoder->known, piece, symbols);
+		size_t count = recode_known_utf8(recoder, piece, symbols);
 
 		if (memchr(symbols, UNKNOWN, count) == NULL)
 		{
@@ -202,11 +230,7 @@ recode(Recoder *recoder, Span row, const Host *scratch)
 	if (is_ascii(row))
 		return row;
 	if (recoder->known == NULL)
-	{
-		recoder->known = host_zeroed(&recoder->host, KNOWN_CODES + 1, 1);
-		for (int ascii = 0; ascii < FIRST_GROUP; ascii++)
-			recoder->known[ascii] = (uint8_t) ascii;
-	}
+		make_room(recoder, 0);
 
 	uint8_t *symbols = host_allocate(scratch, row.length, 1);
 	size_t count = 0;

@@ -15,6 +15,7 @@ typedef struct Recoder
 
 	Host host; /* for those answers */
 	uint8_t *known;
+	size_t known_codes; /* those below this have an entry, and one more stands for the rest */
 } Recoder;
 
 extern bool is_ascii(Span row);
