@@ -2,43 +2,8 @@
  * Regex search over a packed column. Each machine has two kernels, which between them give every
  * thread about the same number of bytes, however the bytes are divided into rows.
  */
+#include "packed.cuh"
 #include "regex_machines.cuh"
-
-template <typename Engine>
-__device__ __forceinline__ void
-read_unit(const Engine &engine, typename Engine::State &state, uint4 unit)
-{
-#pragma unroll Engine::UNROLLED_WORDS
-	for (int word = 0; word < 4; word++, unit = make_uint4(unit.y, unit.z, unit.w, 0))
-#pragma unroll
-		for (uint32_t byte = 0; byte < 4; byte++)
-			engine.step(state, __byte_perm(unit.x, 0, 0x4440 + byte));
-}
-
-__device__ __forceinline__ const uint4 *
-first_unit(const PackedColumn &column, uint32_t row)
-{
-	return reinterpret_cast<const uint4 *>(column.text + packed_start(column.ends, row));
-}
-
-/* The first row that starts at or after an offset in the text. */
-__device__ __forceinline__ uint32_t
-first_row_from(const PackedColumn &column, uint64_t offset)
-{
-	uint32_t low = 0;
-	uint32_t high = column.rows;
-
-	while (low < high)
-	{
-		uint32_t middle = low + (high - low) / 2;
-
-		if (packed_start(column.ends, middle) < offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
 
 /*
  * Short rows. A thread takes the rows that start in its chunk of the text, and reads them as one

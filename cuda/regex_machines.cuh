@@ -27,9 +27,13 @@ struct AnyDfa
 	State start;
 	const uint8_t *table;
 
+	__device__ AnyDfa(const Machine *machine, const uint8_t *hottest)
+		: dfa(reinterpret_cast<const Dfa *>(machine)), start(dfa->start), table(hottest)
+	{
+	}
+
 	__device__ explicit AnyDfa(const RegexLaunch &launch)
-		: dfa(reinterpret_cast<const Dfa *>(launch.machine)), start(dfa->start),
-		  table(load_shared_table<uint8_t>(launch))
+		: AnyDfa(launch.machine, load_shared_table<uint8_t>(launch))
 	{
 	}
 
@@ -57,6 +61,12 @@ struct LargeDfa : AnyDfa
 	uint32_t classes;
 
 	__device__ explicit LargeDfa(const RegexLaunch &launch) : AnyDfa(launch), classes(dfa->classes)
+	{
+	}
+
+	/* With nothing shared, for a block whose threads run different machines. */
+	__device__ explicit LargeDfa(const Machine *machine)
+		: AnyDfa(machine, reinterpret_cast<const Dfa *>(machine)->class_of), classes(dfa->classes)
 	{
 	}
 
@@ -95,6 +105,11 @@ struct BitNfa
 	{
 	}
 
+	__device__ explicit BitNfa(const Machine *machine)
+		: nfa(reinterpret_cast<const Nfa *>(machine)), enterable(nfa->sets)
+	{
+	}
+
 	__device__ State first() const
 	{
 		State state;
@@ -119,3 +134,14 @@ struct BitNfa
 		nfa_step(nfa, &enterable[(size_t) symbol * WORDS], state.active, WORDS);
 	}
 };
+
+template <typename Engine>
+__device__ __forceinline__ void
+read_unit(const Engine &engine, typename Engine::State &state, uint4 unit)
+{
+#pragma unroll Engine::UNROLLED_WORDS
+	for (int word = 0; word < 4; word++, unit = make_uint4(unit.y, unit.z, unit.w, 0))
+#pragma unroll
+		for (uint32_t byte = 0; byte < 4; byte++)
+			engine.step(state, __byte_perm(unit.x, 0, 0x4440 + byte));
+}

@@ -22,4 +22,8 @@ struct GpuJob;
 
 extern Compaction gpu_compact(struct GpuJob *job, const uint8_t *flags, uint32_t rows);
 
+/* The same with another first kernel, which makes the bitmap and the counts from the bytes. */
+extern Compaction gpu_compact_with(struct GpuJob *job, const char *kernel, const uint8_t *bytes,
+                                   uint32_t rows);
+
 #endif

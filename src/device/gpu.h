@@ -81,6 +81,10 @@ extern void gpu_copy_in(GpuJob *job, void *device, const void *source, size_t si
 extern void gpu_download(GpuJob *job, void *target, const void *device, size_t size);
 extern void gpu_fill(GpuJob *job, void *device, uint8_t byte, size_t size);
 
+/* Takes an allocation from the job, to outlast it, or gives a kept one to a job to free. */
+extern void gpu_keep(GpuJob *job, const void *device);
+extern void gpu_adopt(GpuJob *job, const void *device);
+
 /* Every kernel takes one struct by value, which is copied before this returns. */
 extern void gpu_launch(GpuJob *job, const char *kernel, GpuGrid grid, const void *parameters);
 

@@ -93,11 +93,9 @@ byte_graph_cut(const ByteGraph *graph, const int64_t *costs, int64_t limit, int 
 		network.first_arc[tail_of(&network, arc)] = arc;
 	}
 
-	while (find_path(&network))
+	while (limit > 0 && find_path(&network))
 	{
 		limit -= fill_path(&network, limit);
-		if (limit == 0)
-			return -1;
 		host->check_cancel();
 	}
 
@@ -105,5 +103,10 @@ byte_graph_cut(const ByteGraph *graph, const int64_t *costs, int64_t limit, int 
 		if (network.reached_by[graph->edges[e].from] != UNREACHED &&
 		    network.reached_by[graph->edges[e].to] == UNREACHED)
 			cut[count++] = e;
-	return count;
+	host_release(host, network.room);
+	host_release(host, network.first_arc);
+	host_release(host, network.next_arc);
+	host_release(host, network.reached_by);
+	host_release(host, network.queue);
+	return limit > 0 ? count : -1;
 }

@@ -1,16 +1,13 @@
 #include <stdio.h>
 
 #include "device/compact.h"
-#include "regex/automaton.h"
+#include "regex/gpu_machine.h"
 #include "regex/gpu_plan.h"
 #include "regex/launch.h"
 
 /* A chunk of several rows evens out a warp's lanes, but a small batch must still fill the card. */
 #define LEAST_CHUNK_BYTES 256
 #define THREADS_PER_MULTIPROCESSOR 2048
-
-/* A DFA's round is calculated to take some 40 microseconds. */
-#define DFA_ROUNDS_PER_LAUNCH 512
 
 #define KERNEL_NAME_SIZE 32
 
@@ -23,90 +20,6 @@ typedef struct Plan
 	Compaction compaction;
 	uint32_t matches;
 } Plan;
-
-static bool
-dfa_is_valid(const Dfa *dfa, size_t size)
-{
-	size_t states = dfa->machine.states;
-
-	if (size < sizeof(Dfa) || dfa->classes > SYMBOLS || size != dfa_size(states, dfa->classes) ||
-	    dfa->start >= states)
-		return false;
-	for (int symbol = 0; symbol < SYMBOLS; symbol++)
-		if (dfa->class_of[symbol] >= dfa->classes)
-			return false;
-	for (size_t i = 0; i < states * dfa->classes; i++)
-		if (dfa->next[i] >= states)
-			return false;
-	return true;
-}
-
-static bool
-nfa_is_valid(const Nfa *nfa, size_t size)
-{
-	return size >= sizeof(Nfa) && nfa->words <= NFA_MAX_WORDS &&
-	       __builtin_popcount(nfa->words) == 1 && nfa->jumps <= nfa->words * 64 &&
-	       size == nfa_size(nfa->words, nfa->jumps);
-}
-
-static void
-share_table(GpuJob *job, Plan *plan, const void *table, size_t size)
-{
-	plan->launch.shared_table = gpu_upload(job, table, size);
-	plan->launch.shared_bytes = (uint32_t) size;
-}
-
-static void
-plan_dfa(GpuJob *job, Plan *plan, const Dfa *dfa)
-{
-	size_t states = dfa->machine.states;
-
-	plan->launch.rounds = DFA_ROUNDS_PER_LAUNCH;
-	if (states > SHARED_DFA_STATES)
-	{
-		plan->engine = "large_dfa";
-		share_table(job, plan, dfa->class_of, sizeof(dfa->class_of));
-		return;
-	}
-
-	size_t size = round_up(states * SHARED_DFA_STRIDE, PACKED_UNIT);
-	uint8_t *table = host_zeroed(&job->host, size, 1);
-
-	for (size_t state = 0; state < states; state++)
-		for (int symbol = 0; symbol < SYMBOLS; symbol++)
-			table[state * SHARED_DFA_STRIDE + symbol] =
-				(uint8_t) dfa->next[state * dfa->classes + dfa->class_of[symbol]];
-	plan->engine = "dfa";
-	share_table(job, plan, table, size);
-}
-
-static void
-plan_nfa(GpuJob *job, Plan *plan, const Nfa *nfa)
-{
-	static const char *const engines[] = {"nfa1", "nfa2", "nfa4", "nfa8"};
-
-	plan->engine = engines[__builtin_ctz(nfa->words)];
-	plan->launch.rounds = divide_up(DFA_ROUNDS_PER_LAUNCH, (size_t) nfa->words * (1 + nfa->jumps));
-	share_table(job, plan, nfa->sets, sizeof(uint64_t) * SYMBOLS * nfa->words);
-}
-
-static bool
-plan_machine(GpuJob *job, Plan *plan)
-{
-	const Machine *machine = (const Machine *) job->program.data;
-	size_t size = job->program.length;
-
-	if (size < sizeof(Machine))
-		return false;
-	if (machine->kind == MACHINE_DFA && dfa_is_valid((const Dfa *) machine, size))
-		plan_dfa(job, plan, (const Dfa *) machine);
-	else if (machine->kind == MACHINE_NFA && nfa_is_valid((const Nfa *) machine, size))
-		plan_nfa(job, plan, (const Nfa *) machine);
-	else
-		return false;
-	plan->launch.machine = gpu_upload(job, machine, size);
-	return true;
-}
 
 static void
 launch(GpuJob *job, const Plan *plan, const char *rows, size_t blocks)
@@ -154,8 +67,10 @@ step(GpuJob *job)
 
 	if (job->steps == 0)
 	{
-		if (rows == 0 || job->output_capacity < rows * sizeof(uint32_t) || !plan_machine(job, plan))
+		if (rows == 0 || job->output_capacity < rows * sizeof(uint32_t) ||
+		    !machine_is_valid(job->program))
 			return gpu_reject(job, "malformed regex request");
+		plan->engine = machine_upload(job, (const Machine *) job->program.data, &plan->launch);
 		plan->launch.column = gpu_upload_column(job, &job->columns[0]);
 
 		/* Room for a row in each unit, so that stray NULs cannot make a kernel overrun it. */

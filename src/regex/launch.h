@@ -15,6 +15,13 @@
 /* As many as fit in the 64 KB that a block can have on every supported card. */
 #define SHARED_DFA_STATES 240
 
+/* Where a thread must read a whole row or line by itself, a longer one is left to the CPU. */
+ANY_DEVICE size_t
+longest_for_thread(const Machine *machine)
+{
+	return machine->kind == MACHINE_DFA ? 8 * LONG_ROW_BYTES : LONG_ROW_BYTES;
+}
+
 /* How far the search of a long row has come, so that it can go on in the next launch. */
 typedef struct LongRow
 {

@@ -1,34 +1,48 @@
 #include "regex/matcher.h"
 #include "regex/lanes.h"
 
-/* Past this, the NFA is tried first: a larger DFA misses the cache and is slow to build. */
-#define SMALL_DFA_STATES 1024
-#define LARGE_DFA_STATES 32768
-
 /* The prefilter is judged after so many rows, and rests if it passed more than this share. */
 #define TRIAL_ROWS 1024
 #define USEFUL_PASS_RATE 0.5
 #define RESTING_ROWS (64 * TRIAL_ROWS)
 
+static bool
+can_read_raw_utf8(const Automaton *automaton)
+{
+	return automaton->encoding == ENCODING_UTF8 && automaton_ignores_groups(automaton);
+}
+
+const Machine *
+machine_build(const Automaton *automaton, int small_states, int large_states, const Host *keep,
+              const Host *scratch)
+{
+	bool raw_utf8 = can_read_raw_utf8(automaton);
+	const Machine *machine =
+		(Machine *) dfa_build(automaton, small_states, raw_utf8, keep, scratch);
+
+	if (machine == NULL)
+		machine = (Machine *) nfa_build(automaton, keep, scratch);
+	if (machine == NULL && large_states > small_states)
+		machine = (Machine *) dfa_build(automaton, large_states, raw_utf8, keep, scratch);
+	return machine;
+}
+
+bool
+machine_needs_recoder(const Machine *machine, const Automaton *automaton)
+{
+	return automaton->encoding != ENCODING_SINGLE_BYTE &&
+	       !(machine != NULL && machine->kind == MACHINE_DFA && can_read_raw_utf8(automaton));
+}
+
 Matcher *
 matcher_compile(const Automaton *automaton, Recoder *recoder, const Host *keep, const Host *scratch)
 {
 	Matcher *matcher = host_zeroed(keep, 1, sizeof(Matcher));
-	bool raw_utf8 = automaton->encoding == ENCODING_UTF8 && automaton_ignores_groups(automaton);
-	const Dfa *dfa = dfa_build(automaton, SMALL_DFA_STATES, raw_utf8, keep, scratch);
-	const Nfa *nfa = dfa == NULL ? nfa_build(automaton, keep, scratch) : NULL;
 
-	if (dfa == NULL && nfa == NULL)
-		dfa = dfa_build(automaton, LARGE_DFA_STATES, raw_utf8, keep, scratch);
-	if (dfa != NULL)
-	{
-		matcher->machine = &dfa->machine;
-		matcher->linked = dfa_link(dfa, keep);
-	}
-	else if (nfa != NULL)
-		matcher->machine = &nfa->machine;
-
-	if (automaton->encoding != ENCODING_SINGLE_BYTE && !(dfa != NULL && raw_utf8))
+	matcher->machine = machine_build(automaton, SMALL_DFA_STATES, LARGE_DFA_STATES, keep, scratch);
+	if (matcher->machine != NULL && matcher->machine->kind == MACHINE_DFA)
+		matcher->linked = dfa_link((const Dfa *) matcher->machine, keep);
+	if (machine_needs_recoder(matcher->machine, automaton))
 		matcher->recoder = recoder;
 
 	/* An anchored machine reads less of a row than a prefilter would. */

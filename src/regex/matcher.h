@@ -6,6 +6,17 @@
 #include "regex/prefilter.h"
 #include "regex/recode.h"
 
+/* Past this, the NFA is tried first: a larger DFA misses the cache and is slow to build. */
+#define SMALL_DFA_STATES 1024
+#define LARGE_DFA_STATES 32768
+
+/* A small DFA, or else an NFA, or else a large DFA, or else NULL. */
+extern const Machine *machine_build(const Automaton *automaton, int small_states, int large_states,
+                                    const Host *keep, const Host *scratch);
+
+/* Whether non-ASCII text must be recoded before that machine reads it. */
+extern bool machine_needs_recoder(const Machine *machine, const Automaton *automaton);
+
 typedef struct Matcher
 {
 	const Machine *machine; /* NULL if neither kind fits */

@@ -2,12 +2,12 @@
 #include "device/gpu.h"
 
 Compaction
-gpu_compact(GpuJob *job, const uint8_t *flags, uint32_t rows)
+gpu_compact_with(GpuJob *job, const char *kernel, const uint8_t *bytes, uint32_t rows)
 {
 	size_t blocks = divide_up(rows, (size_t) COMPACT_THREADS * 32);
 	size_t words = blocks * COMPACT_THREADS;
 	uint32_t *memory = gpu_allocate(job, (words + blocks + 1 + rows) * sizeof(uint32_t));
-	Compaction compaction = {.flags = flags, .rows = rows, .blocks = (uint32_t) blocks};
+	Compaction compaction = {.flags = bytes, .rows = rows, .blocks = (uint32_t) blocks};
 
 	if (memory == NULL)
 		return compaction;
@@ -16,8 +16,14 @@ gpu_compact(GpuJob *job, const uint8_t *flags, uint32_t rows)
 	compaction.count = memory + words + blocks;
 	compaction.numbers = memory + words + blocks + 1;
 
-	gpu_launch(job, "compact_ballot", (GpuGrid){blocks, COMPACT_THREADS, 0}, &compaction);
+	gpu_launch(job, kernel, (GpuGrid){blocks, COMPACT_THREADS, 0}, &compaction);
 	gpu_launch(job, "compact_scan", (GpuGrid){1, COMPACT_THREADS, 0}, &compaction);
 	gpu_launch(job, "compact_list", (GpuGrid){blocks, COMPACT_THREADS, 0}, &compaction);
 	return compaction;
+}
+
+Compaction
+gpu_compact(GpuJob *job, const uint8_t *flags, uint32_t rows)
+{
+	return gpu_compact_with(job, "compact_ballot", flags, rows);
 }

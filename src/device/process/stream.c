@@ -79,12 +79,28 @@ gpu_allocate(GpuJob *job, size_t size)
 	    !check(job, driver.cuMemAllocAsync(&address, larger(size, 1), driver.stream),
 	           "allocate GPU memory"))
 		return NULL;
+	gpu_adopt(job, (void *) address);
+	return (void *) address;
+}
 
+void
+gpu_adopt(GpuJob *job, const void *device)
+{
 	Allocation *allocation = host_allocate(&job->host, 1, sizeof(Allocation));
 
-	*allocation = (Allocation){address, job->allocations};
+	*allocation = (Allocation){(CUdeviceptr) device, job->allocations};
 	job->allocations = allocation;
-	return (void *) address; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+void
+gpu_keep(GpuJob *job, const void *device)
+{
+	Allocation **link = &job->allocations;
+
+	while (*link != NULL && (*link)->address != (CUdeviceptr) device)
+		link = &(*link)->next;
+	if (*link != NULL)
+		*link = (*link)->next;
 }
 
 void

@@ -111,6 +111,13 @@ atomicOr(T *address, emulator::Converted<T> value)
 }
 
 template <typename T>
+inline T
+atomicAnd(T *address, emulator::Converted<T> value)
+{
+	return atomicExch(address, *address & value);
+}
+
+template <typename T>
 T
 atomicCAS(T *address, emulator::Converted<T> expected, emulator::Converted<T> value)
 {
