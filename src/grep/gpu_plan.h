@@ -1,0 +1,14 @@
+/*
+ * Line search on the GPU. The program is a Machine, and the column's one row is the text, as its
+ * symbols. The output is a GrepReport.
+ */
+#ifndef GPUGREP_GREP_GPU_PLAN_H
+#define GPUGREP_GREP_GPU_PLAN_H
+
+#include "device/gpu.h"
+
+extern const GpuFamily grep_family;
+
+extern bool grep_self_check(const Host *host);
+
+#endif

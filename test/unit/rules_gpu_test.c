@@ -1,0 +1,134 @@
+/* The rule set kernels against the plain matcher, and against rows made to match. */
+#include <stdio.h>
+
+#include "rules/cargo.h"
+#include "rules/gpu_plan.h"
+#include "rules/launch.h"
+#include "rules_samples.h"
+#include "tap.h"
+
+static Unloading
+search(RuleSet *set, const Span *rows, size_t count, Matches *matches, const Host *host)
+{
+	Cargo cargo = rules_load(set, rows, count, host);
+
+	return rules_unload(set, rows, count, gpu_run(&rules_family, &cargo, host), matches, host);
+}
+
+static void
+test_generated(void)
+{
+	int wrong = 0;
+	int overflows = 0;
+	uint32_t traits = 0;
+
+	for (int i = 0; i < (is_quick() ? 4 : 12); i++)
+	{
+		Host host = heap_host_create();
+		RulesSample sample = random_rules(i == 0 ? 1 : 10 + random_below(60), 1 + random_below(100),
+		                                  i == 1 ? 50 : 100000, i % 2 * (1000 + i), &host);
+		Matches matches = {0};
+
+		for (size_t first = 0; wrong == 0 && first < sample.row_count; first += matches.rows)
+			wrong += search(sample.set, sample.rows + first, sample.row_count - first, &matches,
+			                &host) != UNLOADED ||
+			         matches.rows == 0 || !sample_agrees(&sample, first, &matches);
+		overflows += sample.set->gpu_overflows;
+		traits |= sample.set->index->traits;
+		heap_host_destroy(&host);
+	}
+	ok(wrong == 0, "generated rule sets agree with the plain matcher");
+	ok(traits == (RULE_DFA | RULE_NFA) && overflows > 0,
+	   "they reach both machines, and a full output");
+}
+
+/* Row r names `each` rules, from rule r on. */
+static bool
+finds_numbers(RuleSet *set, size_t count, uint32_t each, const Host *host)
+{
+	Span *rows = host_allocate(host, count, sizeof(Span));
+	Matches matches;
+
+	for (size_t row = 0; row < count; row++)
+	{
+		char *text = host_allocate(host, each, 16);
+
+		rows[row] = (Span){(uint8_t *) text, 0};
+		for (uint32_t i = each; i-- > 0;)
+			rows[row].length += sprintf(text + rows[row].length, "rule%zu.", row + i);
+	}
+
+	bool right = search(set, rows, count, &matches, host) == UNLOADED && matches.rows == count &&
+	             matches.starts[count] == count * each;
+
+	for (size_t i = 0; right && i < count * each; i++)
+		right = matches.rules[i] == i / each + i % each;
+	return right;
+}
+
+static void
+test_store(void)
+{
+	Host host = heap_host_create();
+	RuleSet *set = numbered_rules(300, 1, &host);
+	Span row = {(const uint8_t *) "rule7.", 6};
+	Matches matches;
+
+	ok(finds_numbers(set, 200, 2, &host) && gpu_last_run.copied_bytes > set->machine_bytes,
+	   "the first batch brings the machines");
+	ok(finds_numbers(set, 200, 2, &host) && gpu_last_run.copied_bytes < set->machine_bytes,
+	   "the next finds them there");
+	set->gpu_overflows = 4;
+	ok(finds_numbers(set, 100, 50, &host), "too many candidates for one slice are split up");
+	if (!is_quick())
+	{
+		for (int other = 2; other < 70; other++)
+			search(numbered_rules(1, other, &host), &row, 1, &matches, &host);
+		ok(search(set, &row, 1, &matches, &host) == UNLOAD_AGAIN, "other sets push them out");
+		ok(finds_numbers(set, 10, 1, &host), "and they are then sent again");
+	}
+	heap_host_destroy(&host);
+}
+
+static void
+test_malformed(void)
+{
+	Host host = heap_host_create();
+	RuleSet *set = numbered_rules(3, 0, &host);
+	Span row = {(const uint8_t *) "rule1.", 6};
+	Cargo cargo = rules_load(set, &row, 1, &host);
+	RuleIndex *index = (RuleIndex *) cargo.program.data;
+
+	index_view(index, index).entries[0].rule = 3;
+	ok(gpu_run(&rules_family, &cargo, &host).data == NULL, "an entry for no rule is refused");
+
+	cargo = rules_load(set, &row, 1, &host);
+	((Dfa *) set->rules[2].machine)->next[0] = UINT16_MAX;
+	ok(gpu_run(&rules_family, &cargo, &host).data == NULL, "a move to no state is refused");
+
+	struct
+	{
+		RulesReport report;
+		Pair pair;
+	} output = {{1}, {0, 3}};
+	Matches matches;
+
+	ok(rules_unload(set, &row, 1, (Span){(uint8_t *) &output, sizeof(output)}, &matches, &host) ==
+	       UNLOAD_MALFORMED,
+	   "a match of no rule is refused");
+	heap_host_destroy(&host);
+}
+
+int
+main(void)
+{
+	Host host = heap_host_create();
+
+	open_gpu();
+	ok(rules_self_check(&host), "the self-check passes");
+	heap_host_destroy(&host);
+	test_generated();
+	test_store();
+	test_malformed();
+	return done_testing();
+}

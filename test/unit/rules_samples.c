@@ -1,0 +1,105 @@
+#include <stdio.h>
+
+#include "regex_samples.h"
+#include "rules_samples.h"
+#include "tap.h"
+
+/* 'a.{gap}b' needs an NFA. */
+static Automaton *
+automaton_with_gap(int gap, const Host *host)
+{
+	SymbolSet *sequence = host_allocate(host, gap + 3, sizeof(SymbolSet));
+
+	for (int i = 0; i < gap + 3; i++)
+		sequence[i] = i < 2 ? symbols_between('a', 'a') : symbols_between(1, SYMBOLS - 1);
+	sequence[gap + 1] = symbols_between('b', 'b');
+	return automaton_of_sequence(sequence, gap + 3, host);
+}
+
+RulesSample
+random_rules(uint32_t rules, size_t rows, size_t long_share, uint64_t id, const Host *host)
+{
+	static const int lengths[] = {1, 2, 3, 5, 8, 12, 20, 40, 100};
+	const Automaton **automata = host_allocate(host, rules, sizeof(Automaton *));
+	RulesSample sample = {rule_set_create(rules, host), host_allocate(host, rows, sizeof(Span)),
+	                      rows, host_allocate(host, rows, rules)};
+
+	for (uint32_t rule = 0; rule < rules; rule++)
+	{
+		uint32_t kind = random_below(30);
+
+		automata[rule] = kind == 2 ? automaton_with_gap(30 << random_below(5), host)
+		                           : random_automaton(lengths[random_below(9)], host);
+		if (kind > 0)
+			rule_set_add(sample.set, rule, kind > 1 ? automata[rule] : NULL, true, NULL, host);
+	}
+	rule_set_finish(sample.set, id, host);
+	for (size_t row = 0; row < rows; row++)
+	{
+		sample.rows[row] =
+			random_row(automata[random_below(rules)], random_below(long_share) ? 40 : 70000, host);
+		for (uint32_t rule = 0; rule < rules; rule++)
+		{
+			const Rule *compiled = &sample.set->rules[rule];
+
+			sample.expected[row * rules + rule] =
+				compiled->present &&
+				(compiled->keys == NULL || plainly_matches(automata[rule], sample.rows[row], host));
+		}
+	}
+	return sample;
+}
+
+bool
+sample_agrees(const RulesSample *sample, size_t first, const Matches *matches)
+{
+	const RuleSet *set = sample->set;
+
+	for (size_t row = 0; row < matches->rows; row++)
+	{
+		uint32_t next = matches->starts[row];
+
+		for (uint32_t rule = 0; rule < set->count; rule++)
+		{
+			uint32_t unsure = set->rules[rule].machine == NULL ? MATCH_UNSURE : 0;
+			bool found = next < matches->starts[row + 1] && matches->rules[next] == (rule | unsure);
+			bool expected = sample->expected[(first + row) * set->count + rule];
+
+			if (expected ? !found : found && !unsure)
+				return false;
+			next += found;
+		}
+		if (next != matches->starts[row + 1])
+			return false;
+	}
+	return true;
+}
+
+Automaton *
+automaton_of_literal(const char *literal, const Host *host)
+{
+	int length = (int) strlen(literal);
+	SymbolSet *sequence = host_allocate(host, length, sizeof(SymbolSet));
+
+	for (int i = 0; i < length; i++)
+		sequence[i] = symbols_between(literal[i], literal[i]);
+	return automaton_of_sequence(sequence, length, host);
+}
+
+RuleSet *
+numbered_rules(uint32_t rules, uint64_t id, const Host *host)
+{
+	RuleSet *set = rule_set_create(rules, host);
+
+	for (uint32_t rule = 0; rule < rules; rule++)
+	{
+		Host scratch = heap_host_create();
+		char literal[32];
+
+		(void) snprintf(literal, sizeof(literal), "rule%u.", rule);
+		rule_set_add(set, rule, automaton_of_literal(literal, &scratch), true, NULL, &scratch);
+		heap_host_destroy(&scratch);
+	}
+	rule_set_finish(set, id, host);
+	return set;
+}
