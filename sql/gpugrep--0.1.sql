@@ -23,6 +23,20 @@ CREATE FUNCTION gpu_regex_match(source anyelement, col name, pattern text, flags
 COMMENT ON FUNCTION gpu_regex_match(anyelement, name, text, text)
     IS 'the rows of a table or view whose column matches a regex';
 
+CREATE FUNCTION gpu_regex_which(value text, patterns text[], flags text DEFAULT '')
+    RETURNS integer[]
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE
+    SUPPORT @extschema@.gpugrep_support;
+COMMENT ON FUNCTION gpu_regex_which(text, text[], text)
+    IS 'the positions of the regexes that match, batched across rows';
+
+CREATE FUNCTION gpu_grep(document text, pattern text, flags text DEFAULT '',
+                         invert boolean DEFAULT false, context integer DEFAULT 0)
+    RETURNS TABLE (line_no bigint, line text, matched boolean)
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE ROWS 100;
+COMMENT ON FUNCTION gpu_grep(text, text, text, boolean, integer)
+    IS 'the lines of one value that match a regex';
+
 CREATE TYPE gpu_regex_plan AS (error text, engine text, states integer, exact boolean,
                                literals text[]);
 COMMENT ON TYPE gpu_regex_plan IS 'the result of gpu_regex_explain';

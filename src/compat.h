@@ -20,11 +20,14 @@
 #define EXPLAIN_STATE_HEADER "commands/explain_state.h"
 #define EXECUTE_ONCE_PARAMETER
 #define EXECUTE_ONCE_ARGUMENT
+#define INHERIT_DISABLED_NODES(path, a, b)                                                         \
+	((path)->disabled_nodes = (a)->disabled_nodes + (b)->disabled_nodes)
 #else
 #define EXPLAIN_FORMAT_HEADER "commands/explain.h"
 #define EXPLAIN_STATE_HEADER "commands/explain.h"
 #define EXECUTE_ONCE_PARAMETER , bool execute_once
 #define EXECUTE_ONCE_ARGUMENT , execute_once
+#define INHERIT_DISABLED_NODES(path, a, b) ((void) 0)
 #endif
 
 #endif

@@ -7,6 +7,7 @@
 
 #include "batch/call_site.h"
 #include "batch/run.h"
+#include "batch/steady.h"
 
 typedef struct Posting
 {
@@ -43,6 +44,8 @@ has_options(const CallSite *site, const NullableDatum *args)
 	{
 		const NullableDatum *kept = &site->options[i];
 
+		if (site->steady >> i & 1)
+			continue;
 		if (kept->isnull != args[i].isnull ||
 		    (!kept->isnull &&
 		     !datum_image_eq(kept->value, args[i].value, site->by_value[i], site->lengths[i])))
@@ -83,9 +86,11 @@ call_site_of(const Kernel *kernel, FunctionCallInfo fcinfo)
 	if (function->fn_extra != NULL)
 		return function->fn_extra;
 	get_func_signature(function->fn_oid, &types, &count);
-	function->fn_extra =
-		call_site_create(kernel, types, count, PG_GET_COLLATION(), function->fn_mcxt);
-	return function->fn_extra;
+
+	CallSite *site = call_site_create(kernel, types, count, PG_GET_COLLATION(), function->fn_mcxt);
+
+	site->steady = steady_arguments(function);
+	return function->fn_extra = site;
 }
 
 static void

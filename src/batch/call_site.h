@@ -14,6 +14,7 @@ typedef struct CallSite
 	bool by_value[MAX_KERNEL_ARGS];
 
 	NullableDatum options[MAX_KERNEL_ARGS];
+	int steady; /* a bit for each of those that cannot change */
 	void *program;
 	MemoryContext program_memory;
 	MemoryContext single_memory; /* for run_single() */

@@ -8,10 +8,9 @@
 
 #include "batch/kernel.h"
 
-const char *const family_names[FAMILIES] = {[FAMILY_REGEX] = "regex",
-                                            [FAMILY_ALIGN] = "align",
-                                            [FAMILY_DIFF] = "diff",
-                                            [FAMILY_DISTANCE] = "distance"};
+const char *const family_names[FAMILIES] = {
+	[FAMILY_REGEX] = "regex",       [FAMILY_ALIGN] = "align", [FAMILY_DIFF] = "diff",
+	[FAMILY_DISTANCE] = "distance", [FAMILY_RULES] = "rules", [FAMILY_GREP] = "grep"};
 
 typedef struct StandIn
 {

@@ -31,6 +31,8 @@ typedef enum Family
 	FAMILY_ALIGN,
 	FAMILY_DIFF,
 	FAMILY_DISTANCE,
+	FAMILY_RULES,
+	FAMILY_GREP,
 	FAMILIES
 } Family;
 
@@ -41,7 +43,8 @@ typedef enum Verdict
 {
 	VERDICT_FALSE,
 	VERDICT_TRUE,
-	VERDICT_UNSURE /* result() will recheck it */
+	VERDICT_UNSURE, /* result() will recheck it */
+	VERDICT_NULL    /* only among a batch's verdicts */
 } Verdict;
 
 typedef struct Batch

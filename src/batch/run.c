@@ -197,6 +197,12 @@ run_finish(Run *run)
 	MemoryContextSwitchTo(caller);
 }
 
+void
+run_count_recheck(const Run *run)
+{
+	count(run, COUNT_RECHECKS, 1);
+}
+
 Datum
 run_result(Run *run, int row, ReturnSetInfo *set)
 {
@@ -206,7 +212,7 @@ run_result(Run *run, int row, ReturnSetInfo *set)
 		return (Datum) 0;
 	}
 	if (run->batch.verdicts != NULL && run->batch.verdicts[row] == VERDICT_UNSURE)
-		count(run, COUNT_RECHECKS, 1);
+		run_count_recheck(run);
 	return run->kernel->result(run->program, &run->batch, row);
 }
 

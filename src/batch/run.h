@@ -35,6 +35,9 @@ extern void run_finish(Run *run);
 /* A row's value. A set-returning kernel adds its rows to `set`, which is otherwise NULL. */
 extern Datum run_result(Run *run, int row, ReturnSetInfo *set);
 
+/* For a caller that reads the batch's results itself, and leaves one to the server. */
+extern void run_count_recheck(const Run *run);
+
 /* A batch of one, made in `memory`. Only the first text_count arguments are read. */
 extern Datum run_single(const Kernel *kernel, void *program, const NullableDatum *args,
                         MemoryContext memory, Tally *tally, ReturnSetInfo *set);

@@ -5,8 +5,11 @@
 #include "optimizer/optimizer.h"
 
 #include "batch/stats.h"
+#include "batch/steady.h"
 #include "executor/node.h"
 #include "functions/module.h"
+#include "functions/rules_kernel.h"
+#include "join/join.h"
 
 PG_MODULE_MAGIC;
 
@@ -24,7 +27,10 @@ _PG_init(void)
 	kernel_register(&diff_stats_kernel);
 	kernel_register(&diff_unified_kernel);
 	kernel_register(&edit_distance_kernel);
+	kernel_register(&regex_which_kernel);
 	operators_init();
+	steady_init();
+	join_planner_init();
 	executor_hooks_init();
 }
 

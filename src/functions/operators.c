@@ -7,7 +7,7 @@
 #include "utils/fmgroids.h"
 
 #include "functions/module.h"
-#include "functions/pattern.h"
+#include "functions/operators.h"
 #include "functions/regex_cache.h"
 
 /* About 300 short rows. The server's LIKE is through fewer before a batch is set up. */
@@ -55,6 +55,23 @@ verdict(void *program, Batch *batch, int row)
 	return Int32GetDatum(batch->verdicts[row]);
 }
 
+static Kernel kernels[] = {
+	[PATTERN_REGEX] = {.prepare = prepare_regex},
+	[PATTERN_REGEX_ICASE] = {.prepare = prepare_regex_icase},
+	[PATTERN_LIKE] = {.prepare = prepare_like},
+	[PATTERN_ILIKE] = {.prepare = prepare_ilike},
+};
+
+bool
+kernel_pattern_kind(const Kernel *kernel, PatternKind *kind)
+{
+	*kind = PATTERN_REGEX;
+	for (size_t i = 0; i < lengthof(kernels); i++)
+		if (kernel == &kernels[i])
+			*kind = i;
+	return kernel == &kernels[*kind] || kernel == &regex_match_kernel;
+}
+
 void
 operators_init(void)
 {
@@ -75,12 +92,6 @@ operators_init(void)
 		{F_TEXTICLIKE, PATTERN_ILIKE},
 		{F_TEXTICNLIKE, PATTERN_ILIKE, true},
 	};
-	static Kernel kernels[] = {
-		[PATTERN_REGEX] = {.prepare = prepare_regex},
-		[PATTERN_REGEX_ICASE] = {.prepare = prepare_regex_icase},
-		[PATTERN_LIKE] = {.prepare = prepare_like},
-		[PATTERN_ILIKE] = {.prepare = prepare_ilike},
-	};
 
 	for (size_t i = 0; i < lengthof(kernels); i++)
 	{
@@ -94,6 +105,10 @@ operators_init(void)
 		kernels[i] = kernel;
 	}
 	for (size_t i = 0; i < lengthof(functions); i++)
+	{
 		kernel_register_operator(functions[i].function, QUANTIFIER_NONE,
 		                         &kernels[functions[i].kind], functions[i].negated);
+		if (functions[i].function != F_REGEXP_LIKE_TEXT_TEXT_TEXT)
+			quantifiers_register(functions[i].function, functions[i].kind, functions[i].negated);
+	}
 }

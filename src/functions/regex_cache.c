@@ -126,16 +126,15 @@ regex_acquire(text *pattern, const text *flags, Oid collation)
 }
 
 /* These errors come from pure computation, with nothing held for a subtransaction to release. */
-Regex *
-regex_try_to_acquire(text *pattern, const text *flags, Oid collation, char **error)
+char *
+regex_try(void (*work)(void *argument), void *argument)
 {
 	MemoryContext caller = CurrentMemoryContext;
-	Regex *volatile regex = NULL;
+	char *volatile error = NULL;
 
-	*error = NULL;
 	PG_TRY();
 	{
-		regex = regex_acquire(pattern, flags, collation);
+		work(argument);
 	}
 	PG_CATCH();
 	{
@@ -143,9 +142,34 @@ regex_try_to_acquire(text *pattern, const text *flags, Oid collation, char **err
 		    geterrcode() != ERRCODE_INVALID_PARAMETER_VALUE)
 			PG_RE_THROW();
 		MemoryContextSwitchTo(caller);
-		*error = CopyErrorData()->message;
+		error = CopyErrorData()->message;
 		FlushErrorState();
 	}
 	PG_END_TRY();
-	return regex;
+	return error;
+}
+
+typedef struct Attempt
+{
+	text *pattern;
+	const text *flags;
+	Oid collation;
+	Regex *regex;
+} Attempt;
+
+static void
+attempt_to_acquire(void *argument)
+{
+	Attempt *attempt = argument;
+
+	attempt->regex = regex_acquire(attempt->pattern, attempt->flags, attempt->collation);
+}
+
+Regex *
+regex_try_to_acquire(text *pattern, const text *flags, Oid collation, char **error)
+{
+	Attempt attempt = {pattern, flags, collation};
+
+	*error = regex_try(attempt_to_acquire, &attempt);
+	return attempt.regex;
 }

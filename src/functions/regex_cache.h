@@ -26,6 +26,9 @@ typedef struct Regex
 extern Regex *regex_acquire(text *pattern, const text *flags, Oid collation);
 extern Regex *regex_acquire_source(const RegexSource *source);
 
+/* Runs some compiling. Returns NULL, or the message if a pattern or a flag is bad. */
+extern char *regex_try(void (*work)(void *argument), void *argument);
+
 /* For a bad pattern or flag, returns NULL and the error's message. */
 extern Regex *regex_try_to_acquire(text *pattern, const text *flags, Oid collation, char **error);
 

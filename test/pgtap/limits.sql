@@ -56,6 +56,11 @@ SELECT is_cancelled($$SELECT gpu_regex_match(left(line, 100001), '^(.*)(.*)(.*)\
                     'a recheck');
 SELECT is_cancelled($$SELECT count(gpu_regex_explain(n || '|a.{255}b.{255}a.{100}b'))
                       FROM generate_series(1, 100000) n$$, 'compiling');
+SELECT is_cancelled($$SELECT gpu_regex_which('a', ARRAY(SELECT 'a.{12}' || n FROM generate_series(1, 99999) n))$$,
+                    'compiling a rule set');
+SELECT is_cancelled($$SELECT gpu_regex_which(repeat(repeat('ab', 1000), 5000),
+                                             array_fill('[a-z][^a-z]'::text, '{1000}'))$$, 'a rule set');
+SELECT is_cancelled($$SELECT count(*) FROM gpu_grep(repeat(repeat(E'\n', 1000), 50000), '')$$, 'gpu_grep');
 RESET statement_timeout;
 SELECT batched($$SELECT * FROM hard WHERE gpu_regex_match(line, '^a')$$, 'the connection carries on');
 

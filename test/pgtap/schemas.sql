@@ -12,6 +12,8 @@ INSERT INTO calls VALUES
     ($$SELECT * FROM %1$s.gpu_regex_match(ARRAY['a', 'b'], 'b')$$, '(2,b)'),
     ($$SELECT * FROM %1$s.gpu_regex_match(NULL::%2$s, 'new.line', 'n')$$, '(tea,ten)'),
     ($$SELECT exact FROM %1$s.gpu_regex_explain('(a)\1')$$, '(f)'),
+    ($$SELECT %1$s.gpu_regex_which("old line", '{^t,at}') FROM %2$s$$, '({1})({2})({})'),
+    ($$SELECT line_no FROM %2$s, %1$s.gpu_grep("old line", 'ea')$$, '(1)(1)'),
     ($$SELECT %1$s.gpu_sw_score("old line", 'tea') FROM %2$s$$, '(6)(2)(4)'),
     ($$SELECT * FROM %1$s.gpu_sw_score(ARRAY['te'], 'tea')$$, '(1,4)'),
     ($$SELECT score FROM %1$s.gpu_sw_score(NULL::%2$s, 'old line', 'tea')$$, '(6)(2)(4)'),

@@ -1,0 +1,91 @@
+/* The GpuPatternJoin node while it runs. */
+#ifndef GPUGREP_JOIN_STATE_H
+#define GPUGREP_JOIN_STATE_H
+
+#include "batch/run.h"
+#include "executor/node.h"
+#include "functions/rules_kernel.h"
+#include "join/join.h"
+
+/* Copies of one child's rows, column by column within each row. */
+typedef struct Rows
+{
+	MemoryContext memory;
+	int count;
+	int capacity;
+	Datum *values;
+	bool *nulls;
+} Rows;
+
+/* A child, and where its columns lie in the scan tuple. */
+typedef struct Side
+{
+	PlanState *child;
+	int first_column;
+	int width;
+} Side;
+
+#define NO_TEXT (-1)
+
+/* Outer rows that are searched as one batch. */
+typedef struct Probe
+{
+	Rows rows;
+	int *places; /* by row: in the batch, or NO_TEXT */
+	Run run;
+} Probe;
+
+typedef struct PatternJoin
+{
+	CustomScanState node;
+	JoinType type;
+	Kernel kernel;
+	Side outer;
+	Side inner;
+	List *arguments; /* ExprStates, as in JoinList */
+	ExprState *conditions;
+	ExprState *others;
+
+	Rows rule_rows;
+	Rules *rules; /* NULL until the inner side is read. Rows past MOST_RULES are not in it. */
+	bool *rule_matched;
+	int next_unmatched; /* in a right join's last phase */
+
+	Demand demand;
+	bool harmless;    /* the outer plan may be read ahead whatever the demand */
+	size_t allowance; /* for the next probe; it starts small, for LIMIT's sake */
+	bool exhausted;
+	Probe probes[2];
+	Probe *current;
+	Probe *following; /* gathered while the GPU works on the current one */
+
+	int row;          /* in the current probe */
+	bool row_is_open; /* it may yet give output */
+	bool row_matched;
+	RowMatches matches;
+	int next_match; /* in those, and then in the rows past MOST_RULES */
+
+	Tally tally;
+} PatternJoin;
+
+/* inputs.c */
+extern void judge_outer_plan(PatternJoin *join);
+extern void read_rules(PatternJoin *join);
+extern void start_probe(PatternJoin *join, Probe *probe);
+extern void rows_clear(Rows *rows);
+
+/* Puts a row into the scan tuple. */
+static inline void
+load_row(PatternJoin *join, const Side *side, const Rows *rows, int row)
+{
+	TupleTableSlot *slot = join->node.ss.ss_ScanTupleSlot;
+	size_t first = (size_t) row * side->width;
+
+	for (int i = 0; i < side->width; i++)
+	{
+		slot->tts_values[side->first_column + i] = rows->values[first + i];
+		slot->tts_isnull[side->first_column + i] = rows->nulls[first + i];
+	}
+}
+
+#endif

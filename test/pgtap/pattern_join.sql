@@ -1,0 +1,133 @@
+-- The GpuPatternJoin node against the server's nested loop.
+\ir helpers.psql
+LOAD 'gpugrep';
+SET gpugrep.enable_operators = on;
+CALL create_logs('logs', 1000);
+CREATE TABLE rules AS
+SELECT n AS id, (ARRAY['sshd', 'cron', NULL])[1 + n % 3] AS source, (ARRAY['', 'i', NULL, ''])[1 + n % 4] AS flags,
+       CASE n WHEN 1 THEN 'FAILED' WHEN 2 THEN NULL WHEN 3 THEN '^$' WHEN 4 THEN '(\d)\1$' WHEN 5 THEN 'never'
+              WHEN 6 THEN 'user7 ' ELSE format('user%s ', n) END AS pattern
+FROM generate_series(1, 20) n;
+ANALYZE rules;
+
+CREATE FUNCTION join_type(query text) RETURNS text LANGUAGE sql AS $$
+    SELECT jsonb_path_query_first(plan_of(query),
+        'strict $.** ? (@."Custom Plan Provider" == "GpuPatternJoin")."Join Type"') #>> '{}'
+$$;
+
+-- The join's type, if the node gave the right rows on the chosen device.
+CREATE FUNCTION joins(query text, type text, description text) RETURNS text LANGUAGE sql AS $$
+    SELECT is(coalesce(difference(query), CASE WHEN join_type(query) IS NULL THEN 'stock'
+                  WHEN devices_used() <> current_setting('gpugrep.device') THEN 'ran on ' || devices_used()
+                  ELSE join_type(query) END), type, description)
+$$;
+
+CREATE FUNCTION rows_per_batch() RETURNS numeric LANGUAGE sql AS $$
+    SELECT sum(rows) / sum(batches) FROM gpugrep_stats WHERE kernel = 'rules'
+$$;
+
+SELECT joins('SELECT l.*, r.id AS rule, r.pattern FROM ' || tables, type, tables) FROM (VALUES
+    ('logs l JOIN rules r ON l.line ~ r.pattern', 'Inner'),
+    ('rules r, logs l WHERE l.line ~* r.pattern', 'Inner'),
+    ('logs l JOIN rules r ON gpu_regex_match(l.line, r.pattern)', 'Inner'),
+    ('logs l JOIN rules r ON gpu_regex_match(l.line, r.pattern, r.flags)', 'Inner'),
+    ($$logs l JOIN rules r ON regexp_like(upper(l.line), r.pattern || '.', 'i')$$, 'Inner'),
+    ($$logs l JOIN rules r ON l.line LIKE '%' || r.pattern || '%'$$, 'Inner'),
+    ($$logs l JOIN rules r ON l.line ILIKE '%' || r.pattern || '%'$$, 'Inner'),
+    ('logs l JOIN rules r ON l.line ~ r.pattern AND l.source <> r.source', 'Inner'),
+    ('logs l LEFT JOIN rules r ON l.line ~ r.pattern', 'Left'),
+    ('logs l LEFT JOIN rules r ON l.line ~ r.pattern AND l.id % 2 = 0 AND l.id > r.id', 'Left'),
+    ('logs l LEFT JOIN rules r ON l.line ~ r.pattern WHERE r.source IS NULL OR l.id < 50', 'Left'),
+    ('rules r LEFT JOIN logs l ON l.line ~ r.pattern', 'Right'),
+    ('logs l LEFT JOIN (SELECT id, coalesce(pattern, source) AS pattern FROM rules) r ON l.line ~ r.pattern', 'Left'),
+    ('logs l LEFT JOIN rules r ON l.line ~ r.pattern LEFT JOIN rules s ON s.id = r.id + 1', 'Left'),
+    ('logs l JOIN rules r ON l.line !~ r.pattern', 'stock'),
+    ('logs l JOIN rules r ON l.line ~ (r.pattern || l.id % 1) OR r.id = 1', 'stock'),
+    ('logs l JOIN rules r ON l.line ~ r.pattern AND random() + l.id + r.id > 0', 'stock'),
+    ('logs l JOIN rules r ON l.line ~ r.pattern FOR UPDATE OF l', 'stock')) c(tables, type);
+
+SELECT joins($$SELECT id FROM logs WHERE EXISTS (SELECT FROM rules WHERE line ~ pattern)$$, 'Semi', 'EXISTS');
+SELECT joins($$SELECT id FROM logs WHERE NOT EXISTS (SELECT FROM rules WHERE line ~ pattern)$$, 'Anti', 'NOT EXISTS');
+SELECT joins($$SELECT l, r, l.ctid AS place FROM logs l LEFT JOIN rules r ON line ~ pattern$$, 'Left',
+             'whole rows and system columns');
+SELECT joins($$SELECT r.id, count(*) FROM logs JOIN rules r ON line ~ pattern GROUP BY 1$$, 'Inner', 'grouped');
+SELECT cmp_ok(rows_per_batch(), '>', 100.0, 'in batches');
+SELECT is(coalesce(difference(query), join_type(query)), type, description) FROM (VALUES
+    ('logs l LEFT JOIN rules r ON line ~ pattern AND r.id + r.id < 0', 'Left', 'no rules'),
+    ('rules r LEFT JOIN logs l ON line ~ pattern AND l.id + l.id < 0', 'Right', 'no rows')) c(tables, type, description),
+    concat('SELECT l.id, r.id AS rule FROM ', tables) query;
+SET cpu_tuple_cost = 1; -- so that the node pays for few rows
+SELECT joins($$SELECT n, (SELECT count(*) FROM logs l JOIN rules r ON line ~ pattern
+                          WHERE r.id <> n AND l.id + 0 < 5 * n) FROM generate_series(3, 7) n$$, 'Inner', 'rescans');
+RESET cpu_tuple_cost;
+
+CREATE INDEX ON logs (id);
+SELECT joins($$SELECT array_agg(id) FROM (SELECT l.id FROM logs l JOIN rules r ON line ~ pattern
+                                          ORDER BY l.id DESC LIMIT 300) q$$, 'Inner', 'the outer order is kept');
+DROP INDEX logs_id_idx;
+
+BEGIN;
+DECLARE c SCROLL CURSOR FOR SELECT l.id FROM logs l JOIN rules r ON line ~ pattern;
+MOVE 100 IN c;
+FETCH c \gset forward_
+MOVE 50 IN c;
+FETCH RELATIVE -50 IN c \gset backward_
+COMMIT;
+SELECT is(:backward_id, :forward_id, 'a cursor can go backwards');
+
+-- The text of a row past the limit cannot be computed. For so few, the node must be made to pay.
+SET cpu_tuple_cost = 1;
+SELECT joins($$SELECT l.id FROM logs l LEFT JOIN rules r ON line || 1 / (60 - l.id) ~ pattern LIMIT 50$$,
+             'Left', 'LIMIT reaches no later error');
+RESET cpu_tuple_cost;
+SELECT joins($$SELECT l.id FROM logs l LEFT JOIN rules r ON line ~ pattern LIMIT 800$$, 'Left', 'LIMIT');
+SELECT cmp_ok(rows_per_batch(), '>', 20.0, 'still batches what is harmless');
+
+SET parallel_setup_cost = 0;
+SET parallel_tuple_cost = 0;
+SET min_parallel_table_scan_size = 0;
+SET max_parallel_workers_per_gather = 2;
+\set query '$$SELECT l.id, r.id AS rule FROM logs l LEFT JOIN rules r ON line ~ pattern$$'
+SELECT joins(:query, 'Left', 'in parallel');
+SELECT ok(has_node(:query, 'Gather'), 'under a Gather');
+SET max_parallel_workers_per_gather = 0;
+
+SET gpugrep.enable_operators = off;
+SELECT is(join_type(:query), NULL, 'enable_operators keeps it from ~');
+SET gpugrep.enable_operators = on;
+
+-- The planner expects 1000 rows of a series whose end it cannot see.
+SELECT joins($$SELECT l.id, r.n FROM logs l JOIN (
+                   SELECT n, CASE WHEN n > 99998 THEN 'key' END AS pattern
+                   FROM generate_series(1, (SELECT 100003)) n OFFSET 0) r ON line ~ pattern
+               WHERE l.id + 0 < 9$$,
+             'Inner', 'more rules than a set may have');
+
+INSERT INTO rules VALUES (21, 'wrong', '', 'a(');
+SELECT throws_ok('SELECT count(*) FROM logs JOIN rules ON line ~ pattern', '2201B',
+                 'invalid regular expression: parentheses () not balanced', 'a bad pattern fails as ever');
+SELECT joins($$SELECT l.id, r.id AS rule FROM logs l JOIN rules r ON l.source > r.source AND line ~ pattern$$,
+             'Inner', 'but not if another condition guards it');
+UPDATE rules SET pattern = 'a', flags = 'z' WHERE id = 21;
+SELECT throws_ok('SELECT count(*) FROM logs JOIN rules ON gpu_regex_match(line, pattern, flags)', '22023',
+                 NULL, 'and so does a bad flag');
+
+-- A hidden rule is bad, and a hidden row would fail in the join's other condition.
+UPDATE rules SET pattern = 'secret(' WHERE id = 21;
+DROP ROLE IF EXISTS join_reader;
+CREATE ROLE join_reader;
+GRANT SELECT ON logs, rules TO join_reader;
+ALTER TABLE logs ENABLE ROW LEVEL SECURITY;
+ALTER TABLE rules ENABLE ROW LEVEL SECURITY;
+CREATE POLICY visible ON logs USING (source <> 'cron');
+CREATE POLICY visible ON rules USING (source IS DISTINCT FROM 'wrong');
+SET ROLE join_reader;
+SELECT joins($$SELECT l.id, r.id AS rule FROM logs l JOIN rules r
+               ON line ~ pattern AND r.id / (l.id % 3 - 1) <> 0$$, 'Inner', 'row-level security comes first');
+SELECT is(sum(rows), (SELECT count(line) FROM logs)::numeric, 'and hidden rows are never searched')
+FROM gpugrep_stats WHERE kernel = 'rules';
+RESET ROLE;
+DROP OWNED BY join_reader;
+DROP ROLE join_reader;
+
+SELECT * FROM finish();

@@ -1,0 +1,98 @@
+-- gpu_regex_which, and the server's operators under ANY and ALL.
+\ir helpers.psql
+CALL create_logs('logs', 1500);
+CREATE TABLE rules AS
+SELECT n AS id, CASE n WHEN 1 THEN '(?i)FAILED password.*port \d+7$' WHEN 2 THEN '^$' WHEN 3 THEN NULL
+                       WHEN 4 THEN '(\d)\1$' WHEN 5 THEN '^\w+ \w+ pour' WHEN 6 THEN '[a-f].{20}9'
+                       ELSE format('user%s from .*\.%s', n, n % 10) END AS pattern
+FROM generate_series(1, 120) n;
+\set patterns '(ARRAY(SELECT pattern FROM rules ORDER BY id))'
+
+CREATE TABLE classified AS
+SELECT l.id, CASE WHEN line IS NOT NULL THEN coalesce(found, '{}') END AS found
+FROM logs l LEFT JOIN (
+    SELECT m.id, array_agg(r.id ORDER BY r.id) AS found
+    FROM rules r, LATERAL (SELECT id FROM logs WHERE line ~ pattern OFFSET 0) m GROUP BY 1) m USING (id);
+
+CREATE FUNCTION work() RETURNS gpugrep_stats LANGUAGE sql AS $$
+    SELECT * FROM gpugrep_stats WHERE kernel = 'rules' AND device = current_setting('gpugrep.device')
+$$;
+
+SELECT is(gpu_regex_which('a', '{}'), '{}', 'no rules');
+SELECT is(gpu_regex_which('ab', ARRAY['b', NULL, 'c', '', 'b']), '{1,4,5}', 'positions');
+SELECT is(gpu_regex_which('a', '{NULL}'), '{}', 'a NULL pattern never matches');
+SELECT is(gpu_regex_which('ab', '[5:6]={c,b}'), '{2}', 'lower bounds are ignored');
+SELECT is(gpu_regex_which('AB', '{b,(?c)b}', 'i'), '{1}', 'flags apply to every rule');
+SELECT is(gpu_regex_which(E'a\r\nb', '{^b,a$,a\\r$}', 'n'), '{1,3}', 'as they do in regexp_like');
+SELECT is(num_nulls(gpu_regex_which(NULL, '{a}'), gpu_regex_which('a', NULL), gpu_regex_which('a', '{a}', NULL)),
+          3, 'a NULL argument gives NULL');
+SELECT is(gpu_regex_which(repeat('x', 100000) || 'needle' || repeat('y', 100000), ARRAY['needle', 'needles', 'x$', 'e.{30}y']),
+          '{1,4}', 'a long row');
+
+SELECT throws_ok($$SELECT gpu_regex_which('a', '{a,NULL,b(,c(}')$$, '2201B',
+                 'pattern 3, "b(": invalid regular expression: parentheses () not balanced',
+                 'a bad pattern is named');
+SELECT throws_ok($$SELECT gpu_regex_which('a', '{a}', 'z')$$, '22023', NULL, 'a bad flag');
+SELECT throws_ok($$SELECT gpu_regex_which('a', '{{a},{b}}')$$, '2202E', NULL, 'two dimensions');
+SELECT throws_ok($$SELECT gpu_regex_which('a', array_fill('('::text, '{100001}'))$$, '54000',
+                 '100001 patterns are more than the limit of 100000', 'too many are refused unread');
+SELECT is(gpu_regex_which('a', array_fill(NULL::text, '{99999}') || '{a}'), '{100000}', 'the limit itself');
+SELECT lives_ok($$SELECT gpu_regex_which(line, '{(}') FROM logs WHERE id < 0$$, 'no row, no error');
+
+SELECT gpugrep_stats_reset() \gset
+CREATE TABLE actual AS SELECT id, gpu_regex_which(line, :patterns) AS found FROM logs;
+SELECT bag_eq('TABLE actual', 'TABLE classified', 'a table is classified');
+SELECT ok(rows = (SELECT count(line) FROM logs) AND batches < rows / 50 AND rechecks BETWEEN 1 AND rows - 1
+          AND devices_used() = device, 'in batches, on the chosen device, with rechecks only for some')
+FROM work();
+
+UPDATE actual SET found = NULL WHERE id <= 100;
+UPDATE actual a SET found = gpu_regex_which(line, :patterns) FROM logs l WHERE a.id = l.id AND a.id <= 100;
+SELECT bag_eq('TABLE actual', 'TABLE classified', 'and so is an unbatched update');
+
+-- Arrays of one size that replace each other, and may well have one address.
+SELECT results_eq($$SELECT gpu_regex_which('2', ARRAY[(n % 3)::text]) FROM generate_series(1, 5) n$$,
+                  $$VALUES ('{}'::integer[]), ('{1}'), ('{}'), ('{}'), ('{1}')$$, 'patterns that vary by row');
+SELECT results_eq($$SELECT (SELECT gpu_regex_which('2', ARRAY(SELECT n::text))) FROM generate_series(1, 3) n$$,
+                  $$VALUES ('{}'::integer[]), ('{1}'), ('{}')$$, 'patterns from a correlated subquery');
+CREATE FUNCTION one_by_one() RETURNS SETOF integer[] LANGUAGE plpgsql AS $$
+DECLARE
+    patterns text[];
+BEGIN
+    FOR n IN 1 .. 3 LOOP
+        patterns := ARRAY[n::text];
+        RETURN NEXT gpu_regex_which('2', patterns);
+    END LOOP;
+END $$;
+SELECT results_eq('SELECT one_by_one()', $$VALUES ('{}'::integer[]), ('{1}'), ('{}')$$, 'patterns in a variable');
+
+SELECT is((SELECT sum(cardinality(gpu_regex_which(line, array_fill(''::text, '{3000}')))) FROM logs WHERE id <= 300),
+          (SELECT 3000 * count(line) FROM logs WHERE id <= 300), 'more matches than a batch can hold');
+SELECT is(count(gpu_regex_which('a', ARRAY[n::text])), 80::bigint, 'many sets') FROM generate_series(1, 80) n;
+SELECT cmp_ok(count(*), '<', 40::bigint, 'are not all kept')
+FROM pg_backend_memory_contexts WHERE name = 'gpugrep rules';
+SELECT bag_eq(format('SELECT id, gpu_regex_which(line, %s) FROM logs', :'patterns'), 'TABLE classified',
+              'and an old one comes back');
+
+SET gpugrep.enable_operators = on;
+SELECT batched(format('SELECT id, line %s %s (%L::text[]) FROM logs WHERE id < 200', operator, quantifier, patterns),
+               format('%s %s (%s)', operator, quantifier, patterns))
+FROM (VALUES ('~', '{key,user1,(\\d)\\1}'), ('!~', '{port,o,NULL}'), ('~*', '{{KEY},{NULL}}'),
+             ('!~*', '{DÉLAI,FROM}'), ('LIKE', '{%key%,%1,""}'), ('NOT LIKE', '{%for%,NULL}'),
+             ('ILIKE', '{failed%,%DÉPASSÉ%}'), ('NOT ILIKE', '{%PORT%,%_,NULL}')) o(operator, patterns),
+     unnest('{ANY, ALL}'::text[]) quantifier;
+SELECT batched(format('SELECT id FROM logs WHERE %s', condition), condition)
+FROM unnest(ARRAY[$$line ~ ANY ('{key,NULL}')$$, $$NOT line ~ ALL ('{key,NULL}')$$,
+                  $$line !~ ANY ('{key,NULL}') OR line ~ ANY ('{"^T",^s}')$$,
+                  $$line ~ ANY (ARRAY(SELECT pattern FROM rules WHERE id < 30))$$,
+                  $$line::varchar LIKE ANY ('{%key%,%7}'::varchar[])$$,
+                  $$line LIKE ANY (ARRAY(SELECT '%user' || n || ' %' FROM generate_series(1, 40) n))$$]) condition;
+SELECT cmp_ok(rechecks, '<', rows, 'many LIKE patterns are compiled once the rows are many') FROM work();
+SELECT is(difference(format('SELECT id, %s FROM logs', condition)), NULL, condition)
+FROM unnest(ARRAY[$$line ~ ANY ('{}')$$, $$line ~ ALL ('{}')$$, 'line ~ ANY (NULL::text[])',
+                  $$line ~ ANY ('{"",(}')$$, $$line LIKE ANY ('{%,%\\}')$$,
+                  $$line ~ ANY (array_fill(''::text, '{100001}')) AND id = 1$$]) condition;
+SELECT throws_ok($$SELECT count(*) FROM logs WHERE line ~ ANY ('{key,(}')$$, '2201B',
+                 'invalid regular expression: parentheses () not balanced', 'a bad pattern that is reached');
+
+SELECT * FROM finish();
