@@ -12,8 +12,10 @@ SELECT set_eq('SELECT op || content FROM edits WHERE id = 9', ARRAY['=Failed', '
               'a view with a lateral call');
 
 INSERT INTO notes VALUES (1001, 'Failed 1099');
-SELECT results_eq('SELECT failed, score, change::text FROM notes WHERE id IN (7, 8, 1001) ORDER BY id',
-                  $$VALUES (true, 12, '(0,0)'), (false, 0, '(2,2)'), (true, 12, '(1,1)')$$,
+SELECT results_eq('SELECT failed, rules::text, score, change::text FROM notes
+                   WHERE id IN (7, 8, 1001) ORDER BY id',
+                  $$VALUES (true, '{2}', 12, '(0,0)'), (false, '{1}', 0, '(2,2)'),
+                           (true, '{3}', 12, '(1,1)')$$,
                   'generated columns, in old rows and a new one');
 SELECT throws_ok($$INSERT INTO notes VALUES (0, 'ok ')$$, '23514', NULL, 'a check constraint');
 

@@ -10,10 +10,15 @@ INSERT INTO logs SELECT id, line FROM whole;
 CREATE VIEW shard_stats AS
 SELECT 1 AS shard, * FROM shard1_stats UNION ALL SELECT 2, * FROM shard2_stats;
 
+CREATE TABLE rules AS VALUES ('key'), ('port');
+
 -- 'Timed out' scores 18 against itself, and no other line comes near that.
 CREATE TABLE searches (name text, condition text, oracle text);
 INSERT INTO searches VALUES
     ('gpu_regex_match', $$gpu_regex_match(line, '^FAILED.*7$', 'i')$$, $$line ~* '^FAILED.*7$'$$),
+    ('gpu_regex_which', $$gpu_regex_which(line, ARRAY['key', 'é', '7$']) = '{2,3}'$$,
+     $$line LIKE '%é%7'$$),
+    ('gpu_regex_which', $$1 = ANY (gpu_regex_which(line, ARRAY(TABLE rules)))$$, $$line LIKE '%key%'$$),
     ('gpu_sw_score', $$gpu_sw_score(line, 'Timed out') >= 18$$, $$line LIKE '%Timed out%'$$);
 
 CREATE FUNCTION search_shards(name text, condition text, oracle text, device text)
