@@ -76,7 +76,14 @@ character_length(const Comparison *comparison, Span text, size_t offset)
 	/* A branch on the byte is faster than waiting for its length. */
 	if (text.data[offset] < 128 || comparison->character_lengths == NULL)
 		return 1;
-	return smaller(comparison->character_lengths[text.data[offset]], text.length - offset);
+
+	size_t length = smaller(comparison->character_lengths[text.data[offset]], text.length - offset);
+
+	/* Texts are trimmed beside ASCII bytes, so even in damaged text no character may hold one. */
+	for (size_t i = 1; i < length; i++)
+		if (text.data[offset + i] < 128)
+			return i;
+	return length;
 }
 
 /* Release `starts` after use. */

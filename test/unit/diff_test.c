@@ -272,6 +272,19 @@ test_cancel(Host host)
 	ok(checks_left == 0, "a long search checks for cancel");
 }
 
+/* Old databases hold such text. Here a character's first byte promises three that are missing. */
+static void
+test_damaged_text(const Host *host)
+{
+	Comparison comparison = by_character();
+	Span old = {(const uint8_t *) "\xF0xyzw\xF0xyzw", 10};
+	Span new = {(const uint8_t *) "\xF0xyq", 4};
+	Edits edits = diff_on_cpu(&comparison, old, new, true, host);
+
+	ok(edits.distance == 8 && is_script(&comparison, old, new, &edits, host),
+	   "a character that is cut short takes no ASCII with it");
+}
+
 int
 main(void)
 {
@@ -281,6 +294,7 @@ main(void)
 		test_trial(&trials[i], "");
 	test_lines("");
 	test_words(&host);
+	test_damaged_text(&host);
 	test_max_cells(&host);
 	test_memory(&host);
 	test_cancel(host);
