@@ -134,18 +134,17 @@ recode_known_utf8(const Recoder *recoder, Span piece, uint8_t *symbols)
 	return recode_portably(recoder->known, recoder->known_codes, piece, symbols);
 }
 
+/* As the server decodes, even damaged text: its symbol is remembered for this code's character. */
 static size_t
 code_of(const Recoder *recoder, Span character)
 {
-	size_t code = 0;
+	bool is_utf8 = recoder->encoding == ENCODING_UTF8;
+	size_t code = character.data[0];
 
-	for (size_t i = 0; i < character.length; i++)
-	{
-		uint8_t byte = character.data[i];
-
-		code = recoder->encoding == ENCODING_UTF8 ? code << 6 | (byte & payload_mask[byte >> 4])
-		                                          : code << 8 | byte;
-	}
+	if (is_utf8 && character.length > 1)
+		code &= payload_mask[code >> 4];
+	for (size_t i = 1; i < character.length; i++)
+		code = is_utf8 ? code << 6 | (character.data[i] & 0x3F) : code << 8 | character.data[i];
 	return smaller(code, KNOWN_CODES);
 }
 

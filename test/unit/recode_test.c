@@ -52,6 +52,22 @@ recodes_rightly(Recoder *recoder, const Host *host)
 	return symbols.length == count && memcmp(symbols.data, expected, count) == 0;
 }
 
+static uint8_t
+symbol_by_first_byte(void *unused, Span character)
+{
+	return character.data[0];
+}
+
+/* The server reads the damaged pair as U+0081, and a careless decoder as U+00C1. */
+static void
+test_damaged_text(Recoder recoder, const Host *host)
+{
+	recoder.symbol_of = symbol_by_first_byte;
+	recode(&recoder, (Span){(const uint8_t *) "\xC2\x41", 2}, host);
+	ok(recode(&recoder, (Span){(const uint8_t *) "\u00C1", 2}, host).data[0] == 0xC3,
+	   "damaged text does not change what later rows mean");
+}
+
 int
 main(void)
 {
@@ -60,6 +76,7 @@ main(void)
 
 	for (int byte = 0; byte < SYMBOLS; byte++)
 		recoder.length_of[byte] = 1 + (byte >= 0xC0) + (byte >= 0xE0) + (byte >= 0xF0);
+	test_damaged_text(recoder, &host);
 	for (int path = 0; path < 2; path++, use_avx2 = false)
 	{
 		int wrong = 0;
