@@ -28,7 +28,7 @@ is_valid(const GpuJob *job)
 
 	if (count == 0 || job->program.length != sizeof(SearchProgram) + count ||
 	    (job->columns[1].rows != 1 && job->columns[1].rows != count) ||
-	    job->output_capacity < count * sizeof(Hit))
+	    job->output_capacity < count * sizeof(Hit) || !scoring_is_valid(&program->scoring))
 		return false;
 	for (size_t i = 0; i < count; i++)
 		if (program->widths[i] != 1 && (program->widths[i] != 4 || program->scoring.has_matrix))

@@ -194,6 +194,22 @@ scoring_read_matrix(Scoring *scoring, const char *text, char error[MATRIX_ERROR_
 	return true;
 }
 
+bool
+scoring_is_valid(const Scoring *scoring)
+{
+	for (int row = 0; row < MATRIX_SYMBOLS && scoring->has_matrix; row++)
+		for (int column = 0; column < MATRIX_SYMBOLS; column++)
+		{
+			int32_t most = row == PADDING || column == PADDING ? 0 : scoring->highest;
+
+			if (scoring->matrix[row][column] < scoring->lowest ||
+			    scoring->matrix[row][column] > most)
+				return false;
+		}
+	return scoring->gap_open >= scoring->gap_extend && scoring->gap_extend >= 0 &&
+	       scoring->highest >= 0 && scoring->lowest <= 0;
+}
+
 void
 scoring_transpose(Scoring *scoring)
 {

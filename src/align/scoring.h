@@ -52,6 +52,9 @@ scoring_fits(const Scoring *scoring, int32_t limit)
 	return scoring->highest <= limit && scoring->lowest >= -limit && scoring->gap_open <= limit;
 }
 
+/* Whether the members are as described above, and padding never scores. */
+extern bool scoring_is_valid(const Scoring *scoring);
+
 /* Sets all but the gap penalties from text in NCBI's format, or says what is wrong with it. */
 extern bool scoring_read_matrix(Scoring *scoring, const char *text, char error[MATRIX_ERROR_SIZE]);
 

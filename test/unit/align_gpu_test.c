@@ -146,20 +146,23 @@ test_bad_requests(const Host *host)
 	Scoring scoring = random_scoring(true, 3);
 	int refused = 0;
 
-	for (int flaw = 0; flaw < 5; flaw++)
+	for (int flaw = 0; flaw < 7; flaw++)
 	{
 		Search search = random_search(&scoring, 3, 20, 20, false, host);
 		Cargo cargo = search_cargo(&search, host);
+		SearchProgram *program = (SearchProgram *) cargo.program.data;
 
 		cargo.program.length -= flaw == 0;
 		cargo.columns[1].rows -= flaw == 1;
 		cargo.output_capacity -= flaw == 2;
-		((SearchProgram *) cargo.program.data)->widths[1] = flaw == 3 ? 4 : 1;
+		program->widths[1] = flaw == 3 ? 4 : 1;
+		program->scoring.gap_open = flaw == 5 ? INT32_MIN : scoring.gap_open;
+		program->scoring.matrix[1][2] = flaw == 6 ? INT32_MAX : 0;
 		*(uint8_t *) search.pairs[0].seq.symbols = flaw == 4 ? MATRIX_SYMBOLS : 1;
 		refused += gpu_run(&align_family, &cargo, host).data == NULL &&
 		           strstr(gpu_last_run.error, "malformed") != NULL;
 	}
-	ok(refused == 5, "damaged requests are refused");
+	ok(refused == 7, "damaged requests are refused");
 }
 
 int

@@ -84,10 +84,11 @@ __viaddmax_s16x2_relu(unsigned a, unsigned b, unsigned c)
 	return __vimax3_s16x2(__vadd2(a, b), c, 0);
 }
 
+/* The instruction's sum wraps. */
 inline int
 __viaddmax_s32(int a, int b, int c)
 {
-	return max(a + b, c);
+	return max(int(unsigned(a) + unsigned(b)), c);
 }
 
 inline int
