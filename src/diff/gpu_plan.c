@@ -264,9 +264,14 @@ read_request(GpuJob *job, Plan *plan)
 	plan->request = (const PairsRequest *) job->program.data;
 	plan->count = (job->program.length - sizeof(PairsRequest)) / sizeof(int32_t);
 	plan->distances = (int32_t *) job->output;
+
+	/* Otherwise the host's time and the fronts' memory would not be bounded by the request's size.
+	 */
+	bool may_share = plan->request->goal == GOAL_LEVENSHTEIN &&
+	                 larger(job->columns[OLD].rows, job->columns[NEW].rows) == plan->count;
+
 	for (int side = OLD; side < SIDES; side++)
-		if (job->columns[side].rows != plan->count &&
-		    (job->columns[side].rows != 1 || plan->request->goal == GOAL_SCRIPT))
+		if (job->columns[side].rows != plan->count && (job->columns[side].rows != 1 || !may_share))
 			return false;
 	return plan->request->goal < GOALS && job->output_capacity >= plan->count * sizeof(int32_t);
 }

@@ -1,8 +1,10 @@
 /*
  * What a backend asks of the device process, for diffs and edit distances alike.
  *
- * The columns hold the old and the new tokens, as uint32_t. A column with one row serves every
- * pair. The output is an int32_t for each pair: its distance, or TOO_FAR if that is past its cap.
+ * The columns hold the old and the new tokens, as uint32_t. For GOAL_LEVENSHTEIN, one of them may
+ * have a single row that serves every pair.
+ *
+ * The output is an int32_t for each pair: its distance, or TOO_FAR if that is past its cap.
  * For GOAL_SCRIPT there follow, for each pair that is not too far, the ascending numbers of its
  * changed old tokens and then those of the new.
  */

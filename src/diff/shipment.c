@@ -104,14 +104,17 @@ Shipment *
 distances_load(const Pairs *pairs, int32_t max_distance, Cargo *cargo, const Host *host)
 {
 	Shipment *shipment = begin_shipment(pairs->count, GOAL_LEVENSHTEIN, cargo, host);
+	int longer = pairs->texts[NEW][0].length > pairs->texts[OLD][0].length ? NEW : OLD;
 
 	shipment->max_distance = max_distance;
 	for (size_t row = 0; row < pairs->count; row++)
 		shipment->request->caps[row] = distance_cap(pairs, row, max_distance, host);
+	if (is_constant(pairs->texts[longer], pairs->count))
+		cargo->columns[longer].rows = 1;
+	else if (is_constant(pairs->texts[!longer], pairs->count))
+		cargo->columns[!longer].rows = 1;
 	for (int side = OLD; side < SIDES; side++)
 	{
-		if (is_constant(pairs->texts[side], pairs->count))
-			cargo->columns[side].rows = 1;
 		for (size_t row = 0; row < cargo->columns[side].rows; row++)
 		{
 			host->check_cancel();

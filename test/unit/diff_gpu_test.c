@@ -112,6 +112,8 @@ test_constant(const Host *host)
 		same[row] = pairs.texts[NEW][0];
 	pairs.texts[NEW] = same;
 	ok(distances_agree(&pairs, INT32_MAX, host), "distances from a constant");
+	pairs.texts[OLD] = same;
+	ok(distances_agree(&pairs, INT32_MAX, host), "distances between constants");
 }
 
 static void
@@ -121,11 +123,16 @@ test_bad_requests(const Host *host)
 	Pairs pairs = random_pairs(&comparison, 3, (Shape){50, 4, 5}, host);
 	int refused = 0;
 
-	for (int flaw = 0; flaw < 4; flaw++)
+	for (int flaw = 0; flaw < 6; flaw++)
 	{
 		Cargo cargo = {0};
 
-		diffs_load(&pairs, true, &cargo, host);
+		if (flaw == 5)
+			distances_load(&pairs, INT32_MAX, &cargo, host);
+		else
+			diffs_load(&pairs, flaw != 4, &cargo, host);
+		cargo.columns[OLD].rows = flaw >= 4 ? 1 : pairs.count;
+		cargo.columns[NEW].rows = flaw == 5 ? 1 : pairs.count;
 		((PairsRequest *) cargo.program.data)->goal += flaw == 0 ? GOALS : 0;
 		cargo.program.length -= flaw == 1 ? sizeof(int32_t) : 0;
 		cargo.columns[NEW].rows -= flaw == 2;
@@ -133,7 +140,7 @@ test_bad_requests(const Host *host)
 		refused += gpu_run(&diff_family, &cargo, host).data == NULL &&
 		           strstr(gpu_last_run.error, "malformed") != NULL;
 	}
-	ok(refused == 4, "damaged requests are refused");
+	ok(refused == 6, "damaged requests are refused");
 }
 
 int
