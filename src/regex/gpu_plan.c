@@ -75,6 +75,9 @@ step(GpuJob *job)
 
 		/* Room for a row in each unit, so that stray NULs cannot make a kernel overrun it. */
 		plan->launch.matched = gpu_allocate(job, job->columns[0].size / PACKED_UNIT);
+
+		/* Missing NULs would leave flags unwritten, to show what an earlier job left there. */
+		gpu_fill(job, plan->launch.matched, 0, rows);
 		list_long_rows(job, plan);
 		search_short_rows(job, plan);
 	}
