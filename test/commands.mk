@@ -5,7 +5,7 @@ override PATTERN := $(value PATTERN)
 override LOGS := $(value LOGS)
 export PATTERN LOGS
 
-.PHONY: demo psql test bench gpu-check
+.PHONY: demo psql test fuzz bench gpu-check
 
 demo:
 	@test/bin/demo
@@ -16,6 +16,10 @@ psql:
 test:
 	@test/bin/install-packages test
 	@test/bin/run-tests $(TESTS)
+
+fuzz:
+	@test/bin/install-packages fuzz
+	@$(MAKE) -s -C test/fuzz fuzz
 
 bench:
 	@test/bin/install-packages bench

@@ -36,10 +36,11 @@ clean:
 	rm -rf $(BUILD)
 
 # The folder is a prerequisite so that removing a kernel file links the library again.
+# The sanitizers' runtime is left to the program, which may have gcc's or clang's.
 $(BUILD)/libcuda.so.1: $(KERNELS) $(wildcard $(ROOT)/cuda)
 $(BUILD)/tests/libcuda.so.1: $(PLANTED)
 $(BUILD)/libcuda.so.1 $(BUILD)/tests/libcuda.so.1: $(DRIVER) machine/static_shared.ld
-	$(CXX) $(FLAGS) -shared -pthread -Wl,-soname,libcuda.so.1 -Wl,-z,nodelete \
+	$(CXX) $(CXXFLAGS) -shared -pthread -Wl,-soname,libcuda.so.1 -Wl,-z,nodelete \
 		-Wl,-T,machine/static_shared.ld -o $@ $(filter %.o,$^)
 
 $(BUILD)/tests/check: $(TESTS) $(BUILD)/tests/libcuda.so.1

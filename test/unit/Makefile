@@ -4,24 +4,15 @@
 #   make real    builds *_gpu_test.c and *_gpu_rate.c for whichever driver the loader finds
 
 TOP := ../../
-include $(TOP)src/sources.mk
-
-NVCC ?= nvcc
-NVCC_PATH := $(if $(NVCC),$(shell command -v $(NVCC)))
-CUDA_HOME ?= $(abspath $(dir $(realpath $(NVCC_PATH)))..)
-CUDA_INCLUDE := $(dir $(firstword $(wildcard $(CUDA_HOME)/include/cuda.h \
-	$(CUDA_HOME)/targets/*/include/cuda.h)))
+include common.mk
 
 CHECKED := $(TOP)build/unit
 REAL := $(TOP)build/unit-real
-FLAGS := -std=gnu11 -D_GNU_SOURCE -O2 -g -Wall -I$(TOP)src $(addprefix -idirafter ,$(CUDA_INCLUDE))
-SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 TESTS := $(filter-out $(if $(NVCC_PATH),,%_gpu_test.c),$(wildcard *_test.c))
 GPU_PROGRAMS := $(wildcard *_gpu_test.c *_gpu_rate.c)
 HELPERS := $(filter-out %_test.c %_rate.c,$(wildcard *.c))
-LIBRARY := $(ENGINE_SOURCES) $(HELPERS:%=test/unit/%) \
-	$(if $(NVCC_PATH),$(filter-out %/main.c,$(DEVICE_SOURCES)))
+LIBRARY := $(PRODUCT_SOURCES) $(HELPERS:%=test/unit/%)
 ifeq ($(NVCC_PATH),)
 LIBRARY := $(filter-out test/unit/gpu_%,$(LIBRARY))
 endif

@@ -1,0 +1,179 @@
+/*
+ * Requests to the device process, for every family, on the emulated driver. That stops a kernel
+ * that leaves its memory. Besides, a job must write only to its outputs and free what it takes.
+ * Each input runs twice, with different leftovers in new memory, which must not show in the reply.
+ *
+ * The seeds are whatever the self-checks ask for, so a new family needs nothing here.
+ */
+#include "device/process/connection.h"
+#include "device/process/driver.h"
+#include "device/process/job.h"
+#include "fuzz.h"
+#include "request_input.h"
+
+/* A short request can fairly ask for hours of emulation, so launches fail after so many threads. */
+#define MOST_THREADS 20000
+
+#define SEED_ROOM 400000
+
+/* Each seed comes with a quicker twin, whose rows are cut to this. */
+#define SHORT_ROW_BYTES 64
+
+/* The emulated driver has its own copy of the kernels, so any image will do. */
+const void *const kernel_images[] = {"", NULL};
+
+static Driver emulated;
+static Host heap;
+static uint8_t leftover;
+static int allocations_to_failure;
+static int live_allocations;
+static size_t threads;
+
+static CUresult
+allocate_on_device(CUdeviceptr *address, size_t size, CUstream stream)
+{
+	if (--allocations_to_failure == 0 ||
+	    emulated.cuMemAllocAsync(address, size, stream) != CUDA_SUCCESS)
+		return CUDA_ERROR_OUT_OF_MEMORY;
+	live_allocations++;
+	return emulated.cuMemsetD8Async(*address, leftover, size, stream);
+}
+
+static CUresult
+free_on_device(CUdeviceptr address, CUstream stream)
+{
+	live_allocations--;
+	return emulated.cuMemFreeAsync(address, stream);
+}
+
+static CUresult
+launch(CUfunction function, unsigned blocks, unsigned grid_y, unsigned grid_z, unsigned block_x,
+       unsigned block_y, unsigned block_z, unsigned shared_bytes, CUstream stream,
+       void **parameters, void **extra)
+{
+	threads += (size_t) blocks * block_x;
+	if (threads > MOST_THREADS)
+		return CUDA_ERROR_OUT_OF_MEMORY;
+	return emulated.cuLaunchKernel(function, blocks, grid_y, grid_z, block_x, block_y, block_z,
+	                               shared_bytes, stream, parameters, extra);
+}
+
+static void *
+allocate_on_host(void *arena, size_t size)
+{
+	return memset(heap.allocate(arena, size), leftover, size);
+}
+
+static const GpuFamily *
+family_at(size_t place)
+{
+	const GpuFamily *const *family = gpu_families;
+
+	for (; *family != NULL && place > 0; place--)
+		family++;
+	return *family;
+}
+
+static Cargo
+with_short_rows(Cargo cargo, const Host *host)
+{
+	for (int c = 0; c < MAX_COLUMNS; c++)
+	{
+		Span *values = host_allocate(host, cargo.columns[c].rows, sizeof(Span));
+
+		for (size_t row = 0; row < cargo.columns[c].rows; row++)
+			values[row] = (Span){cargo.columns[c].values[row].data,
+			                     smaller(cargo.columns[c].values[row].length, SHORT_ROW_BYTES)};
+		cargo.columns[c].values = values;
+	}
+	return cargo;
+}
+
+/* The linker sends the self-checks' calls here. */
+extern Span __real_gpu_run(const GpuFamily *family, const Cargo *cargo, const Host *host);
+
+Span
+__wrap_gpu_run(const GpuFamily *family, const Cargo *cargo, const Host *host)
+{
+	uint8_t *seed = host_allocate(host, SEED_ROOM, 1);
+	Cargo small = with_short_rows(*cargo, host);
+	Heading heading = {0};
+
+	while (family_at(heading.family) != family)
+		heading.family++;
+	add_seed((Span){seed, write_record(heading, cargo, 1, seed, SEED_ROOM, host)});
+	add_seed((Span){seed, write_record(heading, &small, 1, seed, SEED_ROOM, host)});
+	return __real_gpu_run(family, cargo, host);
+}
+
+void
+set_up(const Host *host)
+{
+	assert(driver_open(0).kind == REPORT_READY);
+	for (const GpuFamily *const *family = gpu_families; *family != NULL; family++)
+		assert((*family)->self_check(host));
+	emulated = driver;
+	driver.cuMemAllocAsync = allocate_on_device;
+	driver.cuMemFreeAsync = free_on_device;
+	driver.cuLaunchKernel = launch;
+}
+
+static void
+check_buffer(const Record *record, const Delivery *delivery, const Host *host)
+{
+	Stowage stowage = stowage_of(&delivery->manifest);
+	uint8_t *expected = copy_of(record->buffer, host);
+
+	for (int i = 0; i < MAX_CARGOES && stowage.size <= record->buffer.length; i++)
+	{
+		size_t capacity = delivery->manifest.output_capacity[i];
+
+		assert(delivery->output_size[i] <= capacity);
+		memcpy(expected + stowage.output[i], delivery->buffer + stowage.output[i], capacity);
+	}
+	assert(memcmp(expected, delivery->buffer, record->buffer.length) == 0);
+}
+
+/* Leaves the job's buffer in `result`. */
+static void
+run(const Record *record, uint8_t *result, const Host *host)
+{
+	const Heading *heading = &record->heading;
+	uint8_t *buffer = copy_of(record->buffer, host);
+	GpuJob job;
+
+	((GpuInfo *) gpu_info())->compute_capability = heading->is_old_card % 2 ? 75 : 90;
+	allocations_to_failure = heading->failing_allocation;
+	job_begin(&job, family_at(heading->family), &heading->manifest, buffer, record->buffer.length);
+	heap = job.host;
+	job.host.allocate = allocate_on_host;
+	while (!job_step(&job))
+		;
+	check_buffer(record, job.delivery, host);
+	job_end(&job);
+	assert(driver.fault[0] == '\0');
+	memcpy(result, buffer, record->buffer.length);
+}
+
+static uint8_t *
+run_all(Span input, uint8_t new_leftover, const Host *host)
+{
+	uint8_t *results = host_zeroed(host, input.length, 1);
+	Span rest = input;
+
+	/* This starts the threads' order afresh, so that any race that a request causes ends alike. */
+	driver.cuInit(0);
+	leftover = new_leftover;
+	threads = 0;
+	for (Record record; take_record(&rest, &record);)
+		run(&record, results + (record.buffer.data - input.data), host);
+	driver.cuStreamSynchronize(driver.stream);
+	assert(live_allocations == 0);
+	return results;
+}
+
+void
+try_input(Span input, const Host *host)
+{
+	assert(memcmp(run_all(input, 0, host), run_all(input, UINT8_MAX, host), input.length) == 0);
+}
