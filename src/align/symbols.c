@@ -11,6 +11,8 @@
 #include <immintrin.h>
 #endif
 
+#define TOP_BITS UINT64_C(0x8080808080808080)
+
 #define FIRST_NUMBERED 128
 #define NOT_IN_QUERY (QUERY_PADDING - 1)
 #define MOST_NUMBERED (NOT_IN_QUERY - FIRST_NUMBERED)
@@ -32,7 +34,7 @@ is_ascii(Span text)
 		memcpy(&word, text.data + smaller(i, text.length - sizeof(word)), sizeof(word));
 		bits |= word;
 	}
-	return (bits & UINT64_C(0x8080808080808080)) == 0;
+	return (bits & TOP_BITS) == 0;
 }
 
 /* A character's bytes as one number, which is all that comparing needs. */
@@ -175,6 +177,16 @@ encode(Encoder *encoder, Span text, bool is_query)
 	return encode_numbered(encoder, text, is_query);
 }
 
+/* Whether eight bytes are all ASCII, and none is white space or a control character. */
+static inline bool
+is_visible_word(const uint8_t *bytes)
+{
+	uint64_t word;
+
+	memcpy(&word, bytes, sizeof(word));
+	return ((word | (word - UINT64_C(0x2121212121212121))) & TOP_BITS) == 0;
+}
+
 size_t
 count_symbols(const Encoder *encoder, Span text)
 {
@@ -185,7 +197,13 @@ count_symbols(const Encoder *encoder, Span text)
 	{
 		if (step % TEXT_CANCEL_INTERVAL == 0)
 			encoder->host->check_cancel();
-		count += !is_skipped(scoring, *take_character(&text, encoder->character_length).data);
+		if (text.length >= sizeof(uint64_t) && is_visible_word(text.data))
+		{
+			text = (Span){text.data + sizeof(uint64_t), text.length - sizeof(uint64_t)};
+			count += sizeof(uint64_t);
+		}
+		else
+			count += !is_skipped(scoring, *take_character(&text, encoder->character_length).data);
 	}
 	return count;
 }

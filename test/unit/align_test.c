@@ -274,8 +274,9 @@ encodes_alike(const Host *host)
 
 			use_avx2 = i == 1 && has_avx2;
 			found[i] = encode_pair(&encoder, (Span){text, length}, (Span){text, 1}).seq;
+			right = right && count_symbols(&encoder, (Span){text, length}) == found[i].length;
 		}
-		right = found[0].length == found[1].length &&
+		right = right && found[0].length == found[1].length &&
 		        memcmp(found[0].symbols, found[1].symbols, found[0].length) == 0;
 	}
 	return right;
