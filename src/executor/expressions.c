@@ -145,7 +145,7 @@ collect_calls(Node *node, void *calls) /* NOLINT(misc-no-recursion) */
 	if (!is_column_call(node))
 		return expression_tree_walker(node, collect_calls, calls);
 	*(List **) calls = list_append_unique(*(List **) calls, node);
-	return false;
+	return list_length(*(List **) calls) == MOST_CALLS;
 }
 
 List *

@@ -6,6 +6,9 @@
 
 #include "batch/kernel.h"
 
+/* Further calls in one node run unbatched, which bounds its memory and the time to set it up. */
+#define MOST_CALLS 128
+
 /* A function call or an operator, seen as a call to a kernel. */
 typedef struct CallShape
 {
@@ -29,7 +32,7 @@ extern bool is_fixed(Node *expression);
 /* The column that an expression merely reads, or NULL. */
 extern Var *column_of(Node *expression);
 
-/* Every row call whose varying texts are columns, once each. */
+/* Every row call whose varying texts are columns, once each, up to MOST_CALLS. */
 extern List *column_calls(Node *expression);
 
 /* Whether an expression is free of errors and side effects, on any row. */

@@ -6,6 +6,7 @@
 #include "compat.h"
 
 #include "access/htup_details.h"
+#include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
@@ -15,6 +16,9 @@
 #include "executor/plan_tree.h"
 #include "executor/secrecy.h"
 #include "executor/split.h"
+
+/* A Merge Append keeps all its children open, and so all their chunks in memory. */
+#define MOST_MERGED_PLANS 8
 
 typedef struct Placing
 {
@@ -109,12 +113,29 @@ typedef struct Hoisting
 {
 	Placing *placing;
 	Plan *aggregate;
+	Demand demand;     /* on its input */
 	List *expressions; /* side by side with the columns that they became */
 	List *columns;
 } Hoisting;
 
-/* An argument moves whole, with its FILTER as a guard, so that it fails only where it would have.
+/*
+ * A sorted aggregate reads one row past each group before it evaluates anything on it. If the
+ * client may stop there, only a bare search can move, since its errors do not depend on the row.
  */
+static bool
+can_hoist(const Hoisting *hoisting, Node *expression)
+{
+	bool is_search =
+		exprType(expression) == BOOLOID && list_member(column_calls(expression), expression);
+
+	return (hoisting->demand == DEMAND_ALL ||
+	        (hoisting->demand == DEMAND_AS_CLIENT && is_search)) &&
+	       !contain_volatile_functions(expression) && !contain_subplans(expression) &&
+	       list_length(hoisting->expressions) < MOST_CALLS &&
+	       list_length(hoisting->aggregate->lefttree->targetlist) < MaxTupleAttributeNumber;
+}
+
+/* An argument moves whole, guarded by its FILTER, so that it fails only where it would have. */
 static Expr *
 hoist(Hoisting *hoisting, Expr *argument, Expr *filter)
 {
@@ -135,9 +156,7 @@ hoist(Hoisting *hoisting, Expr *argument, Expr *filter)
 		guarded->defresult = (Expr *) makeNullConst(guarded->casetype, -1, guarded->casecollid);
 		moved = (Node *) guarded;
 	}
-	if (!has_kernel_call((Node *) argument, NULL) || contain_volatile_functions(moved) ||
-	    contain_subplans(moved) ||
-	    list_length(hoisting->aggregate->lefttree->targetlist) >= MaxTupleAttributeNumber)
+	if (!has_kernel_call((Node *) argument, NULL) || !can_hoist(hoisting, moved))
 		return argument;
 
 	forboth (expression, hoisting->expressions, column, hoisting->columns)
@@ -212,19 +231,12 @@ offers_of(const Placing *placing, const Plan *plan)
 	return offers;
 }
 
-/* The nodes that WHERE CURRENT OF looks through, which are also those that pass on a step back. */
-static bool
-shows_current_row(const Plan *plan)
-{
-	return IsA(plan, Append) || IsA(plan, Result) || IsA(plan, Limit) || IsA(plan, SubqueryScan);
-}
-
 /* A merge join marks and restores its inner plan, which only these nodes keep to themselves. */
 static bool
 is_marked(const Plan *plan, const Plan *parent)
 {
 	return IsA(parent, MergeJoin) && plan == parent->righttree && !IsA(plan, Sort) &&
-	       !IsA(plan, Material) && !castNode(MergeJoin, parent)->skip_mark_restore;
+	       !IsA(plan, Material) && !((const MergeJoin *) parent)->skip_mark_restore;
 }
 
 static bool
@@ -242,6 +254,10 @@ place_in(Plan **slot, void *context) /* NOLINT(misc-no-recursion) */
 		visit.place.demand = demand_on(plan, from->parent, from->place.demand);
 		visit.place.under_cursor &= shows_current_row(from->parent);
 		visit.place.scrolls &= shows_current_row(from->parent);
+		visit.place.is_crowded |=
+			IsA(from->parent, MergeAppend) &&
+			list_length(castNode(MergeAppend, from->parent)->mergeplans) > MOST_MERGED_PLANS;
+		visit.place.is_crowded &= !IsA(from->parent, Sort);
 	}
 	if (secrecy_allows(&placing->secrecy, plan))
 	{
@@ -250,10 +266,10 @@ place_in(Plan **slot, void *context) /* NOLINT(misc-no-recursion) */
 		if (batch != NULL)
 			*slot = batch;
 
-		/* A sorted aggregate reads one row past each group before it evaluates anything on it. */
-		if (IsA(plan, Agg) && demand_on(plan->lefttree, plan, visit.place.demand) != DEMAND_SOME)
-			hoist_arguments((Node *) list_make2(plan->targetlist, plan->qual),
-			                &(Hoisting){placing, plan});
+		if (IsA(plan, Agg))
+			hoist_arguments(
+				(Node *) list_make2(plan->targetlist, plan->qual),
+				&(Hoisting){placing, plan, demand_on(plan->lefttree, plan, visit.place.demand)});
 		if (IsA(plan, NestLoop))
 			offer_lateral_calls(placing, plan);
 	}
@@ -275,7 +291,9 @@ place_batch_nodes(const PlannedStmt *original, bool is_cursor, bool scrolls)
 
 	place_in(&statement->planTree,
 	         &(Visit){&placing, NULL, {DEMAND_AS_CLIENT, is_cursor, scrolls}});
-	foreach (cell, statement->subplans)
+
+	/* Nothing tells which subplans are a barrier view's own. */
+	foreach (cell, placing.secrecy.first_barrier == 0 ? statement->subplans : NIL)
 		if (lfirst(cell) != NULL)
 			place_in((Plan **) &lfirst(cell), &(Visit){&placing, NULL, {DEMAND_SOME}});
 	return statement;

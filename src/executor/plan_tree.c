@@ -94,7 +94,8 @@ can_split(const Plan *plan)
 		case T_Result:
 			return plan->lefttree != NULL;
 		case T_WindowAgg:
-			return plan->qual == NIL;
+			/* A run condition reads the node's own target list. */
+			return plan->qual == NIL && ((const WindowAgg *) plan)->runCondition == NIL;
 		case T_BitmapHeapScan:
 		case T_CteScan:
 		case T_FunctionScan:
@@ -113,6 +114,12 @@ can_split(const Plan *plan)
 		default:
 			return false;
 	}
+}
+
+bool
+shows_current_row(const Plan *plan)
+{
+	return IsA(plan, Append) || IsA(plan, Result) || IsA(plan, Limit) || IsA(plan, SubqueryScan);
 }
 
 typedef bool (*ExpressionTest)(Node *expression, void *context);

@@ -17,6 +17,9 @@ extern Demand demand_on(const Plan *child, const Plan *parent, Demand demand);
 /* Whether the node's conditions and target list are all that it makes of its rows. */
 extern bool can_split(const Plan *plan);
 
+/* Whether WHERE CURRENT OF looks through the node. Such a node also passes on a step back. */
+extern bool shows_current_row(const Plan *plan);
+
 /* Whether running the plan on past the rows that are asked for can have no effect at all. */
 extern bool plan_is_harmless(Plan *plan, const PlannedStmt *statement);
 

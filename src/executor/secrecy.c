@@ -70,7 +70,7 @@ secrecy_of(const PlannedStmt *statement)
 	Secrecy secrecy = {0};
 	ListCell *cell;
 
-	/* A query's own entries come before those of its subqueries. */
+	/* In the main plan, a query's own entries come before those of its subqueries. */
 	foreach (cell, statement->rtable)
 	{
 		const RangeTblEntry *entry = lfirst(cell);

@@ -19,6 +19,7 @@
  */
 #include "compat.h"
 
+#include "access/htup_details.h"
 #include "access/table.h"
 #include "access/tableam.h"
 #include "nodes/makefuncs.h"
@@ -130,7 +131,7 @@ move_up(Node *node, void *context) /* NOLINT(misc-no-recursion) */
 
 	if (node == NULL || is_input(node) || IsA(node, SubPlan))
 		return only_take_inputs(node, upper);
-	if (is_batchable(upper, node) && !expression_returns_set(node))
+	if (upper->calls < MOST_CALLS && is_batchable(upper, node) && !expression_returns_set(node))
 	{
 		upper->calls++;
 		return expression_tree_mutator(node, take_text, upper);
@@ -188,14 +189,19 @@ is_inner_join(const Plan *plan)
 	       ((const Join *) plan)->jointype == JOIN_INNER;
 }
 
-/* Conditions that run before a node's filter, and could just as well be part of it. */
+/*
+ * Conditions that run before a node's filter, and could just as well be part of it. That is not so
+ * if they end a nested loop's search, or would get ahead of a policy in the filter.
+ */
 static List **
-early_conditions(Plan *plan)
+early_conditions(const Rewriting *rewriting, Plan *plan)
 {
-	List **early = is_inner_join(plan)         ? &((Join *) plan)->joinqual
-	               : IsA(plan, BitmapHeapScan) ? &castNode(BitmapHeapScan, plan)->bitmapqualorig
-	                                           : NULL;
+	List **early = NULL;
 
+	if (is_inner_join(plan) && !(IsA(plan, NestLoop) && ((Join *) plan)->inner_unique))
+		early = &((Join *) plan)->joinqual;
+	if (IsA(plan, BitmapHeapScan) && !rewriting->has_policies)
+		early = &castNode(BitmapHeapScan, plan)->bitmapqualorig;
 	return early != NULL && has_kernel_call((Node *) *early, NULL) ? early : NULL;
 }
 
@@ -229,7 +235,7 @@ stack_on_lower_half(const Split *split, CustomScan *node, List *inputs)
 {
 	const PlannedStmt *statement = split->rewriting->statement;
 	Plan *plan = split->plan;
-	List **early = early_conditions(plan);
+	List **early = early_conditions(split->rewriting, plan);
 	List *old_early = early != NULL ? *early : NIL;
 	Plan old = *plan;
 	int kept_early = Min(split->kept, list_length(old_early));
@@ -289,10 +295,14 @@ replace_heap_scan(const Split *split, CustomScan *node)
 }
 
 static bool
-scans_table(const Plan *plan)
+can_stack(const Plan *plan, Place place, const List *inputs)
 {
-	return IsA(plan, SeqScan) || IsA(plan, SampleScan) || IsA(plan, IndexScan) ||
-	       IsA(plan, IndexOnlyScan) || IsA(plan, BitmapHeapScan) || IsA(plan, TidRangeScan);
+	bool has_current_row = IsA(plan, SeqScan) || IsA(plan, SampleScan) || IsA(plan, IndexScan) ||
+	                       IsA(plan, IndexOnlyScan) || IsA(plan, BitmapHeapScan) ||
+	                       IsA(plan, TidRangeScan) || shows_current_row(plan);
+
+	return !place.scrolls && !(place.under_cursor && has_current_row) &&
+	       list_length(inputs) <= MaxTupleAttributeNumber;
 }
 
 static bool
@@ -321,10 +331,10 @@ is_lookup(const Plan *plan)
 Plan *
 split_node(Rewriting *rewriting, Plan *plan, Place place, List *offers)
 {
-	if (!can_split(plan) || is_lookup(plan))
+	if (!can_split(plan) || is_lookup(plan) || place.is_crowded)
 		return NULL;
 
-	List **early = early_conditions(plan);
+	List **early = early_conditions(rewriting, plan);
 	Split split = {rewriting, plan, place, offers,
 	               list_concat_copy(early ? *early : NIL, plan->qual)};
 
@@ -344,7 +354,7 @@ split_node(Rewriting *rewriting, Plan *plan, Place place, List *offers)
 	else if (!upper.computes && scans_heap(&split))
 		done = replace_heap_scan(&split, node);
 	else
-		done = !place.scrolls && !(place.under_cursor && scans_table(plan)) &&
-		       stack_on_lower_half(&split, node, upper.inputs);
+		done =
+			can_stack(plan, place, upper.inputs) && stack_on_lower_half(&split, node, upper.inputs);
 	return done ? &node->scan.plan : NULL;
 }

@@ -65,18 +65,6 @@ compile(const RegexSource *source)
 	return regex;
 }
 
-/* A regex grows as it meets non-ASCII text, so it is measured when a user is done with it. */
-static void
-release(void *argument)
-{
-	Regex *regex = argument;
-	size_t size = MemoryContextMemAllocated(regex->memory, false);
-
-	cached_bytes += size - regex->charged;
-	regex->charged = size;
-	regex->users--;
-}
-
 static void
 evict_oldest(void)
 {
@@ -94,6 +82,19 @@ evict_oldest(void)
 		dlist_delete(&regex->by_age);
 		MemoryContextDelete(regex->memory);
 	}
+}
+
+/* A regex grows as it meets non-ASCII text, so it is measured when a user is done with it. */
+static void
+release(void *argument)
+{
+	Regex *regex = argument;
+	size_t size = MemoryContextMemAllocated(regex->memory, false);
+
+	cached_bytes += size - regex->charged;
+	regex->charged = size;
+	regex->users--;
+	evict_oldest();
 }
 
 Regex *
@@ -115,7 +116,6 @@ regex_acquire_source(const RegexSource *source)
 	regex->users++;
 	*on_reset = (MemoryContextCallback){.func = release, .arg = regex};
 	MemoryContextRegisterResetCallback(CurrentMemoryContext, on_reset);
-	evict_oldest();
 	return regex;
 }
 

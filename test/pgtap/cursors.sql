@@ -94,6 +94,16 @@ SELECT is(fetch_ids('ALL survivor'), (ids_matching('key'))[61:],
 COMMIT;
 
 BEGIN;
+DECLARE fenced NO SCROLL CURSOR FOR
+SELECT id FROM (TABLE logs OFFSET 0) q WHERE gpu_regex_match(line, 'key');
+MOVE 5 fenced;
+SELECT results_eq('UPDATE logs SET id = id WHERE CURRENT OF fenced RETURNING id',
+                  (ids_matching('key'))[5:5], 'WHERE CURRENT OF through a subquery');
+COMMIT;
+DROP TABLE logs;
+CALL create_logs('logs', 3000);
+
+BEGIN;
 SELECT ids_matching('key') AS ids \gset
 DECLARE walker CURSOR FOR SELECT id FROM logs WHERE gpu_regex_match(line, 'key');
 MOVE 150 walker;

@@ -76,6 +76,8 @@ BEGIN
         '(SELECT * FROM %1$s a WHERE %3$s UNION ALL SELECT * FROM %2$s b)',
         '(WITH c AS MATERIALIZED (SELECT * FROM %1$s a WHERE %3$s) SELECT * FROM c)',
         '(SELECT id, source, lag(line) OVER (PARTITION BY source ORDER BY id) AS line FROM %1$s a)',
+        '(SELECT id, source, line FROM (SELECT id, (%3$s)::text AS source, line,
+          row_number() OVER (ORDER BY id) AS n FROM %1$s a) ranked WHERE n <= 9)',
         '(SELECT id %% 30 AS id, max(source) AS source, max(line) FILTER (WHERE %3$s) AS line
           FROM %1$s a GROUP BY 1)',
         '(SELECT a.id, b.source, b.line FROM %1$s a LEFT JOIN %2$s b ON a.id = b.id AND %4$s)',

@@ -23,6 +23,21 @@ SELECT cmp_ok(megabytes_to_scan('logs'), '<', 2.0, 'a 6 MB table takes little me
 SELECT cmp_ok(megabytes_to_scan('toasted'), '<', 4.0, 'so do 16 MB of compressed values');
 RESET gpugrep.batch_size;
 
+CREATE TABLE parted (LIKE logs) PARTITION BY HASH (id);
+SELECT format('CREATE TABLE part_%s PARTITION OF parted FOR VALUES WITH (MODULUS 60, REMAINDER %1$s)', n)
+FROM generate_series(0, 59) n \gexec
+INSERT INTO parted TABLE logs;
+CREATE INDEX ON parted (id);
+CREATE VIEW merged AS SELECT * FROM parted WHERE id % 100 = 0 AND gpu_regex_match(line, '00$') ORDER BY id;
+SET enable_sort = off;
+SELECT cmp_ok(megabytes_to_scan('merged'), '<', 8.0, 'and 60 partitions that are merged');
+RESET enable_sort;
+
+SELECT string_agg(format('gpu_regex_match(line, %L)', md5(n::text)), ' OR ') AS many
+FROM generate_series(1, 2000) n \gset
+SELECT is((batch_nodes(plan_of('SELECT FROM logs WHERE ' || :'many'))
+           ->> 'Batched Calls')::integer, 128, 'a node takes only so many calls');
+
 SELECT megabytes_held() AS before \gset
 SELECT count(gpu_regex_explain(n || 'a.{8}b')) FROM generate_series(1, 1500) n \gset
 SELECT cmp_ok(megabytes_held() - :before, '<', 48.0, 'the cache of patterns is bounded');

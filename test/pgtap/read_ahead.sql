@@ -41,6 +41,21 @@ SELECT is_empty($$SELECT id FROM logs WHERE NOT gpu_regex_match(line, (SELECT NU
 SELECT throws_ok($$SELECT id FROM logs WHERE id < 1999 OR gpu_regex_match(line, '(')$$,
                  '2201B', NULL, 'a bad pattern that is reached raises its error');
 
+SET enable_hashagg = off;
+SELECT lives_ok($$DO 'DECLARE r record; BEGIN
+    SELECT id, sum(CASE WHEN gpu_regex_match(line, ''.'') THEN 100 / (id - 2) END) INTO r
+    FROM few GROUP BY id ORDER BY id; END'$$, 'a sorted aggregate whose client takes one group');
+SELECT batched($$SELECT source, count(*) FILTER (WHERE gpu_regex_match(line, 'key')) FROM logs GROUP BY 1$$,
+               'a bare search in a sorted aggregate');
+RESET enable_hashagg;
+
+ALTER TABLE few ADD PRIMARY KEY (id);
+SELECT count(set_config('enable_' || method, 'off', false))
+FROM unnest('{hashjoin, mergejoin, indexscan, bitmapscan, material}'::text[]) method \gset
+SELECT agrees($$SELECT count(*) FROM (SELECT * FROM logs WHERE id <= 2 OFFSET 0) a JOIN few b
+                ON a.id = b.id AND gpu_regex_match(a.line || b.source, 'for')
+                WHERE 100 / (b.id - 3) <> 0$$, 'a nested loop that stops at its one match');
+
 -- Counts its calls.
 CREATE SEQUENCE ticks;
 CREATE FUNCTION ticks_of(query text) RETURNS bigint LANGUAGE plpgsql AS $$

@@ -22,8 +22,13 @@ CREATE POLICY own ON searched USING (gpu_regex_match(source, '^sshd$'));
 ALTER TABLE simple ENABLE ROW LEVEL SECURITY;
 ALTER TABLE intricate ENABLE ROW LEVEL SECURITY;
 ALTER TABLE searched ENABLE ROW LEVEL SECURITY;
-GRANT SELECT ON barrier, simple, intricate, searched TO regress_reader;
+CREATE INDEX ON simple (id) WHERE gpu_regex_match(line, 'key');
+CREATE VIEW probing WITH (security_barrier) AS SELECT id FROM logs a
+WHERE (SELECT count(*) FROM logs b WHERE b.id = a.id AND gpu_regex_match(b.line, 'public')) > 0;
+GRANT SELECT ON probing, barrier, simple, intricate, searched TO regress_reader;
 SET ROLE regress_reader;
+SET enable_indexscan = off;
+SET enable_bitmapscan = off;
 
 SELECT batched($$SELECT * FROM simple WHERE gpu_regex_match(line, 'key')$$, 'a policy allows batching');
 SELECT searches_only(:visible, format(query, relation))
@@ -51,6 +56,15 @@ SET gpugrep.enable_operators = off;
 SELECT is_empty(format($$SELECT FROM %s WHERE id = 1 AND gpu_regex_match(line, '(')$$, relation),
                 'a hidden row raises no error in ' || relation)
 FROM unnest(ARRAY['simple', 'intricate', 'barrier']) relation;
+SET enable_seqscan = off;
+RESET enable_bitmapscan;
+SELECT is(coalesce(sum((node ->> 'Bytes')::integer), 0), 0::bigint, 'no hidden length: ' || place)
+FROM (VALUES ('a partial index', $$SELECT FROM simple WHERE id = 1 AND gpu_regex_match(line, 'key')$$),
+             ('a view''s subquery', 'SELECT (SELECT count(*) FROM probing WHERE id = 1)')) cases(place, query)
+     LEFT JOIN LATERAL batch_nodes(plan_of(query, 'ANALYZE')) node ON true
+GROUP BY place;
+RESET enable_indexscan;
+RESET enable_seqscan;
 SELECT set_eq($$SELECT id FROM searched WHERE gpu_regex_match(line, 'key')$$,
               $$SELECT id FROM simple WHERE line ~ 'key'$$, 'a policy may itself be a search');
 SELECT set_eq($$SELECT id FROM gpu_regex_match(NULL::simple, 'line', 'key')$$,

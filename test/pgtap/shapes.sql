@@ -53,6 +53,10 @@ SELECT both_ways(query, description) FROM (VALUES
 SELECT batched($$SELECT a.id, b.id AS other, gpu_sw_score(a.line, b.line) FROM few a CROSS JOIN few b$$,
                'pairwise scores');
 
+SELECT agrees($$SELECT * FROM (SELECT line, gpu_regex_match(line, 'key'), row_number() OVER w AS n,
+                                      sum(id) OVER w FROM logs WINDOW w AS (ORDER BY id)) q WHERE n <= 3$$,
+              'a window that stops early');
+
 SET enable_seqscan = off;
 \set query '$$SELECT * FROM indexed WHERE id < 500 AND MATCH(line, ''key'')$$'
 SELECT both_ways(:query, 'above an index scan');
