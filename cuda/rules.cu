@@ -142,7 +142,7 @@ may_match(const RulesLaunch &launch, const Machine *machine, Pair pair)
 }
 
 /* A thread takes one candidate, if its rule has this kind of machine. */
-template <uint8_t TRAIT>
+template <MachineKind KIND>
 __device__ __forceinline__ void
 verify(const RulesLaunch &launch)
 {
@@ -155,10 +155,11 @@ verify(const RulesLaunch &launch)
 	auto *machine = reinterpret_cast<const Machine *>(first_unit(launch.machines, pair.rule));
 	bool stays;
 
-	if (!(launch.view.traits[pair.rule] & TRAIT) ||
+	/* Not by the traits: they come with each request, and stored machines came with another. */
+	if (machine->kind != KIND ||
 	    packed_length(launch.column.ends, pair.row) > longest_for_thread(machine))
 		return;
-	if constexpr (TRAIT == RULE_DFA)
+	if constexpr (KIND == MACHINE_DFA)
 		stays = may_match<LargeDfa>(launch, machine, pair);
 	else
 	{
@@ -174,8 +175,8 @@ verify(const RulesLaunch &launch)
 }
 
 /* clang-format off */
-KERNEL rules_verify_dfa(RulesLaunch launch) { verify<RULE_DFA>(launch); }
-KERNEL rules_verify_nfa(RulesLaunch launch) { verify<RULE_NFA>(launch); }
+KERNEL rules_verify_dfa(RulesLaunch launch) { verify<MACHINE_DFA>(launch); }
+KERNEL rules_verify_nfa(RulesLaunch launch) { verify<MACHINE_NFA>(launch); }
 /* clang-format on */
 
 static_assert(WORDS_PER_THREAD * sizeof(uint32_t) == sizeof(uint4));

@@ -72,7 +72,6 @@ static bool
 upload_machines(GpuJob *job, Plan *plan)
 {
 	const PackedColumn *machines = &job->columns[1];
-	const uint8_t *traits = index_view(plan->index, plan->index).traits;
 
 	plan->own = (Stored){plan->index->set_id, .heaviest = 1};
 	if (machines->rows != plan->index->rules)
@@ -82,14 +81,11 @@ upload_machines(GpuJob *job, Plan *plan)
 		Span block = {machines->text + packed_start(machines->ends, rule),
 		              packed_length(machines->ends, rule)};
 		const Nfa *nfa = (const Nfa *) block.data;
-		uint8_t kind = traits[rule] & (RULE_DFA | RULE_NFA);
 
-		if (kind == 0)
-			continue;
-		if (!machine_is_valid(block) ||
-		    kind != (nfa->machine.kind == MACHINE_DFA ? RULE_DFA : RULE_NFA))
+		/* For a rule with no machine, the kernels find a kind of 0 in the padding. */
+		if (nfa->machine.kind != 0 && !machine_is_valid(block))
 			return false;
-		if (kind == RULE_NFA)
+		if (nfa->machine.kind == MACHINE_NFA)
 			plan->own.heaviest = larger(plan->own.heaviest, nfa->words * (1 + nfa->jumps));
 	}
 

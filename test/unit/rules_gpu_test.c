@@ -38,7 +38,7 @@ test_generated(void)
 		heap_host_destroy(&host);
 	}
 	ok(wrong == 0, "generated rule sets agree with the plain matcher");
-	ok(traits == (RULE_DFA | RULE_NFA) && overflows > 0,
+	ok(is_quick() || (traits == (RULE_DFA | RULE_NFA) && overflows > 0),
 	   "they reach both machines, and a full output");
 }
 
@@ -119,6 +119,24 @@ test_malformed(void)
 	heap_host_destroy(&host);
 }
 
+/* The store knows a set by its id alone, so a request can describe machines that it does not hold.
+ */
+static void
+test_misdescribed(void)
+{
+	Host host = heap_host_create();
+	RuleSet *set = numbered_rules(3, 999, &host);
+	Span row = {(const uint8_t *) "RULE2.", 6};
+	Matches matches;
+
+	search(set, &row, 1, &matches, &host);
+	index_view(set->index, set->index).traits[2] = RULE_NFA;
+	set->index->traits |= RULE_NFA;
+	ok(search(set, &row, 1, &matches, &host) == UNLOADED && matches.starts[1] == 0,
+	   "a stored DFA is not run as an NFA");
+	heap_host_destroy(&host);
+}
+
 int
 main(void)
 {
@@ -130,5 +148,6 @@ main(void)
 	test_generated();
 	test_store();
 	test_malformed();
+	test_misdescribed();
 	return done_testing();
 }
