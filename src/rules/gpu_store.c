@@ -50,3 +50,10 @@ store_add(GpuJob *job, Stored added)
 	added.last_use = ++uses;
 	sets[set_count++] = added;
 }
+
+void
+store_empty(GpuJob *job)
+{
+	while (set_count > 0)
+		drop_oldest(job);
+}

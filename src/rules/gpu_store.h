@@ -18,4 +18,7 @@ extern const Stored *store_find(uint64_t set_id);
 /* Takes over machines that the job has uploaded in an earlier step. */
 extern void store_add(GpuJob *job, Stored added);
 
+/* Frees every set when this job ends. For tests. */
+extern void store_empty(GpuJob *job);
+
 #endif

@@ -10,6 +10,7 @@
 #include "device/process/job.h"
 #include "fuzz.h"
 #include "request_input.h"
+#include "rules/gpu_store.h"
 
 /* A short request can fairly ask for hours of emulation, so launches fail after so many threads. */
 #define MOST_THREADS 20000
@@ -155,6 +156,17 @@ run(const Record *record, uint8_t *result, const Host *host)
 	memcpy(result, buffer, record->buffer.length);
 }
 
+static void
+forget_what_jobs_kept(void)
+{
+	GpuJob job;
+
+	job_begin(&job, NULL, &(Manifest){0}, NULL, 0);
+	store_empty(&job);
+	job_end(&job);
+	driver.cuStreamSynchronize(driver.stream);
+}
+
 static uint8_t *
 run_all(Span input, uint8_t new_leftover, const Host *host)
 {
@@ -167,7 +179,7 @@ run_all(Span input, uint8_t new_leftover, const Host *host)
 	threads = 0;
 	for (Record record; take_record(&rest, &record);)
 		run(&record, results + (record.buffer.data - input.data), host);
-	driver.cuStreamSynchronize(driver.stream);
+	forget_what_jobs_kept();
 	assert(live_allocations == 0);
 	return results;
 }

@@ -9,8 +9,8 @@
 
 #define MOST_GROWTH 600
 
-/* A program's counts and sizes come first, and its tables after them. */
-#define PROGRAM_HEAD 64
+/* A program's counts and lists lie at its two ends, and only plain tables between them. */
+#define PROGRAM_END 64
 
 bool
 take_record(Span *input, Record *record)
@@ -104,6 +104,23 @@ mutate_value(Span *value, const Host *host)
 	                below(2) ? below(value->length) : LLVMFuzzerMutate(bytes, value->length, most)};
 }
 
+static void
+mutate_program(Span *program, const Host *host)
+{
+	uint8_t *bytes = (uint8_t *) program->data;
+	size_t size = smaller(program->length, PROGRAM_END);
+	size_t kind = below(6);
+
+	if (kind < 3)
+		mutate_in_place(bytes, size);
+	else if (kind == 3)
+		mutate_in_place(bytes + program->length - size, size);
+	else if (kind == 4)
+		mutate_in_place(bytes, program->length);
+	else
+		mutate_value(program, host);
+}
+
 /* Some programs end with a byte or a word for each row. */
 static void
 drop_rows(Cargo *cargo)
@@ -123,17 +140,12 @@ mutate_cargo(Cargo *cargo, const Host *host)
 	size_t rows = cargo->columns[c].rows;
 	size_t kind = below(12);
 
-	if (kind < 3)
-		mutate_in_place((uint8_t *) cargo->program.data,
-		                smaller(cargo->program.length, PROGRAM_HEAD));
-	else if (kind == 3)
-		mutate_in_place((uint8_t *) cargo->program.data, cargo->program.length);
-	else if (kind == 4)
-		mutate_value(&cargo->program, host);
+	if (kind < 5)
+		mutate_program(&cargo->program, host);
 	else if (kind == 5)
 		cargo->output_capacity = below(2 * cargo->output_capacity + 64);
 	else if (kind == 6)
-		cargo->columns[c].rows = smaller(rows, 1);
+		cargo->columns[c].rows = smaller(rows, below(2));
 	else if (kind == 7 || rows == 0)
 		drop_rows(cargo);
 	else
@@ -180,13 +192,15 @@ LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed)
 	if (last == NULL)
 		return LLVMFuzzerMutate(data, size, most);
 
+	/* Now and then the changed record follows the old, and so meets whatever that one has kept. */
+	uint8_t *target = below(16) == 0 ? (uint8_t *) input.data : last;
 	Host host = heap_host_create();
 	size_t kind = below(16);
-	size_t written = kind < 4 ? 0 : repack(&record, last, data + most - last, &host);
+	size_t written = kind < 4 ? 0 : repack(&record, target, data + most - target, &host);
 
 	heap_host_destroy(&host);
 	if (written > 0)
-		return last + written - data;
+		return target + written - data;
 	if (kind == 0)
 		last[below(offsetof(Heading, unused))] = below(16);
 	else if (kind == 1)
