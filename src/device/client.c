@@ -15,6 +15,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "libpq/pqsignal.h"
 #include "miscadmin.h"
 #include "port/pg_bitutils.h"
 #include "storage/fd.h"
@@ -223,6 +224,24 @@ receive_reply(void)
 		disconnect();
 }
 
+/*
+ * Allocating now turns a lack of memory into an error instead of a SIGBUS. Most kernels give up
+ * at any signal, so those wait, as they do while the server sizes its own shared memory.
+ */
+static bool
+allocate_file(int descriptor, size_t size)
+{
+	sigset_t blocked_before;
+	int error;
+
+	sigprocmask(SIG_SETMASK, &BlockSig, &blocked_before);
+	while ((error = posix_fallocate(descriptor, 0, (off_t) size)) == EINTR)
+		;
+	sigprocmask(SIG_SETMASK, &blocked_before, NULL);
+	errno = error;
+	return error == 0;
+}
+
 /* Gives the slot a new buffer and returns its descriptor, or -1 with errno set. */
 static int
 make_buffer(Slot *slot, size_t needed)
@@ -236,10 +255,8 @@ make_buffer(Slot *slot, size_t needed)
 	if (descriptor < 0)
 		return -1;
 
-	/* Allocating now turns a lack of memory into an error instead of a SIGBUS. */
 	size = round_up(size, SMALLEST_BUFFER);
-	if (fallocate(descriptor, 0, 0, (off_t) size) == 0 &&
-	    fcntl(descriptor, F_ADD_SEALS, F_SEAL_SHRINK) == 0)
+	if (allocate_file(descriptor, size) && fcntl(descriptor, F_ADD_SEALS, F_SEAL_SHRINK) == 0)
 		memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, descriptor, 0);
 	if (memory == MAP_FAILED)
 	{
