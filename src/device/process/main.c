@@ -24,6 +24,9 @@
 /* Further backends are turned away, and use the CPU. */
 #define MOST_CONNECTIONS 4096
 
+/* Kept for the driver, and for turning a backend away: one that is never accepted would wait. */
+#define SPARE_DESCRIPTORS 256
+
 /* The server's descriptors are not all close-on-exec, but they are the lowest. */
 #define INHERITED_DESCRIPTORS 1024
 
@@ -31,6 +34,7 @@
 static struct pollfd sockets[1 + MOST_CONNECTIONS];
 static Connection *connections[1 + MOST_CONNECTIONS];
 static int socket_count = 1;
+static int most_connections = MOST_CONNECTIONS;
 
 static Report report;
 
@@ -76,6 +80,8 @@ leave_the_server(void)
 	{
 		descriptors.rlim_cur = descriptors.rlim_max;
 		setrlimit(RLIMIT_NOFILE, &descriptors);
+		if (descriptors.rlim_cur < MOST_CONNECTIONS + SPARE_DESCRIPTORS)
+			most_connections = (int) descriptors.rlim_cur - SPARE_DESCRIPTORS;
 	}
 }
 
@@ -114,7 +120,7 @@ accept_backends(void)
 {
 	for (int socket; (socket = accept(sockets[0].fd, NULL, NULL)) >= 0;)
 	{
-		Connection *connection = socket_count <= MOST_CONNECTIONS ? connection_open(socket) : NULL;
+		Connection *connection = socket_count <= most_connections ? connection_open(socket) : NULL;
 
 		if (connection == NULL)
 		{
