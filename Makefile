@@ -71,6 +71,7 @@ GENCODE = $(foreach arch,$(KNOWN_ARCHS),-gencode arch=compute_$(arch),code=sm_$(
 	$(foreach arch,$(filter 75 90,$(KNOWN_ARCHS)),-gencode arch=compute_$(arch),code=compute_$(arch))
 
 build/cuda/%.fatbin: cuda/%.cu build/cuda-configuration
+	$(if $(KNOWN_ARCHS),,$(error nvcc knows none of CUDA_ARCHS='$(CUDA_ARCHS)': write them as in '80 90'))
 	@mkdir -p $(@D)
 	$(NVCC) -fatbin -std=c++17 -lineinfo --threads 0 $(GENCODE) $(NVCC_FLAGS) -Isrc \
 		-MMD -MP -MF $(@:.fatbin=.d) -o $@ $<

@@ -58,6 +58,7 @@ struct GpuJob
 	struct Delivery *delivery;
 	PackedColumn uploaded[MAX_COLUMNS];
 	struct Allocation *allocations;
+	uint64_t allocated_bytes;
 	uint64_t copied_bytes;
 	double copy_ms;
 	double kernel_ms;

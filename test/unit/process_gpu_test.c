@@ -30,6 +30,30 @@ test_unended_row(const Host *host)
 	ok(job.error[0] == '\0' && job.output_size == 0, "a row without its NULs shows no old memory");
 }
 
+static __typeof__(cuStreamSynchronize) *synchronize;
+static int waits;
+
+static CUresult
+count_wait(CUstream stream)
+{
+	waits++;
+	return synchronize(stream);
+}
+
+static int
+waits_after_freeing(size_t size)
+{
+	GpuJob job = {.host = heap_host_create()};
+
+	gpu_allocate(&job, size);
+	synchronize = driver.cuStreamSynchronize;
+	driver.cuStreamSynchronize = count_wait;
+	waits = 0;
+	job_end(&job);
+	driver.cuStreamSynchronize = synchronize;
+	return waits;
+}
+
 int
 main(void)
 {
@@ -37,6 +61,8 @@ main(void)
 
 	open_gpu();
 	test_unended_row(&host);
+	ok(waits_after_freeing(POOL_BYTES) == 0 && waits_after_freeing(POOL_BYTES + 1) == 1,
+	   "a large job ends with the wait that gives its memory back");
 	heap_host_destroy(&host);
 	return done_testing();
 }

@@ -4,10 +4,6 @@
 #include "device/process/driver.h"
 
 #define OLDEST_COMPUTE_CAPABILITY 75
-#define MOST_MODULES 16
-
-/* Freed device memory up to this much stays in the pool, which makes allocating cheap. */
-#define POOL_BYTES (UINT64_C(256) << 20)
 
 #define QUOTED(name) #name
 #define DRIVER_SYMBOL(name) {QUOTED(name), (void **) &driver.name},

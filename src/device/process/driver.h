@@ -6,6 +6,15 @@
 
 #include "device/protocol.h"
 
+#if CUDA_VERSION < 12000
+#error "the kernels need CUDA 12 or later; for a CPU-only build, run: make NVCC="
+#endif
+
+#define MOST_MODULES 16
+
+/* Freed device memory up to this much stays in the pool, which makes allocating cheap. */
+#define POOL_BYTES (UINT64_C(256) << 20)
+
 /* cuda.h turns some of these names into versioned ones, as members and as symbols alike. */
 #define DRIVER_FUNCTIONS(X)                                                                        \
 	X(cuInit)                                                                                      \

@@ -80,6 +80,7 @@ gpu_allocate(GpuJob *job, size_t size)
 	           "allocate GPU memory"))
 		return NULL;
 	gpu_adopt(job, (void *) address);
+	job->allocated_bytes += size;
 	return (void *) address;
 }
 
@@ -109,6 +110,10 @@ stream_free_all(GpuJob *job)
 	for (; job->allocations != NULL; job->allocations = job->allocations->next)
 		check(job, driver.cuMemFreeAsync(job->allocations->address, driver.stream),
 		      "free GPU memory");
+
+	/* The pool shrinks only at a wait, and the next job may be hours away. */
+	if (job->allocated_bytes > POOL_BYTES)
+		stream_wait(job);
 }
 
 void
