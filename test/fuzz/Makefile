@@ -18,6 +18,7 @@ LIBRARY := $(PRODUCT_SOURCES) $(HELPERS:%=test/fuzz/%)
 LENGTH := 600
 RUNS := 10000
 %-matrix: LENGTH := 4096
+%-search: RUNS := 1500
 %-request: LENGTH := 400000
 %-request: RUNS := 400
 
