@@ -1,6 +1,9 @@
 """The devices that can be measured, and the proof that each one did its own work."""
 
+import subprocess
+
 from measure import Result, measure_query
+from report import heading, paragraph
 from session import Session
 from settings import BenchError
 
@@ -35,3 +38,15 @@ class Devices:
         if device != "auto" and used != device:
             raise BenchError(f"asked for {device}, but gpugrep_stats has {used.split()}: {query}")
         return result
+
+
+def report_resident_rate(family: str) -> None:
+    """Runs the family's program in test/unit, which needs a real GPU."""
+    program = f"{family.lower()}_gpu_rate"
+    heading(f"{family}: kernels alone, on rows already in the GPU's memory")
+    built = subprocess.run(["make", "-C", "test/unit", "real"], stdout=subprocess.DEVNULL)
+    print("```")
+    failed = built.returncode or subprocess.run(f"build/unit-real/{program}").returncode
+    paragraph("```")
+    if failed:
+        raise BenchError(f"{program} failed")

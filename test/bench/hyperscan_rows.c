@@ -1,8 +1,9 @@
 /*
- * Usage: hyperscan_rows FILE ascii|utf8 PATTERN
+ * Usage: hyperscan_rows FILE ascii|utf8 PATTERN...
  *
- * Counts the lines of FILE that match, calling Hyperscan once for each as a database would.
- * Prints the count and the milliseconds of each of several passes.
+ * Counts the pairs of a line of FILE and a pattern that match, calling Hyperscan once for each line
+ * as a database would. Prints the milliseconds of compiling, and then the count and the
+ * milliseconds of each of several passes.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -50,27 +51,36 @@ read_lines(const char *path)
 	return lines;
 }
 
-static int
-stop_at_match(unsigned id, unsigned long long from, unsigned long long to, unsigned flags,
-              void *context)
+typedef struct Counter
 {
-	return 1;
+	size_t matches;
+	int stops; /* a line's first match is all that there can be */
+} Counter;
+
+static int
+count_match(unsigned id, unsigned long long from, unsigned long long to, unsigned flags,
+            void *context)
+{
+	Counter *counter = context;
+
+	counter->matches++;
+	return counter->stops;
 }
 
 static size_t
-count_matches(const Lines *lines, const hs_database_t *database, hs_scratch_t *scratch)
+count_matches(const Lines *lines, const hs_database_t *database, hs_scratch_t *scratch,
+              unsigned patterns)
 {
-	size_t matches = 0;
+	Counter counter = {0, patterns == 1};
 
 	for (size_t i = 0; i < lines->count; i++)
 	{
 		const char *line = lines->starts[i];
 		unsigned length = (unsigned) (lines->starts[i + 1] - line - 1);
 
-		matches +=
-			hs_scan(database, line, length, 0, scratch, stop_at_match, NULL) == HS_SCAN_TERMINATED;
+		hs_scan(database, line, length, 0, scratch, count_match, &counter);
 	}
-	return matches;
+	return counter.matches;
 }
 
 static double
@@ -82,21 +92,45 @@ now_ms(void)
 	return (double) now.tv_sec * 1e3 + (double) now.tv_nsec / 1e6;
 }
 
+static hs_database_t *
+compile(const char *const *patterns, unsigned count, unsigned common_flags)
+{
+	unsigned *flags = calloc(count, sizeof(unsigned));
+	unsigned *ids = calloc(count, sizeof(unsigned));
+	hs_database_t *database;
+	hs_compile_error_t *error;
+	double started = now_ms();
+
+	if (flags == NULL || ids == NULL)
+		errx(1, "out of memory");
+	for (unsigned i = 0; i < count; i++)
+	{
+		flags[i] = common_flags;
+		ids[i] = i;
+	}
+	if (hs_compile_multi(patterns, flags, ids, count, HS_MODE_BLOCK, NULL, &database, &error) !=
+	    HS_SUCCESS)
+		errx(1, "%s: %s", error->expression >= 0 ? patterns[error->expression] : "the patterns",
+		     error->message);
+	printf("%.3f\n", now_ms() - started);
+	free(flags);
+	free(ids);
+	return database;
+}
+
 int
 main(int argc, char **argv)
 {
 	unsigned flags = HS_FLAG_SINGLEMATCH | HS_FLAG_DOTALL | HS_FLAG_ALLOWEMPTY;
 	hs_database_t *database;
-	hs_compile_error_t *error;
 	hs_scratch_t *scratch = NULL;
 	Lines lines;
 
-	if (argc != 4)
-		errx(2, "usage: hyperscan_rows FILE ascii|utf8 PATTERN");
+	if (argc < 4)
+		errx(2, "usage: hyperscan_rows FILE ascii|utf8 PATTERN...");
 	if (strcmp(argv[2], "utf8") == 0)
 		flags |= HS_FLAG_UTF8 | HS_FLAG_UCP;
-	if (hs_compile(argv[3], flags, HS_MODE_BLOCK, NULL, &database, &error) != HS_SUCCESS)
-		errx(1, "%s: %s", argv[3], error->message);
+	database = compile((const char *const *) argv + 3, argc - 3, flags);
 	if (hs_alloc_scratch(database, &scratch) != HS_SUCCESS)
 		errx(1, "out of memory");
 
@@ -104,7 +138,7 @@ main(int argc, char **argv)
 	for (int pass = 0; pass < PASSES; pass++)
 	{
 		double started = now_ms();
-		size_t matches = count_matches(&lines, database, scratch);
+		size_t matches = count_matches(&lines, database, scratch, argc - 3);
 
 		printf("%zu %.3f\n", matches, now_ms() - started);
 	}

@@ -17,9 +17,9 @@ class Result:
     ms: float | None  # None on the emulated driver, whose speed means nothing
 
 
-def measure(job: Callable[[], str]) -> Result:
+def measure(job: Callable[[], str], most_runs: int = MOST_RUNS) -> Result:
     times: list[float] = []
-    while len(times) < MOST_RUNS and sum(times) < PATIENCE_MS:
+    while len(times) < most_runs and sum(times) < PATIENCE_MS:
         started = time.perf_counter()
         answer = job()
         times.append(1000 * (time.perf_counter() - started))

@@ -26,12 +26,12 @@ def translate(pattern: str) -> str:
     return re.sub(r"\\.", lambda escape: BOUNDARIES.get(escape[0], escape[0]), pattern)
 
 
-def export_lines(session: Session, folder: Path) -> Path | None:
-    path = folder / "lines"
+def export_lines(session: Session, folder: Path, table: str = "logs") -> Path | None:
+    path = folder / table
     if not path.exists():
-        if session.run(r"SELECT 1 FROM logs WHERE line IS NULL OR line LIKE E'%\n%' LIMIT 1"):
+        if session.run(rf"SELECT 1 FROM {table} WHERE line IS NULL OR line LIKE E'%\n%' LIMIT 1"):
             return None
-        query = "SELECT line FROM logs"
+        query = f"SELECT line FROM {table}"
         subprocess.run([*PSQL, "--set=FETCH_COUNT=10000", "-c", query, "-o", path], check=True)
     return path
 
@@ -45,7 +45,7 @@ def pg_trgm(session: Session, _: Path) -> Counter | None:
         return None
     started = time.perf_counter()
     session.run("""
-        CREATE EXTENSION pg_trgm;
+        CREATE EXTENSION IF NOT EXISTS pg_trgm;
         CREATE INDEX trigrams ON logs USING gin (line gin_trgm_ops)""")
     seconds = time.perf_counter() - started
     size = session.run("SELECT pg_size_pretty(8192 * pg_prewarm('trigrams'))")
@@ -81,28 +81,38 @@ def ripgrep(session: Session, folder: Path) -> Counter | None:
     return count
 
 
-def hyperscan(session: Session, folder: Path) -> Counter | None:
+def build_hyperscan(folder: Path) -> Path | None:
     program = folder / "hyperscan_rows"
     probe = ["cc", "-fsyntax-only", "-include", "hs/hs.h", "-xc", "/dev/null"]
     if subprocess.run(probe, capture_output=True).returncode != 0:
         return None
-    if not (lines := export_lines(session, folder)):
-        return None
     subprocess.run(["cc", "-O2", "-o", program, "test/bench/hyperscan_rows.c", "-lhs"], check=True)
-    encoding = "ascii" if is_ascii(session) else "utf8"
+    return program
+
+
+def run_hyperscan(
+    program: Path, lines: Path, ascii_only: bool, patterns: list[str]
+) -> tuple[Result, float] | None:
+    """The median pass, and the milliseconds of compiling."""
+    command = [str(program), str(lines), "ascii" if ascii_only else "utf8"]
+    scan = subprocess.run([*command, *map(translate, patterns)], stdout=subprocess.PIPE, text=True)
+    if scan.returncode != 0:
+        return None
+    compiling, *rest = scan.stdout.splitlines()
+    passes = sorted((line.split() for line in rest), key=lambda p: float(p[1]))
+    matches, ms = passes[len(passes) // 2]
+    return Result(matches, float(ms)), float(compiling)
+
+
+def hyperscan(session: Session, folder: Path) -> Counter | None:
+    if not (program := build_hyperscan(folder)) or not (lines := export_lines(session, folder)):
+        return None
+    ascii_only = is_ascii(session)
     paragraph("Hyperscan is called once a row, on rows already in memory; compiling is not timed.")
 
     def count(pattern: str) -> Result | None:
-        scan = subprocess.run(
-            [program, lines, encoding, translate(pattern)], stdout=subprocess.PIPE, text=True
-        )
-        if scan.returncode != 0:
-            return None
-        passes = sorted(
-            (line.split() for line in scan.stdout.splitlines()), key=lambda p: float(p[1])
-        )
-        matches, ms = passes[len(passes) // 2]
-        return Result(matches, float(ms))
+        outcome = run_hyperscan(program, lines, ascii_only, [pattern])
+        return outcome[0] if outcome else None
 
     return count
 

@@ -1,19 +1,18 @@
 """gpu_regex_match beside ~ and the peers."""
 
 import json
-import subprocess
 import tempfile
 from pathlib import Path
 from typing import Any
 
 import chart
-from devices import LABELS, Devices
+from devices import LABELS, Devices, report_resident_rate
 from logs import Patterns, check_answer, load_tables, log_patterns, measure_stock, read_patterns
 from measure import measure_query
 from regex_peers import PEERS, Counter
 from report import Table, figure, heading, paragraph
 from session import Session, literal
-from settings import BenchError, choose
+from settings import choose
 
 
 def ours(table: str, pattern: str, columns: str = "count(*)") -> str:
@@ -129,21 +128,11 @@ def report_kernels(session: Session, devices: Devices, patterns: Patterns) -> No
     report.end_with_means()
 
 
-def report_resident_rate() -> None:
-    heading("Regex: kernels alone, on rows already in the GPU's memory")
-    built = subprocess.run(["make", "-C", "test/unit", "real"], stdout=subprocess.DEVNULL)
-    print("```")
-    failed = built.returncode or subprocess.run("build/unit-real/regex_gpu_rate").returncode
-    paragraph("```")
-    if failed:
-        raise BenchError("regex_gpu_rate failed")
-
-
 def run(session: Session, devices: Devices) -> None:
     patterns = log_patterns()
     peer_names = choose("PEERS", list(PEERS))
     if "gpu" in devices.names and not devices.emulated:
-        report_resident_rate()
+        report_resident_rate("Regex")
     load_tables(session)
     session.run("SET enable_bitmapscan = off")  # only pg_trgm's column may use its index
 
