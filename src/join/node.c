@@ -69,9 +69,11 @@ begin_node(CustomScanState *node, EState *state, int flags)
 	join->following = &join->probes[1];
 	restart(join);
 
-	/* The scan tuple stays full, and its columns are overwritten in place. */
+	/* The scan tuple is overwritten in place, so the parent, which might change it, gets a copy. */
 	ExecStoreAllNullTuple(slot);
 	node->ss.ps.ps_ExprContext->ecxt_scantuple = slot;
+	if (node->ss.ps.ps_ProjInfo == NULL)
+		ExecAssignProjectionInfo(&node->ss.ps, slot->tts_tupleDescriptor);
 }
 
 static void
@@ -196,8 +198,7 @@ next_row(CustomScanState *node)
 	{
 		CHECK_FOR_INTERRUPTS();
 		if (ExecQualAndReset(state->qual, state->ps_ExprContext))
-			return state->ps_ProjInfo != NULL ? ExecProject(state->ps_ProjInfo)
-			                                  : node->ss.ss_ScanTupleSlot;
+			return ExecProject(state->ps_ProjInfo);
 		InstrCountFiltered1(node, 1);
 	}
 	return NULL;

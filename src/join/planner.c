@@ -206,6 +206,30 @@ is_pattern_condition(PlannerInfo *root, Node *clause, const RelOptInfo *outer,
 }
 
 static bool
+has_column(const RelOptInfo *side, const Node *column)
+{
+	ListCell *cell;
+
+	foreach (cell, side->reltarget->exprs)
+		if (is_same_column(lfirst(cell), column))
+			return true;
+	return false;
+}
+
+/* Whether a subquery of this one may be a security-barrier view, or part of a policy. */
+static bool
+keeps_secrets(const Query *query)
+{
+	ListCell *cell;
+
+	foreach (cell, query->rtable)
+		if (lfirst_node(RangeTblEntry, cell)->security_barrier ||
+		    lfirst_node(RangeTblEntry, cell)->securityQuals != NIL)
+			return true;
+	return false;
+}
+
+static bool
 is_supported(PlannerInfo *root, const RelOptInfo *join, const RelOptInfo *outer,
              const RelOptInfo *inner, JoinType type)
 {
@@ -217,10 +241,15 @@ is_supported(PlannerInfo *root, const RelOptInfo *join, const RelOptInfo *outer,
 		    (level->parse->commandType != CMD_SELECT && level->parse->commandType != CMD_INSERT))
 			return false;
 
+	/* gpugrep_stats would tell how much text had been hidden. */
+	for (const PlannerInfo *level = root->parent_root; level != NULL; level = level->parent_root)
+		if (keeps_secrets(level->parse))
+			return false;
+
 	/* The node passes on only what its children have computed. */
 	foreach (cell, join->reltarget->exprs)
-		if (IsA(lfirst(cell), PlaceHolderVar) && !is_of_one_side(root, lfirst(cell), outer) &&
-		    !is_of_one_side(root, lfirst(cell), inner))
+		if (IsA(lfirst(cell), PlaceHolderVar) && !has_column(outer, lfirst(cell)) &&
+		    !has_column(inner, lfirst(cell)))
 			return false;
 	return bms_is_empty(join->lateral_relids) && inner->rows <= MOST_RULES &&
 	       (type == JOIN_INNER || type == JOIN_LEFT || type == JOIN_RIGHT || type == JOIN_SEMI ||

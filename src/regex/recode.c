@@ -156,6 +156,12 @@ make_room(Recoder *recoder, size_t code)
 
 	while (codes <= code)
 		codes *= 2;
+	if (recoder->allowance != NULL && recoder->known != NULL)
+	{
+		if (*recoder->allowance < codes - recoder->known_codes)
+			return;
+		*recoder->allowance -= codes - recoder->known_codes;
+	}
 
 	uint8_t *known = host_zeroed(&recoder->host, codes + 1, 1);
 
@@ -194,7 +200,7 @@ recode_and_learn(Recoder *recoder, Span text, size_t *offset, size_t stop, uint8
 
 		if (symbol == UNKNOWN)
 			symbol = recoder->symbol_of(recoder->context, character);
-		if (code < KNOWN_CODES)
+		if (code < recoder->known_codes)
 			recoder->known[code] = symbol;
 		symbols[count++] = symbol;
 	}

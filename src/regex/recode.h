@@ -13,7 +13,8 @@ typedef struct Recoder
 	uint8_t (*symbol_of)(void *context, Span character);
 	void *context;
 
-	Host host; /* for those answers */
+	Host host;         /* for those answers */
+	size_t *allowance; /* of bytes for them, which recoders may share, or NULL for no limit */
 	uint8_t *known;
 	size_t known_codes; /* those below this have an entry, and one more stands for the rest */
 } Recoder;

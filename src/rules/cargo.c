@@ -84,7 +84,7 @@ rules_unload(RuleSet *set, const Span *rows, size_t count, Span output, Matches 
 		Span row = rows[pair->row];
 
 		kept += (rule_reads_row(rule, row) && row.length <= longest_for_thread(rule->machine)) ||
-		        rule_set_verify(set, pair, row, scratch);
+		        rule_may_match(rule, row, scratch);
 	}
 	if (report->rows < count && room_for(set, count) < MOST_PAIRS)
 		set->gpu_overflows++;

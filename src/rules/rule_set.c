@@ -6,6 +6,9 @@
 #define SPARE_MACHINE_BYTES ((size_t) 32 * 1024 * 1024)
 #define MACHINE_BYTES_PER_RULE 8192
 
+/* For all the rules' memory of non-ASCII characters. */
+#define MOST_RECODER_BYTES ((size_t) 64 * 1024 * 1024)
+
 #define SAMPLE_BYTES ((size_t) 256 * 1024)
 
 /* In hits of the filter, what it costs to take a sample and to choose each rule's keys again. */
@@ -21,6 +24,7 @@ rule_set_create(uint32_t count, const Host *keep)
 	RuleSet *set = host_allocate(keep, 1, sizeof(RuleSet));
 
 	*set = (RuleSet){*keep, count, host_zeroed(keep, count, sizeof(Rule)), .patience = 1};
+	set->recoder_allowance = MOST_RECODER_BYTES;
 	set->last_row = host_zeroed(keep, count, sizeof(uint64_t));
 	return set;
 }
@@ -46,6 +50,8 @@ rule_set_add(RuleSet *set, uint32_t number, const Automaton *automaton, bool exa
 		return;
 	rule->exact = exact;
 	rule->recoder = machine_needs_recoder(rule->machine, automaton) ? recoder : NULL;
+	if (rule->recoder != NULL)
+		rule->recoder->allowance = &set->recoder_allowance;
 	set->machine_bytes += rule->machine->size;
 }
 

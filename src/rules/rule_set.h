@@ -28,7 +28,7 @@ typedef struct RuleSet
 	uint32_t count;
 	Rule *rules;
 	size_t machine_bytes;
-	size_t recoder_bytes;
+	size_t recoder_allowance;
 	RuleIndex *index;
 
 	/* For each rule, the last of all rows ever searched that it was a candidate for. */
@@ -76,7 +76,7 @@ extern void rule_set_learn(RuleSet *set, const Span *rows, size_t count, const H
 extern bool rule_reads_row(const Rule *rule, Span row);
 
 /* Puts a candidate to its machine. Returns false if it is sure not to match. */
-extern bool rule_set_verify(RuleSet *set, Pair *pair, Span row, const Host *scratch);
+extern bool rule_may_match(const Rule *rule, Span row, const Host *scratch);
 
 /* Groups pairs, which are in order, by row. */
 extern Matches matches_of(const RuleSet *set, const Pair *pairs, size_t count, size_t rows,

@@ -9,9 +9,6 @@
 /* Bounds the memory for one search at some 20 MB, even if every row matches every rule. */
 #define MOST_PAIRS ((size_t) 1 << 19)
 
-/* Past this, rules that have yet to meet non-ASCII text leave it to the caller. */
-#define MOST_RECODER_BYTES ((size_t) 32 * 1024 * 1024)
-
 /* Each lane takes two registers. */
 #define LANES 6
 #define CANCEL_UNITS 16384
@@ -74,26 +71,15 @@ dfa_matches(const Dfa *dfa, Span symbols, const Host *host)
 }
 
 bool
-rule_set_verify(RuleSet *set, Pair *pair, Span row, const Host *scratch)
+rule_may_match(const Rule *rule, Span row, const Host *scratch)
 {
-	const Rule *rule = &set->rules[pair->rule];
-	Span symbols = row;
 	uint8_t matched;
 
-	if (!rule_reads_row(rule, row))
-	{
-		if (rule->machine == NULL ||
-		    (rule->recoder->known == NULL && set->recoder_bytes > MOST_RECODER_BYTES))
-		{
-			pair->rule |= MATCH_UNSURE;
-			return true;
-		}
+	if (rule->machine == NULL)
+		return true;
 
-		size_t before = rule->recoder->known_codes;
+	Span symbols = rule->recoder != NULL ? recode(rule->recoder, row, scratch) : row;
 
-		symbols = recode(rule->recoder, row, scratch);
-		set->recoder_bytes += rule->recoder->known_codes - before;
-	}
 	if (rule->machine->kind == MACHINE_DFA)
 		matched = dfa_matches((const Dfa *) rule->machine, symbols, scratch);
 	else
@@ -134,7 +120,7 @@ refill(Lanes *lanes, int lane, Queue *queue)
 			lanes->pair[lane] = pair;
 			return true;
 		}
-		if (!rule_set_verify(queue->set, pair, row, queue->host))
+		if (!rule_may_match(rule, row, queue->host))
 			pair->rule = REJECTED;
 	}
 	lanes->pair[lane] = NULL;
@@ -229,7 +215,7 @@ matches_of(const RuleSet *set, const Pair *pairs, size_t count, size_t rows, con
 
 	for (size_t i = 0; i < count; i++)
 	{
-		bool exact = set->rules[pairs[i].rule & ~MATCH_UNSURE].exact;
+		bool exact = set->rules[pairs[i].rule].exact;
 
 		matches.starts[pairs[i].row + 1]++;
 		matches.rules[i] = pairs[i].rule | (exact ? 0 : MATCH_UNSURE);

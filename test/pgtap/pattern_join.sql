@@ -41,6 +41,8 @@ SELECT joins('SELECT l.*, r.id AS rule, r.pattern FROM ' || tables, type, tables
     ('rules r LEFT JOIN logs l ON l.line ~ r.pattern', 'Right'),
     ('logs l LEFT JOIN (SELECT id, coalesce(pattern, source) AS pattern FROM rules) r ON l.line ~ r.pattern', 'Left'),
     ('logs l LEFT JOIN rules r ON l.line ~ r.pattern LEFT JOIN rules s ON s.id = r.id + 1', 'Left'),
+    ('logs l LEFT JOIN rules r ON l.line ~ r.pattern AND l.id + r.id NOT IN (SELECT id * 3 FROM logs)', 'Left'),
+    ('logs l LEFT JOIN (SELECT *, 1 AS one FROM rules) r ON l.line ~ r.pattern WHERE coalesce(one, 2) < l.id', 'Left'),
     ('logs l JOIN rules r ON l.line !~ r.pattern', 'stock'),
     ('logs l JOIN rules r ON l.line ~ (r.pattern || l.id % 1) OR r.id = 1', 'stock'),
     ('logs l JOIN rules r ON l.line ~ r.pattern AND random() + l.id + r.id > 0', 'stock'),
@@ -82,6 +84,22 @@ SELECT joins($$SELECT l.id FROM logs l LEFT JOIN rules r ON line || 1 / (60 - l.
 RESET cpu_tuple_cost;
 SELECT joins($$SELECT l.id FROM logs l LEFT JOIN rules r ON line ~ pattern LIMIT 800$$, 'Left', 'LIMIT');
 SELECT cmp_ok(rows_per_batch(), '>', 20.0, 'still batches what is harmless');
+
+-- The insert works in the slot that the node returns.
+CREATE TABLE pairs (line text, pattern text);
+CREATE VIEW pair_view AS TABLE pairs;
+CREATE FUNCTION add_pair() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO pairs SELECT NEW.*;
+    RETURN ('changed'::text, 'changed'::text);
+END $$;
+CREATE TRIGGER add_pair INSTEAD OF INSERT ON pair_view FOR EACH ROW EXECUTE FUNCTION add_pair();
+\set pairs 'SELECT line, pattern FROM logs JOIN rules ON line ~ pattern'
+INSERT INTO pair_view :pairs;
+SELECT bag_eq('TABLE pairs', :'pairs', 'a trigger may change the row that it is given');
+
+CREATE VIEW barrier WITH (security_barrier) AS :pairs;
+SELECT is(join_type('TABLE barrier'), NULL, 'not inside a security-barrier view');
 
 SET parallel_setup_cost = 0;
 SET parallel_tuple_cost = 0;
