@@ -9,6 +9,9 @@
 /* For all the rules' memory of non-ASCII characters. */
 #define MOST_RECODER_BYTES ((size_t) 64 * 1024 * 1024)
 
+/* So few anchored rules read less of a row than a search for their keys would. */
+#define FEW_RULES 4
+
 #define SAMPLE_BYTES ((size_t) 256 * 1024)
 
 /* In hits of the filter, what it costs to take a sample and to choose each rule's keys again. */
@@ -45,7 +48,8 @@ rule_set_add(RuleSet *set, uint32_t number, const Automaton *automaton, bool exa
 
 	rule->machine = machine_build(automaton, frugal ? own_size : SMALL_DFA_STATES,
 	                              frugal ? own_size : LARGE_DFA_STATES, &set->keep, scratch);
-	rule->keys = key_graph_of(automaton, &set->keep, scratch);
+	if (set->count > FEW_RULES || rule->machine == NULL || !automaton_is_anchored(automaton))
+		rule->keys = key_graph_of(automaton, &set->keep, scratch);
 	if (rule->machine == NULL)
 		return;
 	rule->exact = exact;

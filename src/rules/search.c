@@ -99,6 +99,15 @@ typedef struct Queue
 	const Host *host;
 } Queue;
 
+/* A DFA's classes and first state, which a row spends most of its bytes in. */
+static inline void
+prefetch_start(const Machine *machine)
+{
+#pragma GCC unroll 8
+	for (uintptr_t offset = 0; offset < 8 * 64; offset += 64)
+		__builtin_prefetch((const void *) ((uintptr_t) machine + offset));
+}
+
 /* Gives a lane the next candidate that suits one, and settles those before it that do not. */
 static inline bool
 refill(Lanes *lanes, int lane, Queue *queue)
@@ -112,6 +121,8 @@ refill(Lanes *lanes, int lane, Queue *queue)
 		Span row = {column->text + packed_start(column->ends, pair->row),
 		            packed_length(column->ends, pair->row)};
 
+		if (queue->end - pair > LANES)
+			prefetch_start(queue->set->rules[pair[LANES].rule].machine);
 		if (rule_reads_row(rule, row) && rule->machine->kind == MACHINE_DFA)
 		{
 			lanes->dfa[lane] = (const Dfa *) rule->machine;

@@ -21,6 +21,7 @@ random_rules(uint32_t rules, size_t rows, size_t long_share, uint64_t id, const 
 {
 	static const int lengths[] = {1, 2, 3, 5, 8, 12, 20, 40, 100};
 	const Automaton **automata = host_allocate(host, rules, sizeof(Automaton *));
+	bool *blind = host_allocate(host, rules, sizeof(bool));
 	RulesSample sample = {rule_set_create(rules, host), host_allocate(host, rows, sizeof(Span)),
 	                      rows, host_allocate(host, rows, rules)};
 
@@ -28,10 +29,11 @@ random_rules(uint32_t rules, size_t rows, size_t long_share, uint64_t id, const 
 	{
 		uint32_t kind = random_below(30);
 
-		automata[rule] = kind == 2 ? automaton_with_gap(30 << random_below(5), host)
-		                           : random_automaton(lengths[random_below(9)], host);
+		automata[rule] = rule % 16 == 3 ? automaton_with_gap(30 << random_below(5), host)
+		                                : random_automaton(lengths[random_below(9)], host);
+		blind[rule] = kind == 1;
 		if (kind > 0)
-			rule_set_add(sample.set, rule, kind > 1 ? automata[rule] : NULL, true, NULL, host);
+			rule_set_add(sample.set, rule, blind[rule] ? NULL : automata[rule], true, NULL, host);
 	}
 	rule_set_finish(sample.set, id, host);
 	for (size_t row = 0; row < rows; row++)
@@ -39,13 +41,9 @@ random_rules(uint32_t rules, size_t rows, size_t long_share, uint64_t id, const 
 		sample.rows[row] =
 			random_row(automata[random_below(rules)], random_below(long_share) ? 40 : 70000, host);
 		for (uint32_t rule = 0; rule < rules; rule++)
-		{
-			const Rule *compiled = &sample.set->rules[rule];
-
 			sample.expected[row * rules + rule] =
-				compiled->present &&
-				(compiled->keys == NULL || plainly_matches(automata[rule], sample.rows[row], host));
-		}
+				sample.set->rules[rule].present &&
+				(blind[rule] || plainly_matches(automata[rule], sample.rows[row], host));
 	}
 	return sample;
 }
