@@ -9,6 +9,9 @@
 #define KNOWN_CODES 0x20000
 #define UNKNOWN 0
 
+/* Under an allowance, UTF-8's two-byte codes are always remembered, and the second plane never. */
+#define FREE_CODES 0x800
+
 /* Long rows are recoded in pieces, between which a query can be cancelled. */
 #define PIECE_BYTES 16384
 
@@ -156,9 +159,9 @@ make_room(Recoder *recoder, size_t code)
 
 	while (codes <= code)
 		codes *= 2;
-	if (recoder->allowance != NULL && recoder->known != NULL)
+	if (recoder->allowance != NULL && codes > FREE_CODES)
 	{
-		if (*recoder->allowance < codes - recoder->known_codes)
+		if (codes == KNOWN_CODES || *recoder->allowance < codes - recoder->known_codes)
 			return;
 		*recoder->allowance -= codes - recoder->known_codes;
 	}
@@ -174,6 +177,26 @@ make_room(Recoder *recoder, size_t code)
 	}
 	recoder->known = known;
 	recoder->known_codes = codes;
+}
+
+/* For a character that the table lacks. */
+static uint8_t
+learn(Recoder *recoder, size_t code, Span character)
+{
+	uint32_t *recent = &recoder->recent[code % RECENT_CODES];
+
+	if (code < KNOWN_CODES && *recent != 0 && *recent >> 8 == code)
+		return (uint8_t) *recent;
+
+	uint8_t symbol = recoder->symbol_of(recoder->context, character);
+
+	if (code >= recoder->known_codes && code < KNOWN_CODES)
+		make_room(recoder, code);
+	if (code < recoder->known_codes)
+		recoder->known[code] = symbol;
+	else
+		*recent = (uint32_t) code << 8 | symbol;
+	return symbol;
 }
 
 /* Recodes the characters that start in text[*offset, stop), and moves *offset past them. */
@@ -192,17 +215,9 @@ recode_and_learn(Recoder *recoder, Span text, size_t *offset, size_t stop, uint8
 			break;
 
 		size_t code = code_of(recoder, character);
-
-		if (code >= recoder->known_codes && code < KNOWN_CODES)
-			make_room(recoder, code);
-
 		uint8_t symbol = recoder->known[smaller(code, recoder->known_codes)];
 
-		if (symbol == UNKNOWN)
-			symbol = recoder->symbol_of(recoder->context, character);
-		if (code < recoder->known_codes)
-			recoder->known[code] = symbol;
-		symbols[count++] = symbol;
+		symbols[count++] = symbol != UNKNOWN ? symbol : learn(recoder, code, character);
 	}
 	return count;
 }

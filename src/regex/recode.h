@@ -4,6 +4,8 @@
 
 #include "regex/automaton.h"
 
+#define RECENT_CODES 61
+
 typedef struct Recoder
 {
 	Encoding encoding;
@@ -17,6 +19,7 @@ typedef struct Recoder
 	size_t *allowance; /* of bytes for them, which recoders may share, or NULL for no limit */
 	uint8_t *known;
 	size_t known_codes; /* those below this have an entry, and one more stands for the rest */
+	uint32_t recent[RECENT_CODES]; /* a code past those, and in the low byte its symbol */
 } Recoder;
 
 extern bool is_ascii(Span row);

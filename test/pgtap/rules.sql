@@ -68,8 +68,9 @@ SELECT results_eq('SELECT one_by_one()', $$VALUES ('{}'::integer[]), ('{1}'), ('
 
 SELECT is((SELECT sum(cardinality(gpu_regex_which(line, array_fill(''::text, '{3000}')))) FROM logs WHERE id <= 300),
           (SELECT 3000 * count(line) FROM logs WHERE id <= 300), 'more matches than a batch can hold');
-SELECT is(cardinality(gpu_regex_which(U&'\+01F600\00E9', array_fill('^\W\w$'::text, '{1200}'))), 1200,
-          'rules that all meet an emoji');
+SELECT is(cardinality(gpu_regex_which(U&'\+01F600\+01F600\FF21\FF21\00E9',
+                                      array_fill('^\W\W\w{3}$'::text, '{1800}'))), 1800,
+          'rules that all meet characters with high codes');
 SELECT cmp_ok(max(total_bytes), '<', 100e6::bigint, 'do not each remember all of Unicode')
 FROM pg_backend_memory_contexts WHERE name = 'gpugrep rules';
 SELECT is(count(gpu_regex_which('a', ARRAY[n::text])), 80::bigint, 'many sets') FROM generate_series(1, 80) n;
