@@ -2,6 +2,8 @@
 #include "diff/lanes.h"
 #include "diff/pairs.h"
 
+#define MOST_CHARACTER_BYTES 4
+
 /* Lanes whose columns take the same number of words. */
 typedef struct Group
 {
@@ -26,8 +28,10 @@ int32_t
 distance_cap(const Pairs *pairs, size_t row, int32_t max_distance, const Host *host)
 {
 	Span texts[SIDES] = {pairs->texts[OLD][row], pairs->texts[NEW][row]};
+	int32_t most =
+		spare_distance(pairs->comparison, texts[OLD].length, texts[NEW].length, max_distance);
 
-	return lesser(max_distance, allowed_distance(pairs->comparison, texts, host));
+	return allowed_distance(pairs->comparison, texts, most, host);
 }
 
 static void
@@ -86,6 +90,12 @@ measure_row(const Measuring *measuring, size_t row)
 	int shorter = pairs->texts[NEW][row].length < pairs->texts[OLD][row].length ? NEW : OLD;
 	Span texts[SIDES] = {pairs->texts[shorter][row], pairs->texts[!shorter][row]};
 
+	/* A long text need not be read to know that it is far from a short one. */
+	if (texts[NEW].length / MOST_CHARACTER_BYTES > texts[OLD].length + cap)
+	{
+		measuring->distances[row] = reported_distance(TOO_FAR, cap, measuring->max_distance);
+		return;
+	}
 	trim_texts(pairs->comparison, texts);
 
 	Lane lane = {.rows = texts[NEW], .columns = texts[OLD]};

@@ -42,11 +42,13 @@ Reduced
 reduce(const Comparison *comparison, Span old, Span new, const Host *host)
 {
 	Span texts[SIDES] = {old, new};
-	Reduced reduced = {.cap = allowed_distance(comparison, texts, host)};
+	Reduced reduced = {.cap = allowed_distance(comparison, texts, INT32_MAX, host)};
 
 	reduced.skipped_bytes = trim_texts(comparison, texts);
 	reduced.pair = number_tokens(comparison, texts, host);
 	set_aside_unmatched(&reduced, host);
+	reduced.cap = spare_distance(comparison, reduced.pair.box.length[OLD],
+	                             reduced.pair.box.length[NEW], reduced.cap);
 	return reduced;
 }
 

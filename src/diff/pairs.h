@@ -14,7 +14,7 @@ typedef struct Pairs
 
 /*
  * Levenshtein distances; the comparison's unit must be the character. One that is past
- * max_distance is given as max_distance + 1, and one that max_cells forbids as TOO_FAR.
+ * max_distance is given as max_distance + 1, and one that the cell limits forbid as TOO_FAR.
  */
 extern void distances_on_cpu(const Pairs *pairs, int32_t max_distance, int32_t *distances,
                              const Host *host);

@@ -241,13 +241,15 @@ trim_texts(const Comparison *comparison, Span texts[SIDES])
 }
 
 int32_t
-allowed_distance(const Comparison *comparison, const Span texts[SIDES], const Host *host)
+allowed_distance(const Comparison *comparison, const Span texts[SIDES], int32_t most,
+                 const Host *host)
 {
 	size_t bytes = texts[OLD].length + texts[NEW].length;
 	size_t tokens = 0;
 
-	if ((double) bytes * (double) bytes <= comparison->max_cells)
-		return (int32_t) bytes;
+	most = (int32_t) smaller(most, bytes);
+	if ((double) bytes * most <= comparison->max_cells)
+		return most;
 	for (int side = OLD; side < SIDES; side++)
 		for (size_t offset = 0; offset < texts[side].length; tokens++)
 		{
@@ -257,5 +259,16 @@ allowed_distance(const Comparison *comparison, const Span texts[SIDES], const Ho
 
 	double allowed = comparison->max_cells / (double) tokens;
 
-	return allowed < (double) tokens ? (int32_t) allowed : (int32_t) tokens;
+	return allowed < most ? (int32_t) allowed : most;
+}
+
+int32_t
+spare_distance(const Comparison *comparison, size_t old, size_t new, int32_t most)
+{
+	double cells = comparison->spare_cells;
+	double tokens = (double) (old + new);
+
+	if (cells == 0 || (double) (old * new) <= cells || tokens * most <= cells)
+		return most;
+	return (int32_t) (cells / tokens);
 }

@@ -33,6 +33,7 @@ typedef struct Comparison
 	const uint8_t *character_lengths;
 
 	double max_cells;
+	double spare_cells; /* if not 0, a lower and rougher limit, for pairs that may not be needed */
 } Comparison;
 
 typedef struct Tokens
@@ -99,9 +100,12 @@ extern void widen_bytes(Span text, uint32_t *restrict tokens, const Host *host);
 /* Cuts whole tokens that both texts start or end with. Returns the bytes cut from the start. */
 extern size_t trim_texts(const Comparison *comparison, Span texts[SIDES]);
 
-/* The largest distance that max_cells allows. */
-extern int32_t allowed_distance(const Comparison *comparison, const Span texts[SIDES],
+/* The largest distance, up to `most`, that max_cells allows. */
+extern int32_t allowed_distance(const Comparison *comparison, const Span texts[SIDES], int32_t most,
                                 const Host *host);
+
+/* The same for spare_cells, and a search of so many tokens. */
+extern int32_t spare_distance(const Comparison *comparison, size_t old, size_t new, int32_t most);
 
 /* New tokens that equal no old one may share a number. */
 extern Numbered number_tokens(const Comparison *comparison, const Span texts[SIDES],

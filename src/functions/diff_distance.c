@@ -9,7 +9,7 @@ PG_FUNCTION_INFO_V1(gpu_edit_distance);
 
 typedef struct DistanceProgram
 {
-	Comparison comparison;
+	DiffProgram diff;
 	int32 max_distance;
 } DistanceProgram;
 
@@ -18,7 +18,7 @@ prepare(const NullableDatum *args, int count, Oid collation)
 {
 	DistanceProgram *program = palloc(sizeof(DistanceProgram));
 
-	program->comparison = diff_comparison(UNIT_CHARACTER, NULL);
+	program->diff = (DiffProgram){&edit_distance_kernel, diff_comparison(UNIT_CHARACTER, NULL)};
 	program->max_distance =
 		count > SIDES ? diff_count_option(args[2].value, "max_distance") : PG_INT32_MAX;
 	return program;
@@ -47,7 +47,7 @@ run_on_cpu(void *program, Batch *batch)
 {
 	DistanceProgram *distance = program;
 	Host host = host_in(CurrentMemoryContext);
-	Pairs pairs = diff_pairs(&distance->comparison, batch);
+	Pairs pairs = diff_pairs(&distance->diff.comparison, batch);
 
 	batch->results = palloc(batch->rows * sizeof(int32));
 	distances_on_cpu(&pairs, distance->max_distance, batch->results, &host);
@@ -58,7 +58,7 @@ load_for_gpu(void *program, Batch *batch, Cargo *cargo)
 {
 	DistanceProgram *distance = program;
 	Host host = host_in(CurrentMemoryContext);
-	Pairs pairs = diff_pairs(&distance->comparison, batch);
+	Pairs pairs = diff_pairs(&distance->diff.comparison, batch);
 
 	batch->results = distances_load(&pairs, distance->max_distance, cargo, &host);
 	return true;
@@ -79,8 +79,12 @@ result(void *program, Batch *batch, int row)
 {
 	int32 distance = ((const int32 *) batch->results)[row];
 
-	diff_check_distance(distance);
-	return Int32GetDatum(distance);
+	if (distance != TOO_FAR)
+		return Int32GetDatum(distance);
+
+	Batch alone = diff_retry(program, batch, row);
+
+	return result(program, &alone, 0);
 }
 
 const Kernel edit_distance_kernel = {

@@ -4,9 +4,13 @@
 #include "miscadmin.h"
 #include "utils/builtins.h"
 
+#include "batch/chooser.h"
 #include "batch/run.h"
 #include "functions/diff_kernel.h"
 #include "functions/module.h"
+
+/* A batch runs ahead of need, so it spends no more on a pair. The rest wait to be reached. */
+#define SPARE_CELLS 1e10
 
 Unit
 diff_unit(const text *name)
@@ -86,19 +90,31 @@ Pairs
 diff_pairs(Comparison *comparison, const Batch *batch)
 {
 	comparison->max_cells = gpugrep_max_cells;
+	comparison->spare_cells = batch->is_reached ? 0 : SPARE_CELLS;
 	return (Pairs){comparison, {batch->texts[OLD], batch->texts[NEW]}, batch->rows};
 }
 
-void
-diff_check_distance(int32 distance)
+Batch
+diff_retry(DiffProgram *program, const Batch *batch, int row)
 {
-	if (distance == TOO_FAR)
+	if (batch->is_reached)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 		        errmsg("the texts differ too much for gpugrep.max_cells"),
 		        errdetail("Their total length in tokens, times their distance, is more than %g.",
 		                  gpugrep_max_cells),
 		        errhint("Raise gpugrep.max_cells, compare by a larger unit, or give "
 		                "gpu_edit_distance a max_distance."));
+
+	Run run = {program->kernel, program, {.rows = 1, .is_reached = true}, CurrentMemoryContext};
+
+	for (int side = OLD; side < SIDES; side++)
+	{
+		run.batch.texts[side] = &batch->texts[side][row];
+		run.batch.bytes += batch->texts[side][row].length;
+	}
+	run_start(&run, chooser_prefer(program->kernel->family));
+	run_finish(&run);
+	return run.batch;
 }
 
 void
@@ -154,19 +170,24 @@ diff_unload_from_gpu(void *program, Batch *batch, Span output)
 }
 
 const Edits *
-diff_edits(const Batch *batch, int row)
+diff_edits(DiffProgram *program, const Batch *batch, int row)
 {
 	const Edits *edits = (const Edits *) batch->results + row;
 
-	diff_check_distance(edits->distance);
-	return edits;
+	if (edits->distance != TOO_FAR)
+		return edits;
+
+	Batch alone = diff_retry(program, batch, row);
+
+	return diff_edits(program, &alone, 0);
 }
 
 Script
-diff_script(const DiffProgram *program, const Batch *batch, int row, MemoryContext memory)
+diff_script(const DiffProgram *program, const Batch *batch, int row, const Edits *edits,
+            MemoryContext memory)
 {
 	Host host = host_in(memory);
 
-	return script_of(&program->comparison, batch->texts[OLD][row], batch->texts[NEW][row],
-	                 diff_edits(batch, row), &host);
+	return script_of(&program->comparison, batch->texts[OLD][row], batch->texts[NEW][row], edits,
+	                 &host);
 }

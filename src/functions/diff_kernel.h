@@ -13,6 +13,7 @@
 /* A kernel's program is this, or starts with it. */
 typedef struct DiffProgram
 {
+	const Kernel *kernel;
 	Comparison comparison;
 	bool with_script;
 } DiffProgram;
@@ -25,16 +26,17 @@ extern int32 diff_count_option(Datum value, const char *name);
 /* The batch as the engines see it, under the current gpugrep.max_cells. */
 extern Pairs diff_pairs(Comparison *comparison, const Batch *batch);
 
-/* Raises the error for TOO_FAR. */
-extern void diff_check_distance(int32 distance);
+/* For a row that came out TOO_FAR: a finished batch of that row alone, or the error. */
+extern Batch diff_retry(DiffProgram *program, const Batch *batch, int row);
 
 extern void diff_run_on_cpu(void *program, Batch *batch);
 extern bool diff_load_for_gpu(void *program, Batch *batch, Cargo *cargo);
 extern void diff_unload_from_gpu(void *program, Batch *batch, Span output);
 
-/* These raise the error for a row that is past gpugrep.max_cells. */
-extern const Edits *diff_edits(const Batch *batch, int row);
+/* Raises the error for a row that is past gpugrep.max_cells. */
+extern const Edits *diff_edits(DiffProgram *program, const Batch *batch, int row);
+
 extern Script diff_script(const DiffProgram *program, const Batch *batch, int row,
-                          MemoryContext memory);
+                          const Edits *edits, MemoryContext memory);
 
 #endif

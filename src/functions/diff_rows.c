@@ -82,11 +82,11 @@ put_row(const RowWriter *writer, char op, int32 old, int32 new)
 }
 
 static void
-put_rows(const DiffProgram *program, const Batch *batch, int row, ReturnSetInfo *set, int64 ordinal)
+put_rows(DiffProgram *program, const Batch *batch, int row, ReturnSetInfo *set, int64 ordinal)
 {
 	MemoryContext memory =
 		AllocSetContextCreate(CurrentMemoryContext, "gpugrep script", ALLOCSET_DEFAULT_SIZES);
-	Script script = diff_script(program, batch, row, memory);
+	Script script = diff_script(program, batch, row, diff_edits(program, batch, row), memory);
 	RowWriter writer = {set, &script, program->comparison.unit, ordinal};
 	Change change = {0};
 	int32 old = 0;
@@ -111,7 +111,8 @@ prepare(const NullableDatum *args, int count, Oid collation)
 	DiffProgram *program = palloc(sizeof(DiffProgram));
 	Unit unit = diff_unit(DatumGetTextPP(args[2].value));
 
-	*program = (DiffProgram){diff_comparison(unit, DatumGetTextPP(args[3].value)), true};
+	*program = (DiffProgram){&diff_rows_kernel,
+	                         diff_comparison(unit, DatumGetTextPP(args[3].value)), true};
 	return program;
 }
 

@@ -21,6 +21,7 @@ prepare(const NullableDatum *args, int count, Oid collation)
 	StatsProgram *program = palloc0(sizeof(StatsProgram));
 	Unit unit = diff_unit(DatumGetTextPP(args[2].value));
 
+	program->diff.kernel = &diff_stats_kernel;
 	program->diff.comparison = diff_comparison(unit, DatumGetTextPP(args[3].value));
 	program->counts = extension_row_type("gpu_diff_counts", 2);
 	return program;
@@ -29,7 +30,7 @@ prepare(const NullableDatum *args, int count, Oid collation)
 static Datum
 result(void *program, Batch *batch, int row)
 {
-	const Edits *edits = diff_edits(batch, row);
+	const Edits *edits = diff_edits(program, batch, row);
 	Datum counts[] = {Int32GetDatum(edits->added), Int32GetDatum(edits->distance - edits->added)};
 
 	return HeapTupleGetDatum(

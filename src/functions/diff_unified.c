@@ -37,7 +37,8 @@ prepare(const NullableDatum *args, int count, Oid collation)
 	UnifiedProgram *program = palloc(sizeof(UnifiedProgram));
 
 	program->context = diff_count_option(args[2].value, "context");
-	program->diff = (DiffProgram){diff_comparison(UNIT_LINE, DatumGetTextPP(args[3].value)), true};
+	program->diff = (DiffProgram){&diff_unified_kernel,
+	                              diff_comparison(UNIT_LINE, DatumGetTextPP(args[3].value)), true};
 	program->labels[OLD] = label_option(args[4].value, "old_label");
 	program->labels[NEW] = label_option(args[5].value, "new_label");
 	return program;
@@ -54,13 +55,14 @@ static Datum
 result(void *program, Batch *batch, int row)
 {
 	const UnifiedProgram *unified = program;
+	const Edits *edits = diff_edits(program, batch, row);
 
-	if (diff_edits(batch, row)->distance == 0)
+	if (edits->distance == 0)
 		return CStringGetTextDatum("");
 
 	MemoryContext memory =
 		AllocSetContextCreate(CurrentMemoryContext, "gpugrep script", ALLOCSET_DEFAULT_SIZES);
-	Script script = diff_script(&unified->diff, batch, row, memory);
+	Script script = diff_script(&unified->diff, batch, row, edits, memory);
 	StringInfoData buffer;
 
 	initStringInfo(&buffer);

@@ -100,6 +100,29 @@ SET gpugrep.max_cells = 1e18;
 CREATE TABLE endless AS
 SELECT string_agg(md5(n::text), E'\n') AS old, string_agg(md5((-n)::text), E'\n') AS new
 FROM generate_series(1, 60000) n;
+
+-- The second pair would take minutes, if it were compared because its neighbours are.
+CREATE TABLE mixed AS
+SELECT 1 AS id, 'ab' AS old, 'b' AS new UNION ALL
+SELECT 2, repeat(old, 2), repeat(new, 4) FROM endless UNION ALL
+SELECT 3, repeat('A', 400000), repeat('a', 100000) UNION ALL
+SELECT 4, repeat('a', 400000), repeat('a', 100000);
+SET gpugrep.batch_size = '32MB';
+SET statement_timeout = '30s';
+SELECT results_eq($$SELECT CASE WHEN id IN (1, 4) THEN gpu_edit_distance(old, new) END,
+                           CASE WHEN id <> 2 THEN (gpu_diff_stats(old, new, 'char', 'i')).removed END
+                    FROM mixed$$,
+                  'VALUES (1, 1), (NULL, NULL), (NULL, 300000), (300000, 300000)',
+                  'a large pair is compared only if it is reached');
+SELECT results_eq($$SELECT op, count(*) FROM mixed, gpu_diff(old, new, 'char', 'i')
+                    WHERE id = 3 GROUP BY op ORDER BY 2$$,
+                  $$VALUES ('=', 100000::bigint), ('-', 300000)$$, 'and then has its whole script');
+SELECT is(sum(gpu_edit_distance((SELECT old FROM endless), word, 3)), 4 * 50000::bigint,
+          'max_distance spares reading a long text for each short one')
+FROM (SELECT n::text FROM generate_series(1, 50000) n OFFSET 0) words (word);
+RESET statement_timeout;
+RESET gpugrep.batch_size;
+
 CREATE FUNCTION is_cancelled(call text) RETURNS text LANGUAGE plpgsql AS $$
 BEGIN
     EXECUTE format('SELECT %s FROM endless', call);
