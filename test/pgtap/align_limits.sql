@@ -51,15 +51,7 @@ SELECT results_eq($$SELECT gpu_sw_score(seq, 'ACGTACGTACGT', match => 268435455)
 SELECT throws_ok($$SELECT gpu_sw_score(seq, 'ACGTACGTACGT', match => 268435455) FROM texts$$, '22003',
                  NULL, 'but not pass them');
 
--- Each of these would run for a minute or more, and the margin is for a loaded machine.
-CREATE FUNCTION is_cancelled(query text, description text) RETURNS text LANGUAGE plpgsql AS $$
-BEGIN
-    EXECUTE query;
-    RETURN fail(description || ' ran to its end');
-EXCEPTION WHEN query_canceled THEN
-    RETURN cmp_ok(clock_timestamp() - statement_timestamp(), '<', '5 s', description || ' is cancelled');
-END $$;
-
+-- Each of these would run for a minute or more.
 -- A GPU's wait is cancelled alike for every kernel, and a real one would finish these in time.
 SET gpugrep.device = cpu;
 CREATE TABLE reads AS SELECT repeat(md5(n::text), 500) AS seq FROM generate_series(1, 4000) n;

@@ -123,17 +123,10 @@ FROM (SELECT n::text FROM generate_series(1, 50000) n OFFSET 0) words (word);
 RESET statement_timeout;
 RESET gpugrep.batch_size;
 
-CREATE FUNCTION is_cancelled(call text) RETURNS text LANGUAGE plpgsql AS $$
-BEGIN
-    EXECUTE format('SELECT %s FROM endless', call);
-    RETURN fail(call || ' ended before it was cancelled');
-EXCEPTION WHEN query_canceled THEN
-    RETURN cmp_ok(clock_timestamp() - statement_timestamp(), '<', '5 s', call || ' is cancelled');
-END $$;
 SET statement_timeout = '200ms';
-SELECT is_cancelled($$gpu_diff(old, new, 'char')$$);
-SELECT is_cancelled($$gpu_diff_stats(old, new, 'char')$$);
-SELECT is_cancelled('gpu_edit_distance(old, new)');
+SELECT is_cancelled($$SELECT gpu_diff(old, new, 'char') FROM endless$$, 'a diff');
+SELECT is_cancelled($$SELECT gpu_diff_stats(old, new, 'char') FROM endless$$, 'its length');
+SELECT is_cancelled('SELECT gpu_edit_distance(old, new) FROM endless', 'an edit distance');
 RESET statement_timeout;
 
 SELECT * FROM finish();

@@ -56,13 +56,6 @@ SELECT throws_ok($$SELECT gpu_regex_match('a', '((a{255}){255}){255}')$$, '2201B
                  'invalid regular expression: regular expression is too complex');
 
 -- Each of these would run for minutes, and the margin is for a loaded machine.
-CREATE FUNCTION is_cancelled(query text, description text) RETURNS text LANGUAGE plpgsql AS $$
-BEGIN
-    EXECUTE query;
-    RETURN fail(description || ' ran to its end');
-EXCEPTION WHEN query_canceled THEN
-    RETURN cmp_ok(clock_timestamp() - statement_timestamp(), '<', '5 s', description || ' is cancelled');
-END $$;
 CREATE TABLE endless AS SELECT repeat('ab', 5000000) AS line;
 SET statement_timeout = '200ms';
 SELECT is_cancelled($$SELECT count(*) FROM endless, generate_series(1, 10000) n

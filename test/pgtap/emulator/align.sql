@@ -52,17 +52,9 @@ SELECT is(devices_used(), 'gpu', 'goes straight to the GPU');
 
 SET gpugrep.device = gpu;
 SELECT restarts FROM gpugrep_devices \gset
-CREATE FUNCTION is_cancelled(query text) RETURNS boolean LANGUAGE plpgsql AS $$
-BEGIN
-    EXECUTE query;
-    RETURN false;
-EXCEPTION WHEN query_canceled THEN
-    RETURN true;
-END $$;
 SET statement_timeout = '200ms';
-SELECT is_cancelled($$SELECT gpu_sw_score(repeat('ab', 400000), repeat('ba', 400000))$$) AS cancelled \gset
+SELECT is_cancelled($$SELECT gpu_sw_score(repeat('ab', 400000), repeat('ba', 400000))$$, 'a long pair');
 RESET statement_timeout;
-SELECT ok(:'cancelled', 'a long pair is cancelled');
 SELECT is(gpu_sw_score('abc', 'bc'), 4, 'the GPU drops it and carries on');
 SELECT is(restarts, :restarts, 'without a restart') FROM gpugrep_devices;
 
