@@ -51,6 +51,10 @@ SELECT results_eq($$SELECT gpu_sw_score(seq, 'ACGTACGTACGT', match => 268435455)
 SELECT throws_ok($$SELECT gpu_sw_score(seq, 'ACGTACGTACGT', match => 268435455) FROM texts$$, '22003',
                  NULL, 'but not pass them');
 
+SELECT is(gpu_sw_score('a', 'a', rpad(E'A\nA 7\n', 1000000, '#')), 7, 'a matrix may have long comments');
+SELECT throws_ok($$SELECT gpu_sw_score('a', 'a', rpad(E'A\nA 7\n', 1000001, '#'))$$, '54000',
+                 'a scoring matrix must not be longer than 1000000 bytes', 'up to a limit');
+
 -- Each of these would run for a minute or more.
 -- A GPU's wait is cancelled alike for every kernel, and a real one would finish these in time.
 SET gpugrep.device = cpu;
