@@ -33,7 +33,8 @@ struct AnyDfa
 	}
 
 	__device__ explicit AnyDfa(const RegexLaunch &launch)
-		: AnyDfa(launch.machine, load_shared_table<uint8_t>(launch))
+		: dfa(reinterpret_cast<const Dfa *>(launch.machine)), start(dfa->start),
+		  table(load_shared_table<uint8_t>(launch))
 	{
 	}
 
