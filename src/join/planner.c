@@ -229,21 +229,26 @@ keeps_secrets(const Query *query)
 	return false;
 }
 
+/* Rechecking a locked row's new version is left to the server's own nodes. */
+static bool
+is_only_reading(const PlannerInfo *level)
+{
+	return level->rowMarks == NIL &&
+	       (level->parse->commandType == CMD_SELECT || level->parse->commandType == CMD_INSERT);
+}
+
 static bool
 is_supported(PlannerInfo *root, const RelOptInfo *join, const RelOptInfo *outer,
              const RelOptInfo *inner, JoinType type)
 {
 	ListCell *cell;
 
-	/* Rechecking a locked row's new version is left to the server's own nodes. */
-	for (const PlannerInfo *level = root; level != NULL; level = level->parent_root)
-		if (level->rowMarks != NIL ||
-		    (level->parse->commandType != CMD_SELECT && level->parse->commandType != CMD_INSERT))
-			return false;
+	if (!is_only_reading(root))
+		return false;
 
-	/* gpugrep_stats would tell how much text had been hidden. */
+	/* In a subquery, gpugrep_stats might tell how much text had been hidden. */
 	for (const PlannerInfo *level = root->parent_root; level != NULL; level = level->parent_root)
-		if (keeps_secrets(level->parse))
+		if (!is_only_reading(level) || keeps_secrets(level->parse))
 			return false;
 
 	/* The node passes on only what its children have computed. */
