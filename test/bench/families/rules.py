@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import chart
 from devices import LABELS, Devices, report_resident_rate
 from logs import load_tables
 from measure import Result, measure, measure_query
@@ -127,6 +128,9 @@ def compare_queries(session: Session, devices: Devices, peers: dict[str, Result 
         if len(answers) > 1 or (query == JOIN and answers != {matches}):
             raise BenchError(f"the answers differ, {answers} and {matches} matches, for: {query}")
         times = [result.ms for result in results]
+        if query == matching():
+            theirs = {who: peer.ms for who, peer in peers.items() if peer}
+            chart.record("A set of rules", theirs | dict(zip(devices.names, times, strict=True)))
         report.add([name], [*times, ratio(trigrams, results[0]), ratio(results[0], hyperscan)])
     report.end()
     session.run("SET gpugrep.enable_operators = off")
