@@ -9,14 +9,18 @@
 #include "diff/script.h"
 #include "fuzz.h"
 
-typedef struct Options
+typedef union Options
 {
-	uint8_t unit : 2;
-	uint8_t spacing : 2;
-	uint8_t ignore_case : 1;
-	uint8_t single_byte : 1;
-	uint8_t portably : 1;
-	uint8_t colliding : 1;
+	uint8_t byte;
+	struct
+	{
+		uint8_t unit : 2;
+		uint8_t spacing : 2;
+		uint8_t ignore_case : 1;
+		uint8_t single_byte : 1;
+		uint8_t portably : 1;
+		uint8_t colliding : 1;
+	};
 } Options;
 
 typedef struct Keys
@@ -145,7 +149,7 @@ read_bytes(void *host, const void *bytes, size_t size)
 void
 try_input(Span input, const Host *host)
 {
-	Options options = *(Options *) &(uint8_t){take_byte(&input)};
+	Options options = {take_byte(&input)};
 	Unit unit = options.unit % 3;
 	Comparison comparison = {unit, unit == UNIT_LINE ? options.spacing : IGNORE_NO_SPACE,
 	                         options.ignore_case, options.single_byte ? NULL : lengths, 1e30};

@@ -11,12 +11,9 @@
 #define MOST_PATTERNS 4
 #define LONGEST_PATTERN 12
 
-/* The vector code takes lines in runs of 2 kB, so the document is repeated. */
-typedef struct Options
-{
-	uint8_t repeats : 4;
-	uint8_t portably : 1;
-} Options;
+/* The options' bits. The vector code takes lines in runs of 2 kB, so the document is repeated. */
+#define REPEATS 0x0F
+#define PORTABLY 0x10
 
 typedef struct Lines
 {
@@ -143,13 +140,13 @@ check_rules(const Span *patterns, uint32_t count, Lines lines, const Host *host)
 void
 try_input(Span input, const Host *host)
 {
-	Options options = *(Options *) &(uint8_t){take_byte(&input)};
-	Span document = repeated(take_text(&input, host), 1 + options.repeats, host);
+	uint8_t options = take_byte(&input);
+	Span document = repeated(take_text(&input, host), 1 + (options & REPEATS), host);
 	Lines lines = split_plainly(document, host);
 	Span patterns[MOST_PATTERNS];
 	uint32_t count = 0;
 
-	use_avx2 &= !options.portably;
+	use_avx2 &= !(options & PORTABLY);
 	while (count < MOST_PATTERNS && input.length > 0)
 	{
 		patterns[count] = take_text(&input, host);

@@ -138,18 +138,17 @@ PackedColumn
 gpu_upload_column(GpuJob *job, const PackedColumn *column)
 {
 	PackedColumn copy = *column;
-	PackedColumn *kept = NULL;
+	int c = 0;
 
 	/* The job's own columns are sent once for all its programs. */
-	for (int c = 0; c < MAX_COLUMNS; c++)
-		if (column == &job->columns[c])
-			kept = &job->uploaded[c];
-	if (kept != NULL && kept->text != NULL)
-		return *kept;
+	while (c < MAX_COLUMNS && column != &job->columns[c])
+		c++;
+	if (c < MAX_COLUMNS && job->uploaded[c].text != NULL)
+		return job->uploaded[c];
 	copy.ends = gpu_upload(job, column->ends, column->rows * sizeof(uint32_t));
 	copy.text = gpu_upload(job, column->text, column->size);
-	if (kept != NULL)
-		*kept = copy;
+	if (c < MAX_COLUMNS)
+		job->uploaded[c] = copy;
 	return copy;
 }
 
