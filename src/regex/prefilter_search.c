@@ -9,9 +9,12 @@
 /* A long row is searched in pieces, so as to stop at a hit or a cancel. */
 #define PIECE_BYTES 4096
 
+/* Rows that are searched as one text, without looking for a cancel. */
+#define MOST_STRETCH_BYTES 65536
+
 /* Shift-and: byte i of `partial` has the fingerprints whose first i + 1 bytes were just read. */
 static bool
-passes_portably(const Prefilter *prefilter, Span text)
+passes_portably(const Prefilter *prefilter, Span text, int width)
 {
 	uint32_t partial = 0;
 	uint32_t seen = 0;
@@ -21,32 +24,21 @@ passes_portably(const Prefilter *prefilter, Span text)
 		partial = (partial << 8 | 0xFF) & prefilter->by_byte[text.data[i]];
 		seen |= partial;
 	}
-	return seen >> 8 * (prefilter->width - 1) != 0 ||
-	       (prefilter->passes_non_ascii && !is_ascii(text));
+	return seen >> 8 * (width - 1) != 0 || (prefilter->passes_non_ascii && !is_ascii(text));
 }
 
-typedef bool (*Test)(const Prefilter *prefilter, Span text);
+typedef bool (*Test)(const Prefilter *prefilter, Span text, int width);
 
-SPECIALISED size_t
-search_rows(const Prefilter *prefilter, Test passes, const Span *rows, size_t count,
-            uint32_t *passed, const Host *host)
+SPECIALISED bool
+row_passes(const Prefilter *prefilter, Test passes, Span rest, const Host *host, int width)
 {
-	size_t found = 0;
-
-	for (size_t row = 0; row < count; row++)
+	while (rest.length > PIECE_BYTES && !passes(prefilter, (Span){rest.data, PIECE_BYTES}, width))
 	{
-		Span rest = rows[row];
-
-		while (rest.length > PIECE_BYTES && !passes(prefilter, (Span){rest.data, PIECE_BYTES}))
-		{
-			rest.data += PIECE_BYTES - MOST_FINGERPRINT_BYTES;
-			rest.length -= PIECE_BYTES - MOST_FINGERPRINT_BYTES;
-			host->check_cancel();
-		}
-		passed[found] = (uint32_t) row;
-		found += rest.length > PIECE_BYTES || passes(prefilter, rest);
+		rest.data += PIECE_BYTES - MOST_FINGERPRINT_BYTES;
+		rest.length -= PIECE_BYTES - MOST_FINGERPRINT_BYTES;
+		host->check_cancel();
 	}
-	return found;
+	return rest.length > PIECE_BYTES || passes(prefilter, rest, width);
 }
 
 #ifdef WITH_AVX2
@@ -89,7 +81,7 @@ passes_with_avx2(const Prefilter *prefilter, Span text, int width)
 	size_t reach = sizeof(__m256i) + width - 1;
 
 	if (text.length < reach)
-		return passes_portably(prefilter, text);
+		return passes_portably(prefilter, text, width);
 
 	/* The last block overlaps the one before it, so nothing past the row is read. */
 	size_t last = text.length - reach;
@@ -105,27 +97,101 @@ passes_with_avx2(const Prefilter *prefilter, Span text, int width)
 	       (prefilter->passes_non_ascii & (_mm256_movemask_epi8(bytes) != 0));
 }
 
-SPECIALISED TARGET_AVX2 bool
-passes_at_any_width(const Prefilter *prefilter, Span text)
+/* A bit for each of the 32 bytes before `end` that ends a fingerprint, or passes by itself. */
+SPECIALISED TARGET_AVX2 uint32_t
+hits_before(const Prefilter *prefilter, const uint8_t *end, __m256i high_bits, int width)
 {
-	switch (prefilter->width)
+	const uint8_t *text = end - sizeof(__m256i);
+	__m256i found = _mm256_or_si256(fingerprints_at(prefilter, text - (width - 1), width),
+	                                _mm256_and_si256(load(text), high_bits));
+
+	return ~(uint32_t) _mm256_movemask_epi8(_mm256_cmpeq_epi8(found, _mm256_setzero_si256()));
+}
+
+/* How many rows, from the first, each end at the start of the one before. */
+static inline size_t
+stretch_rows(const Span *rows, size_t count)
+{
+	size_t bytes = rows[0].length;
+	size_t row = 1;
+
+	while (row < count && rows[row].data + rows[row].length == rows[row - 1].data &&
+	       (bytes += rows[row].length) <= MOST_STRETCH_BYTES)
+		row++;
+	return row;
+}
+
+/*
+ * An index page holds its rows as a stretch, which is searched backwards as one text. That saves a
+ * mispredicted branch for each row, and a hit across two rows only passes one more. Leaves *next at
+ * the first row that it has not settled, since the last bytes are too few for a vector.
+ */
+SPECIALISED TARGET_AVX2 size_t
+search_stretch(const Prefilter *restrict prefilter, const Span *rows, size_t *next,
+               const uint8_t *start, uint32_t *restrict passed, int width)
+{
+	__m256i high_bits = _mm256_set1_epi8(prefilter->passes_non_ascii ? (char) 0x80 : 0);
+	size_t row = *next;
+	const uint8_t *end = rows[row].data + rows[row].length;
+	size_t found = 0;
+
+	while (end - start >= (ptrdiff_t) sizeof(__m256i) + width)
 	{
-		case 1:
-			return passes_with_avx2(prefilter, text, 1);
-		case 2:
-			return passes_with_avx2(prefilter, text, 2);
-		case 3:
-			return passes_with_avx2(prefilter, text, 3);
-		default:
-			return passes_with_avx2(prefilter, text, MOST_FINGERPRINT_BYTES);
+		uint32_t hits = hits_before(prefilter, end, high_bits, width);
+
+		if (__builtin_expect(hits == 0, 1))
+		{
+			end -= sizeof(__m256i);
+			continue;
+		}
+		for (end -= __builtin_clz(hits); rows[row].data >= end;)
+			row++;
+		passed[found++] = (uint32_t) row;
+		end = rows[row++].data;
 	}
+	while (end > start && rows[row].data >= end)
+		row++;
+	*next = row;
+	return found;
+}
+
+SPECIALISED TARGET_AVX2 size_t
+search_at_width(const Prefilter *prefilter, const Span *rows, size_t count, uint32_t *passed,
+                const Host *host, int width)
+{
+	size_t found = 0;
+
+	for (size_t row = 0; row < count;)
+	{
+		size_t stop = row + stretch_rows(&rows[row], count - row);
+
+		if (stop > row + 1)
+			found +=
+				search_stretch(prefilter, rows, &row, rows[stop - 1].data, passed + found, width);
+		for (; row < stop; row++)
+		{
+			passed[found] = (uint32_t) row;
+			found += row_passes(prefilter, passes_with_avx2, rows[row], host, width);
+		}
+	}
+	return found;
 }
 
 static TARGET_AVX2 size_t
 search_with_avx2(const Prefilter *prefilter, const Span *rows, size_t count, uint32_t *passed,
                  const Host *host)
 {
-	return search_rows(prefilter, passes_at_any_width, rows, count, passed, host);
+	switch (prefilter->width)
+	{
+		case 1:
+			return search_at_width(prefilter, rows, count, passed, host, 1);
+		case 2:
+			return search_at_width(prefilter, rows, count, passed, host, 2);
+		case 3:
+			return search_at_width(prefilter, rows, count, passed, host, 3);
+		default:
+			return search_at_width(prefilter, rows, count, passed, host, MOST_FINGERPRINT_BYTES);
+	}
 }
 
 #endif
@@ -138,5 +204,13 @@ prefilter_search(const Prefilter *prefilter, const Span *rows, size_t count, uin
 	if (use_avx2)
 		return search_with_avx2(prefilter, rows, count, passed, host);
 #endif
-	return search_rows(prefilter, passes_portably, rows, count, passed, host);
+
+	size_t found = 0;
+
+	for (size_t row = 0; row < count; row++)
+	{
+		passed[found] = (uint32_t) row;
+		found += row_passes(prefilter, passes_portably, rows[row], host, prefilter->width);
+	}
+	return found;
 }

@@ -64,6 +64,36 @@ check_prefilter(const Prefilter *prefilter, const Span *rows, const uint8_t *exp
 	score(PREFILTER, same && missing == 0);
 }
 
+/* The same rows laid end to end, last first, as on an index page. More may then pass. */
+static void
+check_stretch(const Prefilter *prefilter, const Span *rows, const Host *host)
+{
+	size_t size = total_length(rows, ROWS);
+	uint8_t *text = host_allocate(host, size, 1);
+	Span packed[ROWS];
+	uint32_t apart[ROWS];
+	uint32_t together[ROWS];
+
+	for (int row = 0; row < ROWS; row++)
+	{
+		size -= rows[row].length;
+		packed[row] =
+			(Span){memcpy(text + size, rows[row].data, rows[row].length), rows[row].length};
+	}
+
+	size_t needed = prefilter_search(prefilter, rows, ROWS, apart, host);
+	size_t count = prefilter_search(prefilter, packed, ROWS, together, host);
+	size_t found = 0;
+	bool ascending = true;
+
+	for (size_t i = 0; i < count; i++)
+	{
+		found += found < needed && together[i] == apart[found];
+		ascending &= i == 0 || together[i] > together[i - 1];
+	}
+	score(PREFILTER, ascending && found == needed);
+}
+
 static void
 check_automaton(const Automaton *automaton, size_t noise, const Host *host)
 {
@@ -101,7 +131,10 @@ check_automaton(const Automaton *automaton, size_t noise, const Host *host)
 		score(NFA_1 + __builtin_ctz(nfa->words), memcmp(found, expected, count) == 0);
 	}
 	if (prefilter != NULL)
+	{
 		check_prefilter(prefilter, rows, expected, host);
+		check_stretch(prefilter, rows, host);
+	}
 	if (matcher->machine != NULL)
 	{
 		matcher_search(matcher, rows, ROWS, found, host);
