@@ -5,6 +5,22 @@
 #include "packed.cuh"
 #include "regex_machines.cuh"
 
+/* The part that has a row or a block. */
+__device__ __forceinline__ RegexPart
+part_with(const RegexLaunch &launch, uint32_t RegexPart::*first, uint32_t number)
+{
+	if (launch.part_count == 0)
+		return {launch.column, 0, 0};
+
+	const RegexPart *part = launch.parts;
+
+#pragma unroll 1
+	for (uint32_t count = launch.part_count; count > 1; count -= count / 2)
+		if (part[count / 2].*first <= number)
+			part += count / 2;
+	return *part;
+}
+
 /*
  * Short rows. A thread takes the rows that start in its chunk of the text, and reads them as one
  * run of 16-byte units, so the lanes of a warp stay together when one of them ends a row.
@@ -14,18 +30,20 @@ __device__ __forceinline__ void
 search_rows(const RegexLaunch &launch)
 {
 	const Engine engine(launch);
-	uint64_t chunk = (uint64_t) blockIdx.x * REGEX_THREADS + threadIdx.x;
-	uint32_t row = first_row_from(launch.column, chunk * launch.chunk_bytes);
-	uint32_t stop = first_row_from(launch.column, (chunk + 1) * launch.chunk_bytes);
+	const RegexPart part = part_with(launch, &RegexPart::first_block, blockIdx.x);
+	uint64_t chunk = (uint64_t) (blockIdx.x - part.first_block) * REGEX_THREADS + threadIdx.x;
+	uint32_t row = first_row_from(part.column, chunk * launch.chunk_bytes);
+	uint32_t stop = first_row_from(part.column, (chunk + 1) * launch.chunk_bytes);
 
 	/* A long row outlasts any chunk, so it can only be the last. */
-	if (row < stop && packed_length(launch.column.ends, stop - 1) > LONG_ROW_BYTES)
+	if (row < stop && packed_length(part.column.ends, stop - 1) > LONG_ROW_BYTES)
 		stop--;
 	if (row == stop)
 		return;
 
-	const uint4 *units = first_unit(launch.column, row);
-	uint32_t count = (uint32_t) (first_unit(launch.column, stop) - units);
+	const uint4 *units = first_unit(part.column, row);
+	uint32_t count = (uint32_t) (first_unit(part.column, stop) - units);
+	uint8_t *matched = launch.matched + part.first_row + row;
 	typename Engine::State state = engine.first();
 
 #pragma unroll 1
@@ -36,7 +54,7 @@ search_rows(const RegexLaunch &launch)
 		read_unit(engine, state, unit);
 		if (unit.w >> 24 == 0)
 		{
-			launch.matched[row++] = engine.verdict(state);
+			*matched++ = engine.verdict(state);
 			state = engine.first();
 		}
 	}
@@ -101,8 +119,10 @@ search_long_row(const RegexLaunch &launch)
 	LongRow &progress = launch.long_rows[blockIdx.x];
 	auto &saved = *reinterpret_cast<typename Engine::State *>(progress.state);
 	const Engine engine(launch);
-	const uint4 *units = first_unit(launch.column, progress.row);
-	uint32_t count = (uint32_t) (first_unit(launch.column, progress.row + 1) - units);
+	const RegexPart part = part_with(launch, &RegexPart::first_row, progress.row);
+	const uint4 *units = first_unit(part.column, progress.row - part.first_row);
+	uint32_t count =
+		(uint32_t) (first_unit(part.column, progress.row - part.first_row + 1) - units);
 	uint32_t done = progress.units_read;
 	typename Engine::State state = done == 0 ? engine.first() : saved;
 
@@ -125,8 +145,9 @@ search_long_row(const RegexLaunch &launch)
 /* clang-format off */
 #define KERNEL extern "C" __global__ void __launch_bounds__(REGEX_THREADS)
 
-/* Asking for room for just one block keeps the compiler from spilling to fit more. */
+/* Asking for room for only a few blocks keeps the compiler from spilling to fit more. */
 #define ROOMY_KERNEL extern "C" __global__ void __launch_bounds__(REGEX_THREADS, 1)
+#define SNUG_KERNEL extern "C" __global__ void __launch_bounds__(REGEX_THREADS, 4)
 
 KERNEL regex_dfa_rows(RegexLaunch launch) { search_rows<SmallDfa>(launch); }
 KERNEL regex_large_dfa_rows(RegexLaunch launch) { search_rows<LargeDfa>(launch); }
@@ -135,8 +156,8 @@ ROOMY_KERNEL regex_nfa2_rows(RegexLaunch launch) { search_rows<BitNfa<2>>(launch
 KERNEL regex_nfa4_rows(RegexLaunch launch) { search_rows<BitNfa<4>>(launch); }
 KERNEL regex_nfa8_rows(RegexLaunch launch) { search_rows<BitNfa<8>>(launch); }
 
-KERNEL regex_dfa_long(RegexLaunch launch) { search_long_row<SmallDfa>(launch); }
-KERNEL regex_large_dfa_long(RegexLaunch launch) { search_long_row<LargeDfa>(launch); }
+SNUG_KERNEL regex_dfa_long(RegexLaunch launch) { search_long_row<SmallDfa>(launch); }
+SNUG_KERNEL regex_large_dfa_long(RegexLaunch launch) { search_long_row<LargeDfa>(launch); }
 KERNEL regex_nfa1_long(RegexLaunch launch) { search_long_row<BitNfa<1>>(launch); }
 KERNEL regex_nfa2_long(RegexLaunch launch) { search_long_row<BitNfa<2>>(launch); }
 KERNEL regex_nfa4_long(RegexLaunch launch) { search_long_row<BitNfa<4>>(launch); }

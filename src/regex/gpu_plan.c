@@ -3,7 +3,6 @@
 #include "device/compact.h"
 #include "regex/gpu_machine.h"
 #include "regex/gpu_plan.h"
-#include "regex/launch.h"
 
 /* A chunk of several rows evens out a warp's lanes, but a small batch must still fill the card. */
 #define LEAST_CHUNK_BYTES 256
@@ -13,16 +12,22 @@
 
 typedef struct Plan
 {
-	RegexLaunch launch;
-	const char *engine; /* as in the kernels' names */
-	uint32_t long_rows;
-	uint32_t unfinished;
+	RegexPlan regex;
 	Compaction compaction;
 	uint32_t matches;
 } Plan;
 
+bool
+regex_plan_machine(GpuJob *job, RegexPlan *plan, Span program)
+{
+	if (!machine_is_valid(program))
+		return false;
+	plan->engine = machine_upload(job, (const Machine *) program.data, &plan->launch);
+	return true;
+}
+
 static void
-launch(GpuJob *job, const Plan *plan, const char *rows, size_t blocks)
+launch(GpuJob *job, const RegexPlan *plan, const char *rows, size_t blocks)
 {
 	char kernel[KERNEL_NAME_SIZE];
 
@@ -31,32 +36,70 @@ launch(GpuJob *job, const Plan *plan, const char *rows, size_t blocks)
 	           &plan->launch);
 }
 
+void
+regex_plan_long_rows(GpuJob *job, RegexPlan *plan, const LongRow *rows, uint32_t count,
+                     size_t bytes)
+{
+	if (count == 0)
+		return;
+	plan->launch.long_rows = gpu_upload(job, rows, count * sizeof(LongRow));
+	plan->launch.unfinished = gpu_allocate(job, sizeof(uint32_t));
+	plan->long_rows = count;
+	plan->unfinished = true;
+
+	/* Each round reads at least a unit, so only a faulty GPU could need more. */
+	plan->most_rounds = bytes / PACKED_UNIT;
+}
+
+uint32_t
+regex_chunk_bytes(size_t bytes)
+{
+	size_t threads = (size_t) gpu_info()->multiprocessors * THREADS_PER_MULTIPROCESSOR;
+
+	return (uint32_t) smaller(larger(bytes / threads, LEAST_CHUNK_BYTES), LONG_ROW_BYTES);
+}
+
+void
+regex_search_short_rows(GpuJob *job, const RegexPlan *plan, size_t blocks)
+{
+	launch(job, plan, "rows", blocks);
+}
+
+bool
+regex_search_long_rows(GpuJob *job, RegexPlan *plan)
+{
+	if (!plan->unfinished)
+		return false;
+	if ((size_t) job->steps * plan->launch.rounds > plan->most_rounds)
+		return gpu_reject(job, "the GPU made no progress in a long row");
+	gpu_fill(job, plan->launch.unfinished, 0, sizeof(uint32_t));
+	launch(job, plan, "long", plan->long_rows);
+	gpu_download(job, &plan->unfinished, plan->launch.unfinished, sizeof(uint32_t));
+	return true;
+}
+
 static void
-list_long_rows(GpuJob *job, Plan *plan)
+start_search(GpuJob *job, RegexPlan *plan)
 {
 	const PackedColumn *column = &job->columns[0];
 	size_t most = column->size / LONG_ROW_BYTES;
 	LongRow *long_rows = host_allocate(&job->host, most, sizeof(LongRow));
+	uint32_t count = 0;
 
-	for (uint32_t row = 0; row < column->rows && plan->long_rows < most; row++)
+	plan->launch.column = gpu_upload_column(job, column);
+	plan->launch.chunk_bytes = regex_chunk_bytes(column->size);
+
+	/* Room for a row in each unit, so that stray NULs cannot make a kernel overrun it. */
+	plan->launch.matched = gpu_allocate(job, column->size / PACKED_UNIT);
+	for (uint32_t row = 0; row < column->rows && count < most; row++)
 		if (packed_length(column->ends, row) > LONG_ROW_BYTES)
-			long_rows[plan->long_rows++] = (LongRow){.row = row};
-	if (plan->long_rows == 0)
-		return;
-	plan->launch.long_rows = gpu_upload(job, long_rows, plan->long_rows * sizeof(LongRow));
-	plan->launch.unfinished = gpu_allocate(job, sizeof(uint32_t));
-	plan->unfinished = true;
-}
+			long_rows[count++] = (LongRow){.row = row};
+	regex_plan_long_rows(job, plan, long_rows, count, column->size);
 
-static void
-search_short_rows(GpuJob *job, Plan *plan)
-{
-	const PackedColumn *column = &job->columns[0];
-	size_t threads = (size_t) gpu_info()->multiprocessors * THREADS_PER_MULTIPROCESSOR;
-	size_t chunk = smaller(larger(column->size / threads, LEAST_CHUNK_BYTES), LONG_ROW_BYTES);
-
-	plan->launch.chunk_bytes = (uint32_t) chunk;
-	launch(job, plan, "rows", divide_up(column->size, chunk * REGEX_THREADS));
+	/* Missing NULs would leave flags unwritten, to show what an earlier job left there. */
+	gpu_fill(job, plan->launch.matched, 0, column->rows);
+	regex_search_short_rows(
+		job, plan, divide_up(column->size, (size_t) plan->launch.chunk_bytes * REGEX_THREADS));
 }
 
 static bool
@@ -68,32 +111,15 @@ step(GpuJob *job)
 	if (job->steps == 0)
 	{
 		if (rows == 0 || job->output_capacity < rows * sizeof(uint32_t) ||
-		    !machine_is_valid(job->program))
+		    !regex_plan_machine(job, &plan->regex, job->program))
 			return gpu_reject(job, "malformed regex request");
-		plan->engine = machine_upload(job, (const Machine *) job->program.data, &plan->launch);
-		plan->launch.column = gpu_upload_column(job, &job->columns[0]);
-
-		/* Room for a row in each unit, so that stray NULs cannot make a kernel overrun it. */
-		plan->launch.matched = gpu_allocate(job, job->columns[0].size / PACKED_UNIT);
-
-		/* Missing NULs would leave flags unwritten, to show what an earlier job left there. */
-		gpu_fill(job, plan->launch.matched, 0, rows);
-		list_long_rows(job, plan);
-		search_short_rows(job, plan);
+		start_search(job, &plan->regex);
 	}
-	if (plan->unfinished)
-	{
-		/* Each round reads at least a unit, so only a faulty GPU could keep this going for ever. */
-		if ((size_t) job->steps * plan->launch.rounds > job->columns[0].size / PACKED_UNIT)
-			return gpu_reject(job, "the GPU made no progress in a long row");
-		gpu_fill(job, plan->launch.unfinished, 0, sizeof(uint32_t));
-		launch(job, plan, "long", plan->long_rows);
-		gpu_download(job, &plan->unfinished, plan->launch.unfinished, sizeof(uint32_t));
+	if (regex_search_long_rows(job, &plan->regex))
 		return false;
-	}
 	if (plan->compaction.rows == 0)
 	{
-		plan->compaction = gpu_compact(job, plan->launch.matched, rows);
+		plan->compaction = gpu_compact(job, plan->regex.launch.matched, rows);
 		gpu_download(job, &plan->matches, plan->compaction.count, sizeof(uint32_t));
 		return false;
 	}

@@ -30,10 +30,21 @@ typedef struct LongRow
 	uint64_t state[NFA_MAX_WORDS];
 } LongRow;
 
+/* One of several columns that are searched together. Rows and blocks are numbered across them. */
+typedef struct RegexPart
+{
+	PackedColumn column;
+	uint32_t first_row;
+	uint32_t first_block;
+} RegexPart;
+
 /* All addresses are on the device. */
 typedef struct RegexLaunch
 {
 	PackedColumn column;
+	const RegexPart *parts; /* in its place, if there are any */
+	uint32_t part_count;
+
 	const Machine *machine;
 	const void *shared_table; /* what each block copies to its shared memory */
 	uint32_t shared_bytes;    /* a multiple of 16 */
