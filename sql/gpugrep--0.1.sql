@@ -143,6 +143,37 @@ CREATE FUNCTION gpu_edit_distance(a text, b text, max_distance integer) RETURNS 
 COMMENT ON FUNCTION gpu_edit_distance(text, text, integer)
     IS 'the Levenshtein distance, or max_distance + 1 if it is greater';
 
+-- The index
+
+CREATE FUNCTION gpugrep_handler(internal) RETURNS index_am_handler
+    AS 'MODULE_PATHNAME' LANGUAGE C;
+COMMENT ON FUNCTION gpugrep_handler(internal) IS 'the handler of the gpugrep access method';
+
+CREATE ACCESS METHOD gpugrep TYPE INDEX HANDLER @extschema@.gpugrep_handler;
+COMMENT ON ACCESS METHOD gpugrep IS 'a packed copy of a text column, cached on the GPU, for any regex';
+
+CREATE FUNCTION gpugrep_match_flagged(value text, pattern_and_flags text[]) RETURNS boolean
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION gpugrep_match_flagged(text, text[]) IS 'the function of the operator ~@';
+
+CREATE OPERATOR ~@ (LEFTARG = text, RIGHTARG = text[], FUNCTION = @extschema@.gpugrep_match_flagged,
+                    RESTRICT = pg_catalog.matchingsel, JOIN = pg_catalog.matchingjoinsel);
+COMMENT ON OPERATOR ~@ (text, text[]) IS 'gpu_regex_match with flags, as an index condition';
+
+CREATE OPERATOR CLASS gpugrep_text_ops DEFAULT FOR TYPE text USING gpugrep AS
+    OPERATOR 1 pg_catalog.~ (text, text),
+    OPERATOR 2 pg_catalog.~* (text, text),
+    OPERATOR 3 pg_catalog.~~ (text, text),
+    OPERATOR 4 pg_catalog.~~* (text, text),
+    OPERATOR 5 @extschema@.~@ (text, text[]);
+COMMENT ON OPERATOR CLASS gpugrep_text_ops USING gpugrep IS '~, ~*, LIKE, ILIKE and gpu_regex_match';
+COMMENT ON OPERATOR FAMILY gpugrep_text_ops USING gpugrep IS '~, ~*, LIKE, ILIKE and gpu_regex_match';
+
+CREATE FUNCTION gpugrep_prewarm(index regclass) RETURNS bigint
+    AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE STRICT PARALLEL RESTRICTED;
+COMMENT ON FUNCTION gpugrep_prewarm(regclass)
+    IS 'loads an index into the GPU''s cache, and returns the bytes of it that are held there';
+
 -- Monitoring
 
 CREATE FUNCTION gpugrep_devices()

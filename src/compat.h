@@ -11,8 +11,10 @@
 #if PG_VERSION_NUM >= 160000
 #include "varatt.h"
 #define TUPLES_RETURNED(status) ((status)->counts.tuples_returned)
+#define RELATION_FILE(relation) ((relation)->rd_locator)
 #else
 #define TUPLES_RETURNED(status) ((status)->t_counts.t_tuples_returned)
+#define RELATION_FILE(relation) ((relation)->rd_node)
 #endif
 
 #if PG_VERSION_NUM >= 180000
@@ -22,12 +24,16 @@
 #define EXECUTE_ONCE_ARGUMENT
 #define INHERIT_DISABLED_NODES(path, a, b)                                                         \
 	((path)->disabled_nodes = (a)->disabled_nodes + (b)->disabled_nodes)
+#define VACUUM_DELAY_POINT() vacuum_delay_point(false)
+#define COUNT_INDEX_SEARCH(scan) ((scan)->instrument != NULL ? (scan)->instrument->nsearches++ : 0)
 #else
 #define EXPLAIN_FORMAT_HEADER "commands/explain.h"
 #define EXPLAIN_STATE_HEADER "commands/explain.h"
 #define EXECUTE_ONCE_PARAMETER , bool execute_once
 #define EXECUTE_ONCE_ARGUMENT , execute_once
 #define INHERIT_DISABLED_NODES(path, a, b) ((void) 0)
+#define VACUUM_DELAY_POINT() vacuum_delay_point()
+#define COUNT_INDEX_SEARCH(scan) ((void) 0)
 #endif
 
 #endif

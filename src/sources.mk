@@ -6,6 +6,6 @@ DEVICE_SOURCES := $(call sources,device/process/*.c */gpu_*.c)
 
 # Plain C, for both the server and the device process.
 ENGINE_SOURCES := $(filter-out $(DEVICE_SOURCES),$(call sources,common/*.c regex/*.c \
-	align/*.c diff/*.c rules/*.c grep/*.c device/protocol.c))
+	align/*.c diff/*.c rules/*.c grep/*.c index/page*.c device/protocol.c))
 
 SERVER_SOURCES := $(filter-out $(DEVICE_SOURCES) $(ENGINE_SOURCES),$(call sources,*/*.c))

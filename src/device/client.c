@@ -188,6 +188,7 @@ deliver(Slot *slot, const Reply *reply)
 {
 	Ticket *ticket = slot->ticket;
 
+	status_note_cache(reply->cache);
 	slot->taken = false;
 	slot->ticket = NULL;
 	if (ticket != NULL)

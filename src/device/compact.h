@@ -26,4 +26,7 @@ extern Compaction gpu_compact(struct GpuJob *job, const uint8_t *flags, uint32_t
 extern Compaction gpu_compact_with(struct GpuJob *job, const char *kernel, const uint8_t *bytes,
                                    uint32_t rows);
 
+/* Goes only as far as the bitmap. */
+extern Compaction gpu_ballot(struct GpuJob *job, const uint8_t *flags, uint32_t rows);
+
 #endif

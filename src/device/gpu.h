@@ -25,6 +25,7 @@ typedef struct GpuInfo
 	int multiprocessors;
 	int shared_bytes; /* the most that one block can have */
 	uint64_t memory_bytes;
+	uint64_t cache_bytes; /* the limit; only in the device process's reports */
 } GpuInfo;
 
 typedef struct GpuJob GpuJob;
@@ -59,6 +60,7 @@ struct GpuJob
 	PackedColumn uploaded[MAX_COLUMNS];
 	struct Allocation *allocations;
 	uint64_t allocated_bytes;
+	struct Hold *holds; /* on cached columns */
 	uint64_t copied_bytes;
 	double copy_ms;
 	double kernel_ms;

@@ -25,10 +25,18 @@ typedef enum ReportKind
 	REPORT_FAULT   /* the GPU failed; the process exits */
 } ReportKind;
 
+/* Reports and replies both carry this, and can overtake each other. */
+typedef struct CacheUse
+{
+	uint64_t bytes;
+	double at_ms;
+} CacheUse;
+
 typedef struct Report
 {
 	ReportKind kind;
 	GpuInfo info;
+	CacheUse cache;
 	char reason[GPU_ERROR_SIZE];
 } Report;
 
@@ -74,6 +82,7 @@ typedef struct Reply
 	double copy_ms;
 	double kernel_ms;
 	double queue_ms; /* that the GPU spent on other backends meanwhile */
+	CacheUse cache;
 	char error[GPU_ERROR_SIZE];
 } Reply;
 

@@ -4,6 +4,7 @@
 
 extern int gpugrep_gpu;
 extern int gpugrep_pinned_memory; /* kB */
+extern int gpugrep_cache_size;    /* kB, or -1 for half of the card */
 extern int gpugrep_hang_timeout;  /* ms */
 extern int gpugrep_batch_size;    /* kB */
 

@@ -24,6 +24,7 @@ typedef struct Shared
 	bool supervised;
 	double asked_ms; /* when a supervisor was last asked for */
 	DeviceStatus status;
+	CacheUse cache;
 } Shared;
 
 static Shared *shared;
@@ -123,6 +124,39 @@ device_start(bool wait)
 		status = start(false);
 	}
 	return status;
+}
+
+DeviceStatus
+device_status(void)
+{
+	attach();
+	SpinLockAcquire(&shared->lock);
+
+	DeviceStatus status = shared->status;
+
+	SpinLockRelease(&shared->lock);
+	return status;
+}
+
+uint64_t
+device_cached_bytes(void)
+{
+	attach();
+	SpinLockAcquire(&shared->lock);
+
+	uint64_t bytes = shared->status.state == DEVICE_READY ? shared->cache.bytes : 0;
+
+	SpinLockRelease(&shared->lock);
+	return bytes;
+}
+
+void
+status_note_cache(CacheUse use)
+{
+	SpinLockAcquire(&shared->lock);
+	if (use.at_ms > shared->cache.at_ms)
+		shared->cache = use;
+	SpinLockRelease(&shared->lock);
 }
 
 void

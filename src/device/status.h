@@ -2,7 +2,7 @@
 #ifndef GPUGREP_STATUS_H
 #define GPUGREP_STATUS_H
 
-#include "device/gpu.h"
+#include "device/protocol.h"
 
 typedef enum DeviceState
 {
@@ -26,6 +26,13 @@ typedef struct DeviceStatus
  * DEVICE_STARTING. Without, a GPU that was lately found absent is not looked for again.
  */
 extern DeviceStatus device_start(bool wait);
+
+/* The same without starting anything. */
+extern DeviceStatus device_status(void);
+
+/* GPU memory that holds index data, as last noted. */
+extern uint64_t device_cached_bytes(void);
+extern void status_note_cache(CacheUse use);
 
 /* Sleeps for a moment, unless the query is cancelled. */
 extern void device_pause(void);

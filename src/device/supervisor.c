@@ -83,13 +83,15 @@ spawn_child(char *path)
 {
 	char gpu[16];
 	char pinned[16];
-	char *arguments[] = {path, gpu, pinned, NULL};
+	char cache[16];
+	char *arguments[] = {path, gpu, pinned, cache, NULL};
 	posix_spawn_file_actions_t actions;
 	int ends[2];
 	pid_t pid;
 
 	snprintf(gpu, sizeof(gpu), "%d", gpugrep_gpu);
 	snprintf(pinned, sizeof(pinned), "%d", gpugrep_pinned_memory);
+	snprintf(cache, sizeof(cache), "%d", gpugrep_cache_size);
 	if (pipe(ends) != 0)
 		return errno;
 	posix_spawn_file_actions_init(&actions);
@@ -144,8 +146,10 @@ watch_child(void)
 {
 	int gpu = gpugrep_gpu;
 	int pinned_memory = gpugrep_pinned_memory;
+	int cache_size = gpugrep_cache_size;
 
-	while (gpu == gpugrep_gpu && pinned_memory == gpugrep_pinned_memory)
+	while (gpu == gpugrep_gpu && pinned_memory == gpugrep_pinned_memory &&
+	       cache_size == gpugrep_cache_size)
 	{
 		bool ready = status.state == DEVICE_READY;
 		int limit_ms = gpugrep_hang_timeout * (ready ? 1 : START_TIMEOUT_FACTOR);
@@ -161,6 +165,7 @@ watch_child(void)
 				psprintf("the device process ended: %s", wait_result_to_str(reap_child())));
 		if (report.kind != REPORT_READY)
 			return report;
+		status_note_cache(report.cache);
 		if (!ready)
 		{
 			status.state = DEVICE_READY;

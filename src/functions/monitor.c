@@ -31,7 +31,7 @@ gpugrep_devices(PG_FUNCTION_ARGS)
 		CStringGetTextDatum(
 			psprintf("%d.%d", info->compute_capability / 10, info->compute_capability % 10)),
 		Int64GetDatum((int64) info->memory_bytes),
-		Int64GetDatum(0), /* cached_bytes: nothing stays on the GPU between batches */
+		Int64GetDatum((int64) device_cached_bytes()),
 		Int32GetDatum(status.restarts),
 	};
 	bool nulls[] = {false,   no_card, false,   status.reason[0] == '\0',

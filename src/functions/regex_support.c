@@ -13,6 +13,8 @@
 
 #include "functions/module.h"
 #include "functions/regex_cache.h"
+#include "index/method.h"
+#include "index/query.h"
 
 static text *
 constant_text(Node *expression)
@@ -68,22 +70,46 @@ estimate(SupportRequestSelectivity *request)
 	return (Node *) request;
 }
 
+static Expr *
+flagged_operand(const FuncExpr *call)
+{
+	ArrayExpr *array = makeNode(ArrayExpr);
+
+	array->array_typeid = TEXTARRAYOID;
+	array->array_collid = call->inputcollid;
+	array->element_typeid = TEXTOID;
+	array->elements = list_make2(lsecond(call->args), lthird(call->args));
+	array->location = -1;
+	return (Expr *) eval_const_expressions(NULL, (Node *) array);
+}
+
+/* Any index can be given ~ or ~*. Ours takes the other flags too, through an operator of its own.
+ */
 static Node *
 index_conditions(SupportRequestIndexCondition *request)
 {
-	if (!IsA(request->node, FuncExpr) || request->indexarg != 0)
+	const FuncExpr *call = (FuncExpr *) request->node;
+
+	if (!IsA(call, FuncExpr) || request->indexarg != 0 ||
+	    kernel_of_function(call->funcid) != &regex_match_kernel ||
+	    (OidIsValid(request->indexcollation) && request->indexcollation != call->inputcollid) ||
+	    !is_pseudo_constant_for_index(request->root, (Node *) list_copy_tail(call->args, 1),
+	                                  request->index))
 		return NULL;
 
-	const FuncExpr *call = (FuncExpr *) request->node;
 	Oid stand_in = equivalent_operator(request->root, call->funcid, call->args, call->inputcollid);
+	Expr *operand = lsecond(call->args);
 
-	if (!OidIsValid(stand_in) || !op_in_opfamily(stand_in, request->opfamily) ||
-	    (OidIsValid(request->indexcollation) && request->indexcollation != call->inputcollid) ||
-	    !is_pseudo_constant_for_index(request->root, lsecond(call->args), request->index))
+	if (!OidIsValid(stand_in) && is_gpugrep_method(request->index->relam))
+	{
+		stand_in = get_opfamily_member(request->opfamily, TEXTOID, TEXTARRAYOID, STRATEGY_FLAGGED);
+		operand = flagged_operand(call);
+	}
+	if (!OidIsValid(stand_in) || !op_in_opfamily(stand_in, request->opfamily))
 		return NULL;
 	request->lossy = false;
 	return (Node *) list_make1(make_opclause(stand_in, BOOLOID, false, linitial(call->args),
-	                                         lsecond(call->args), InvalidOid, call->inputcollid));
+	                                         operand, InvalidOid, call->inputcollid));
 }
 
 Node *

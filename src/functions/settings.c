@@ -13,6 +13,7 @@
 
 int gpugrep_gpu = 0;
 int gpugrep_pinned_memory = 1024 * MEGABYTE;
+int gpugrep_cache_size = -1;
 int gpugrep_hang_timeout = 10000;
 int gpugrep_batch_size = 16 * MEGABYTE;
 double gpugrep_max_cells = 1e12;
@@ -48,6 +49,9 @@ settings_init(void)
 		"gpugrep.pinned_memory", "Sets the pinned host memory for all backends together.",
 		"Batches beyond it are copied to the GPU more slowly.", &gpugrep_pinned_memory,
 		gpugrep_pinned_memory, 0, INT_MAX, PGC_SIGHUP, GUC_UNIT_KB, NULL, NULL, NULL);
+	DefineCustomIntVariable("gpugrep.cache_size", "Sets the GPU memory for resident index data.",
+	                        "-1 means half of the card.", &gpugrep_cache_size, gpugrep_cache_size,
+	                        -1, INT_MAX, PGC_SIGHUP, GUC_UNIT_KB, NULL, NULL, NULL);
 	DefineCustomIntVariable("gpugrep.hang_timeout",
 	                        "Sets how long the device process may be silent before it is killed.",
 	                        NULL, &gpugrep_hang_timeout, gpugrep_hang_timeout, 1000, 3600 * 1000,

@@ -19,6 +19,7 @@ LENGTH := 600
 RUNS := 10000
 %-matrix: LENGTH := 4096
 %-search: RUNS := 1500
+%-page: LENGTH := 8193
 %-request: LENGTH := 400000
 %-request: RUNS := 400
 

@@ -5,6 +5,7 @@
  *
  * The seeds are whatever the self-checks ask for, so a new family needs nothing here.
  */
+#include "device/cache.h"
 #include "device/process/connection.h"
 #include "device/process/driver.h"
 #include "device/process/job.h"
@@ -14,6 +15,9 @@
 
 /* A short request can fairly ask for hours of emulation, so launches fail after so many threads. */
 #define MOST_THREADS 20000
+
+/* Small enough for an input to fill. */
+#define CACHE_BYTES 50000
 
 #define SEED_ROOM 400000
 
@@ -113,6 +117,7 @@ set_up(const Host *host)
 	assert(driver_open(0).kind == REPORT_READY);
 	for (const GpuFamily *const *family = gpu_families; *family != NULL; family++)
 		assert((*family)->self_check(host));
+	cache_empty_and_limit(CACHE_BYTES);
 	emulated = driver;
 	driver.cuMemAllocAsync = allocate_on_device;
 	driver.cuMemFreeAsync = free_on_device;
@@ -164,6 +169,7 @@ forget_what_jobs_kept(void)
 	job_begin(&job, NULL, &(Manifest){0}, NULL, 0);
 	store_empty(&job);
 	job_end(&job);
+	cache_empty_and_limit(CACHE_BYTES);
 	driver.cuStreamSynchronize(driver.stream);
 }
 

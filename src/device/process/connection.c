@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "device/cache.h"
 #include "device/process/buffer.h"
 #include "device/process/connection.h"
 #include "device/process/job.h"
@@ -170,6 +171,7 @@ connection_step(Connection *connection)
 
 	memcpy(reply.output_size, job->delivery->output_size, sizeof(reply.output_size));
 	job_end(job);
+	reply.cache = (CacheUse){cache_bytes(), clock_ms()};
 	memcpy(reply.error, job->error, sizeof(reply.error));
 	slot->buffer.in_use = false;
 	if (slot->once)

@@ -11,6 +11,7 @@
 Driver driver;
 
 static GpuInfo info;
+static CUmemoryPool pool;
 static CUmodule modules[MOST_MODULES];
 static int module_count;
 
@@ -129,12 +130,18 @@ describe_device(CUdevice device, char *reason)
 	return false;
 }
 
+CUresult
+driver_size_pool(uint64_t lasting_bytes)
+{
+	cuuint64_t kept = lasting_bytes + POOL_BYTES;
+
+	return driver.cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &kept);
+}
+
 static bool
 prepare_device(CUdevice device, char *reason)
 {
-	cuuint64_t kept = POOL_BYTES;
 	CUcontext context;
-	CUmemoryPool pool;
 
 	if (!driver_check(driver.cuDevicePrimaryCtxRetain(&context, device), "make a context",
 	                  reason) ||
@@ -143,8 +150,7 @@ prepare_device(CUdevice device, char *reason)
 	                  "make a stream", reason) ||
 	    !driver_check(driver.cuDeviceGetDefaultMemPool(&pool, device), "find the memory pool",
 	                  reason) ||
-	    !driver_check(driver.cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &kept),
-	                  "size the memory pool", reason))
+	    !driver_check(driver_size_pool(0), "size the memory pool", reason))
 		return false;
 	for (module_count = 0; kernel_images[module_count] != NULL; module_count++)
 		if (!driver_check(

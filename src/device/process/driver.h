@@ -67,6 +67,9 @@ extern Report driver_open(int gpu);
 /* Returns whether a call succeeded. If not, describes it in `error`, of GPU_ERROR_SIZE bytes. */
 extern bool driver_check(CUresult result, const char *doing, char *error);
 
+/* The pool's threshold counts memory in use, so it must follow what outlasts jobs. */
+extern CUresult driver_size_pool(uint64_t lasting_bytes);
+
 extern CUresult driver_find_kernel(const char *name, CUfunction *function);
 
 /* One fatbin for each file in cuda/, and then NULL. The build generates it. */

@@ -1,5 +1,6 @@
 #include <stdio.h>
 
+#include "device/cache.h"
 #include "device/process/job.h"
 
 GpuJob gpu_last_run;
@@ -81,6 +82,7 @@ job_step(GpuJob *job)
 void
 job_end(GpuJob *job)
 {
+	cache_end_job(job);
 	stream_free_all(job);
 	heap_host_destroy(&job->host);
 }

@@ -26,4 +26,8 @@ extern void job_end(GpuJob *job);
 extern void stream_wait(GpuJob *job);
 extern void stream_free_all(GpuJob *job);
 
+/* Device memory that outlasts the job. `others` is the size of all other such memory. */
+extern void *stream_allocate_lasting(GpuJob *job, size_t size, uint64_t others);
+extern void stream_free_lasting(void *device, uint64_t others);
+
 #endif

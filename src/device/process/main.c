@@ -1,5 +1,5 @@
 /*
- * gpugrep_device GPU PINNED_KILOBYTES
+ * gpugrep_device GPU PINNED_KILOBYTES CACHE_KILOBYTES
  *
  * The only process that loads CUDA. The supervisor starts it in the data directory. It is not a
  * PostgreSQL process, so whatever the driver does to it, the server carries on.
@@ -17,6 +17,7 @@
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "device/cache.h"
 #include "device/process/buffer.h"
 #include "device/process/connection.h"
 #include "device/process/driver.h"
@@ -63,6 +64,7 @@ send_heartbeat(void)
 		fail("", driver.fault);
 	if (clock_ms() - last_ms >= HEARTBEAT_MS)
 	{
+		report.cache = (CacheUse){cache_bytes(), clock_ms()};
 		send_report();
 		last_ms = clock_ms();
 	}
@@ -98,6 +100,16 @@ check_kernels(void)
 			                                : "the GPU gave a wrong answer");
 		heap_host_destroy(&host);
 	}
+}
+
+/* An eighth of the card is always left for batches. */
+static void
+limit_cache(int64_t kilobytes)
+{
+	uint64_t card = report.info.memory_bytes;
+
+	report.info.cache_bytes = kilobytes < 0 ? card / 2 : smaller(kilobytes * 1024, card - card / 8);
+	cache_empty_and_limit(report.info.cache_bytes);
 }
 
 static void
@@ -159,7 +171,7 @@ serve_in_turn(void)
 int
 main(int argc, char **argv)
 {
-	if (argc != 3)
+	if (argc != 4)
 	{
 		(void) fprintf(stderr, "%s is started by the gpugrep extension, not by hand.\n", argv[0]);
 		return EXIT_FAILURE;
@@ -171,6 +183,7 @@ main(int argc, char **argv)
 	if (report.kind != REPORT_READY)
 		send_report();
 	check_kernels();
+	limit_cache(strtoll(argv[3], NULL, 10));
 	listen_for_backends();
 
 	for (bool busy = false;;)

@@ -104,6 +104,27 @@ gpu_keep(GpuJob *job, const void *device)
 		*link = (*link)->next;
 }
 
+void *
+stream_allocate_lasting(GpuJob *job, size_t size, uint64_t others)
+{
+	void *device = gpu_allocate(job, size);
+
+	if (device == NULL || !check(job, driver_size_pool(others + size), "size the memory pool"))
+		return NULL;
+	gpu_keep(job, device);
+	return device;
+}
+
+void
+stream_free_lasting(void *device, uint64_t others)
+{
+	char error[GPU_ERROR_SIZE];
+
+	driver_check(driver.cuMemFreeAsync((CUdeviceptr) device, driver.stream), "free GPU memory",
+	             error);
+	driver_check(driver_size_pool(others), "size the memory pool", error);
+}
+
 void
 stream_free_all(GpuJob *job)
 {

@@ -87,6 +87,18 @@ BEGIN
         collation_name);
 END $$;
 
+CREATE FUNCTION compare_indexed(c cases) RETURNS void LANGUAGE plpgsql SET enable_seqscan = off AS $$
+DECLARE
+    condition constant text := 'SELECT array_agg(n ORDER BY n) FROM indexed WHERE ';
+BEGIN
+    EXECUTE format('CREATE TEMP TABLE indexed AS SELECT n, value COLLATE %I FROM subjects WHERE case_id = %s;
+                    CREATE INDEX ON indexed USING gpugrep (value)', c.collation_name, c.id);
+    PERFORM expect('indexed', c, answer(condition || 'gpu_regex_match(value, $2, $3)', c),
+                   (SELECT array_agg(n ORDER BY n)::text FROM subjects WHERE case_id = c.id AND expected));
+    PERFORM expect('indexed', c, pg_stat_get_xact_numscans('indexed_value_idx'::text::regclass)::text, '1');
+    DROP TABLE indexed;
+END $$;
+
 CREATE PROCEDURE run_round(many text[]) LANGUAGE plpgsql AS $$
 DECLARE
     names text[] := ARRAY(TABLE collations);
@@ -109,6 +121,7 @@ BEGIN
     FOR c IN SELECT * FROM cases WHERE id >= first_id LOOP
         CALL compare(c);
     END LOOP;
+    PERFORM compare_indexed(cases) FROM cases WHERE id >= first_id AND id % 3 = 0 AND error IS NULL;
     FOREACH name IN ARRAY names LOOP
         CALL compare_varying(name);
     END LOOP;
@@ -124,7 +137,7 @@ FROM generate_series(1, :rounds) \gexec
 SELECT is_empty(format('SELECT pattern, flags, collation_name, detail FROM differences
                         JOIN cases ON id = case_id WHERE shape = %L LIMIT 5', shape),
                 shape || ' calls agree with regexp_like')
-FROM unnest('{batched, unbatched, array, varying, explained}'::text[]) shape;
+FROM unnest('{batched, unbatched, array, varying, indexed, explained}'::text[]) shape;
 
 -- The comparison is worth only as much as it reached.
 SELECT isnt_empty('SELECT FROM cases, LATERAL (SELECT (plan).*) p WHERE matches > 0 AND misses > 0 AND '

@@ -1,0 +1,165 @@
+/*
+ * What a scan costs beside a sequential one.
+ *
+ * The planner charges a sequential scan for its pages and rows, and next to nothing for matching.
+ * That is about right for one that is batched when it starts, since both scans then run the same
+ * engines over the same text. So matching is left out here too.
+ */
+#include "compat.h"
+
+#include <math.h>
+
+#include "nodes/tidbitmap.h"
+#include "miscadmin.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/paths.h"
+#include "utils/lsyscache.h"
+#include "utils/selfuncs.h"
+#include "utils/spccache.h"
+
+#include "batch/chooser.h"
+#include "device/status.h"
+#include "index/method.h"
+#include "index/query.h"
+
+/* The planner ignores TOAST, so the index's copy of long values must not count against it. */
+#define MOST_PAGES_PER_TABLE_PAGE 0.8
+
+/* In cpu_operator_cost: fetching a row by its TID, and the server's matcher on a short line. */
+#define FETCH_COST 8
+#define RECHECK_COST 400
+
+/* A warm scan's cost for a segment, in pages. */
+#define RESIDENT_SEGMENT_PAGES 2
+
+/* A sequential scan in up to this many processes is not clearly faster. */
+#define EVEN_PROCESSES 3
+
+/* Whether the index would hand every row back to the server. */
+static bool
+is_useless(const IndexPath *path, const List *conditions)
+{
+	ListCell *cell;
+
+	foreach (cell, conditions)
+	{
+		const OpExpr *condition = (OpExpr *) lfirst_node(RestrictInfo, cell)->clause;
+
+		if (!IsA(condition, OpExpr))
+			return false;
+
+		const Const *pattern = lsecond(condition->args);
+		int strategy = get_op_opfamily_strategy(condition->opno, path->indexinfo->opfamily[0]);
+
+		if (strategy == STRATEGY_FLAGGED || !IsA(pattern, Const) || pattern->constisnull ||
+		    query_takes(strategy, DatumGetTextPP(pattern->constvalue), condition->inputcollid))
+			return false;
+	}
+	return true;
+}
+
+static double
+resident_share(const IndexOptInfo *index)
+{
+	DeviceStatus status = device_status();
+
+	if (gpugrep_device == DEVICE_CPU || status.state != DEVICE_READY)
+		return 0;
+	return Min(1, (double) status.info.cache_bytes / Max(index->pages, 1) / PAGE_BYTES);
+}
+
+/* Of `pages`, how many have any of `rows` that are scattered over them. */
+static double
+pages_touched(double rows, double pages)
+{
+	return pages * -expm1(-rows / Max(pages, 1));
+}
+
+/* The planner thinks that workers share a scan's rows but not its pages. They share both. */
+static double
+parallel_handicap(RelOptInfo *table)
+{
+	int workers =
+		table->consider_parallel
+			? compute_parallel_worker(table, table->pages, -1, max_parallel_workers_per_gather)
+			: 0;
+
+	return Max(1, (workers + 1.0) / EVEN_PROCESSES);
+}
+
+static Cost
+search_cost(const IndexOptInfo *index, double matches)
+{
+	double pages = Min(index->pages, MOST_PAGES_PER_TABLE_PAGE * index->rel->pages);
+	double share = resident_share(index);
+	double page_cost;
+
+	get_tablespace_page_costs(index->reltablespace, NULL, &page_cost);
+
+	Cost streamed = pages * page_cost + index->tuples * cpu_operator_cost;
+	Cost resident =
+		(RESIDENT_SEGMENT_PAGES * pages / SEGMENT_PAGES + pages_touched(matches, pages) / 4) *
+		page_cost;
+
+	return share * resident + (1 - share) * streamed * parallel_handicap(index->rel);
+}
+
+/* A path that serves an arm of an OR can only become a bitmap. */
+static bool
+needs_bitmap(const IndexPath *path)
+{
+	const RelOptInfo *table = path->indexinfo->rel;
+	ListCell *cell;
+
+	foreach (cell, path->indexclauses)
+	{
+		const RestrictInfo *clause = lfirst_node(IndexClause, cell)->rinfo;
+
+		if (bms_membership(clause->clause_relids) == BMS_SINGLETON &&
+		    !list_member_ptr(table->baserestrictinfo, clause))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Past work_mem a bitmap keeps only pages, and the server's matcher reruns on all their rows. A
+ * plain scan has no such limit, so where there is one it is all that is offered.
+ */
+static Cost
+lossy_cost(IndexPath *path, double table_pages)
+{
+	const RelOptInfo *table = path->indexinfo->rel;
+	double exact_pages = (double) tbm_calculate_entries((Size) work_mem * 1024);
+
+	if (table_pages <= exact_pages)
+		return 0;
+	if (needs_bitmap(path))
+		return (table_pages - exact_pages / 2) / table->pages * table->tuples * RECHECK_COST *
+		       cpu_operator_cost;
+	path->indexinfo->amhasgetbitmap = false;
+	return 0;
+}
+
+void
+estimate_scan(PlannerInfo *root, IndexPath *path, double loops, Cost *startup, Cost *total,
+              Selectivity *selectivity, double *correlation, double *pages)
+{
+	IndexOptInfo *index = path->indexinfo;
+	const RelOptInfo *table = index->rel;
+	List *conditions = get_quals_from_indexclauses(path->indexclauses);
+
+	*selectivity = clauselist_selectivity(
+		root, add_predicate_to_index_quals(index, is_useless(path, conditions) ? NIL : conditions),
+		(int) table->relid, JOIN_INNER, NULL);
+
+	double matches = *selectivity * table->tuples;
+
+	/* Matches come in the table's order, so no page is read twice. */
+	*correlation = 1;
+	*pages = index->pages;
+	*startup = index_other_operands_eval_cost(root, conditions) + random_page_cost;
+	*total = *startup + search_cost(index, matches) + matches * FETCH_COST * cpu_operator_cost +
+	         lossy_cost(path, pages_touched(matches, table->pages));
+}

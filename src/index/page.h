@@ -1,0 +1,233 @@
+/*
+ * The index's pages. This is a stored format: docs/index.md describes it, and any change needs a
+ * new INDEX_VERSION. Nothing here needs a server, so it can be fuzzed alone.
+ *
+ *     block   0      1         2 ... 256     257       258 ... 512    513 ...
+ *             meta   segment   data pages    segment   data pages     ...
+ *
+ * A row never moves to another page. So a scan that reads each page once, under its lock, misses
+ * no row and meets none twice, whatever VACUUM and inserts do meanwhile, on a standby too.
+ *
+ * All data pages but one, the tail, are sealed. A segment's page gives the number of rows on each
+ * of its sealed pages, and a random id for exactly that sequence of texts. The WAL record that
+ * changes the sequence also draws a new id. A GPU can therefore keep the texts under their id and
+ * answer with row numbers, which hold for as long as the segment has that id. TIDs are never kept
+ * there, since VACUUM clears them without changing the id.
+ */
+#ifndef GPUGREP_INDEX_PAGE_H
+#define GPUGREP_INDEX_PAGE_H
+
+#include "common/span.h"
+
+#define INDEX_MAGIC 0x47505547
+#define INDEX_VERSION 1
+
+#define PAGE_BYTES 8192
+#define SEGMENT_PAGES 255
+
+/* Block 0 is never a data page, so it also stands for none. */
+#define META_BLOCK 0
+#define NO_BLOCK 0
+
+/* A value that does not fit is split only if the page has this much room, which bounds waste. */
+#define LEAST_PIECE_BYTES 512
+
+/* The server's limit on a text. */
+#define MOST_VALUE_BYTES 0x3FFFFFFF
+
+/* The server's page header, and a checksum for the bytes on each side of the free space. */
+typedef struct PageHead
+{
+	uint8_t server_first[12];
+	uint16_t lower;
+	uint16_t upper;
+	uint8_t server_last[8];
+	uint32_t lower_sum;
+	uint32_t upper_sum;
+} PageHead;
+
+typedef struct MetaPage
+{
+	PageHead head;
+	uint32_t magic;
+	uint32_t version;
+	uint32_t blocks; /* in use; a crash can leave more in the file */
+	uint32_t tail;   /* the page that takes inserts, or NO_BLOCK */
+} MetaPage;
+
+/* Zero for the tail, and for a page that does not exist yet. */
+typedef struct PageSummary
+{
+	uint16_t rows;
+	uint16_t room;
+} PageSummary;
+
+typedef struct SegmentPage
+{
+	PageHead head;
+	uint64_t id;
+	uint32_t tail; /* as in the metapage, if it is in this segment */
+	PageSummary pages[SEGMENT_PAGES];
+} SegmentPage;
+
+/* As the server's ItemPointerData. VACUUM sets a dead row's offset to 0. */
+typedef struct Tid
+{
+	uint16_t block_high;
+	uint16_t block_low;
+	uint16_t offset;
+} Tid;
+
+/* No heap offset needs these bits, so an item keeps its flags there. */
+#define ITEM_LINKED 0x8000 /* its bytes start with a Link */
+#define ITEM_LATER 0x4000  /* it is not its value's first piece, and so not a row */
+#define ITEM_FLAGS (ITEM_LINKED | ITEM_LATER)
+
+/* Its bytes end where those of the item before it start, or at the end of the page. */
+typedef struct PageItem
+{
+	Tid tid;
+	uint16_t start;
+} PageItem;
+
+/* Where a value goes on. A page may have pieces of many values, so they carry their row's TID. */
+typedef struct Link
+{
+	uint32_t block;
+	uint32_t length; /* of all later pieces together; 0 in the last */
+} Link;
+
+typedef struct DataPage
+{
+	PageHead head;
+	PageItem items[(PAGE_BYTES - sizeof(PageHead)) / sizeof(PageItem)];
+} DataPage;
+
+_Static_assert(sizeof(MetaPage) == 48 && sizeof(SegmentPage) == 1064 &&
+                   sizeof(DataPage) == PAGE_BYTES,
+               "the stored format has changed");
+
+static inline uint32_t
+segment_block(uint32_t segment)
+{
+	return 1 + segment * (1 + SEGMENT_PAGES);
+}
+
+static inline uint32_t
+segment_of(uint32_t block)
+{
+	return (block - 1) / (1 + SEGMENT_PAGES);
+}
+
+static inline uint32_t
+data_block(uint32_t segment, int page)
+{
+	return segment_block(segment) + 1 + page;
+}
+
+static inline bool
+is_segment_block(uint32_t block)
+{
+	return block % (1 + SEGMENT_PAGES) == 1;
+}
+
+static inline bool
+is_data_block(uint32_t block)
+{
+	return block != META_BLOCK && !is_segment_block(block);
+}
+
+static inline uint32_t
+segment_count(const MetaPage *meta)
+{
+	return (uint32_t) divide_up(meta->blocks - 1, 1 + SEGMENT_PAGES);
+}
+
+static inline PageSummary *
+summary_in(SegmentPage *segment, uint32_t block)
+{
+	return &segment->pages[block - data_block(segment_of(block), 0)];
+}
+
+static inline int
+item_count(const DataPage *page)
+{
+	return (int) ((page->head.lower - sizeof(PageHead)) / sizeof(PageItem));
+}
+
+static inline bool
+item_is_row(const PageItem *item)
+{
+	return !(item->tid.offset & ITEM_LATER);
+}
+
+static inline Tid
+item_tid(const PageItem *item)
+{
+	return (Tid){item->tid.block_high, item->tid.block_low, item->tid.offset & ~ITEM_FLAGS};
+}
+
+static inline Span
+item_bytes(const DataPage *page, int i)
+{
+	size_t end = i == 0 ? PAGE_BYTES : page->items[i - 1].start;
+
+	return (Span){(const uint8_t *) page + page->items[i].start, end - page->items[i].start};
+}
+
+static inline bool
+has_pieces(const DataPage *page)
+{
+	unsigned offsets = 0;
+
+	for (int i = 0; i < item_count(page); i++)
+		offsets |= page->items[i].tid.offset;
+	return offsets & ITEM_FLAGS;
+}
+
+/* How much of a page is looked at. Finding TIDs needs only the first few hundred bytes. */
+typedef enum PagePart
+{
+	PAGE_ITEMS,
+	PAGE_WHOLE
+} PagePart;
+
+/* Turns a page that the server has initialised into an empty one of the kind that goes there. */
+extern void page_init(void *page, uint32_t block);
+
+/* To be called after any change. */
+extern void page_set_sums(void *page, uint32_t block);
+
+/*
+ * Returns what is wrong with a page, or NULL. Any other function may be given one that passes.
+ * The part that was checked is also copied to `copy`, unless that is NULL.
+ */
+extern const char *page_check(const void *page, uint32_t block, PagePart part, void *copy);
+
+/* A value on its way in. It is stored from its end, so that a row appears only once it is whole. */
+typedef struct NewValue
+{
+	Tid tid;
+	Span rest;
+	Link stored;
+} NewValue;
+
+extern bool page_takes(const DataPage *page, const NewValue *value);
+
+/* Adds what is left of the value and returns true, or fills the page with its end. */
+extern bool page_add(DataPage *page, uint32_t block, NewValue *value);
+
+extern PageSummary page_summary(const DataPage *page);
+
+/* The text of a linked item. */
+extern Span page_piece(const DataPage *page, int i, Link *link);
+
+/* The item that has the start of a value's last `length` bytes, or -1. */
+extern int page_find_piece(const DataPage *page, Tid tid, uint32_t length);
+
+extern void page_mark_dead(DataPage *page, int i);
+
+/* Removes the dead items, if that is worth a new id for the segment. Returns whether it did. */
+extern bool page_compact(DataPage *page);
+
+#endif

@@ -1,0 +1,71 @@
+#include "compat.h"
+
+#include "miscadmin.h"
+#include "pgstat.h"
+
+#include "index/reader.h"
+
+Reader
+reader_open(Relation index)
+{
+	MetaPage meta = storage_read_meta(index);
+
+	/* Like a sequential scan, a large one leaves the rest of the shared buffers alone. */
+	bool is_large = meta.blocks > (BlockNumber) NBuffers / 4;
+
+	return (Reader){index, is_large ? GetAccessStrategy(BAS_BULKREAD) : NULL, segment_count(&meta)};
+}
+
+/* Pages that were loaded in order tend to lie in order, and a guess misses the cache less than a
+ * look-up. */
+static Buffer
+pin(Reader *reader, BlockNumber block)
+{
+	int64 guess = (int64) block + reader->buffer_offset;
+
+	if (!RelationUsesLocalBuffers(reader->index) && guess > 0 && guess <= NBuffers &&
+	    ReadRecentBuffer(RELATION_FILE(reader->index), MAIN_FORKNUM, block, (Buffer) guess))
+	{
+		pgstat_count_buffer_read(reader->index);
+		pgstat_count_buffer_hit(reader->index);
+		return (Buffer) guess;
+	}
+
+	Buffer buffer = storage_pin(reader->index, block, reader->strategy);
+
+	reader->buffer_offset = (int64) buffer - block;
+	return buffer;
+}
+
+void
+reader_copy(Reader *reader, BlockNumber block, PagePart part, DataPage *copy)
+{
+	CHECK_FOR_INTERRUPTS();
+	storage_copy(reader->index, pin(reader, block), part, copy);
+}
+
+Segment
+segment_read(const Reader *reader, uint32 number)
+{
+	Segment segment = {number, .page = storage_read_segment(reader->index, number)};
+
+	for (int page = 0; page < SEGMENT_PAGES; page++)
+		segment.rows += segment.page.pages[page].rows;
+	return segment;
+}
+
+bool
+segment_is_current(const Reader *reader, const Segment *segment)
+{
+	return storage_read_segment(reader->index, segment->number).id == segment->page.id;
+}
+
+void
+segment_check_rows(const Reader *reader, const Segment *segment, int page, int rows)
+{
+	BlockNumber block = data_block(segment->number, page);
+
+	if (rows != segment->page.pages[page].rows && block != segment->page.tail &&
+	    segment_is_current(reader, segment))
+		report_damage(reader->index, block, "Its segment has another number of rows for it.");
+}

@@ -1,0 +1,35 @@
+/* Reading the index, for a scan or for the cache. */
+#ifndef GPUGREP_INDEX_READER_H
+#define GPUGREP_INDEX_READER_H
+
+#include "index/storage.h"
+
+typedef struct Reader
+{
+	Relation index;
+	BufferAccessStrategy strategy;
+	uint32 segments;
+	int64 buffer_offset; /* the last page's buffer, less its block */
+} Reader;
+
+/* Checks the metapage. Rows that are added to later segments are too young for the snapshot. */
+extern Reader reader_open(Relation index);
+extern void reader_copy(Reader *reader, BlockNumber block, PagePart part, DataPage *copy);
+
+/* A segment as its page described it at one moment. */
+typedef struct Segment
+{
+	uint32 number;
+	uint32 rows;
+	SegmentPage page;
+} Segment;
+
+extern Segment segment_read(const Reader *reader, uint32 number);
+
+/* Whether its row numbers still hold, and so held for all pages read since it was. */
+extern bool segment_is_current(const Reader *reader, const Segment *segment);
+
+/* Raises an error if a page's number of rows is not the segment's, and no change explains that. */
+extern void segment_check_rows(const Reader *reader, const Segment *segment, int page, int rows);
+
+#endif

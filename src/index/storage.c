@@ -1,0 +1,172 @@
+#include "compat.h"
+
+#include "index/storage.h"
+
+StaticAssertDecl(offsetof(PageHead, lower) == offsetof(PageHeaderData, pd_lower) &&
+                     offsetof(PageHead, lower_sum) == SizeOfPageHeaderData,
+                 "PageHead must start with the server's page header");
+
+void
+report_damage(Relation index, BlockNumber block, const char *problem)
+{
+	ereport(ERROR, errcode(ERRCODE_INDEX_CORRUPTED),
+	        errmsg("index \"%s\" is damaged at block %u and needs REINDEX",
+	               RelationGetRelationName(index), block),
+	        errdetail_internal("%s", problem));
+}
+
+static void
+check(Relation index, BlockNumber block, const void *page, PagePart part, void *copy)
+{
+	const MetaPage *meta = page;
+
+	if (block == META_BLOCK && meta->magic == INDEX_MAGIC && meta->version != INDEX_VERSION)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+		        errmsg("index \"%s\" has the unknown format version %u and needs REINDEX",
+		               RelationGetRelationName(index), meta->version),
+		        errdetail("This release of gpugrep reads version %d.", INDEX_VERSION));
+
+	const char *problem = page_check(page, block, part, copy);
+
+	if (problem != NULL)
+		report_damage(index, block, problem);
+}
+
+/* The server itself refuses a page with a bad header, or one past the end of the file. */
+static void
+advise_reindex(void *index)
+{
+	if (geterrcode() == ERRCODE_DATA_CORRUPTED)
+		errhint("Index \"%s\" is damaged and needs REINDEX.",
+		        RelationGetRelationName((Relation) index));
+}
+
+Buffer
+storage_pin(Relation index, BlockNumber block, BufferAccessStrategy strategy)
+{
+	ErrorContextCallback advice = {error_context_stack, advise_reindex, index};
+
+	error_context_stack = &advice;
+
+	Buffer buffer = ReadBufferExtended(index, MAIN_FORKNUM, block, RBM_NORMAL, strategy);
+
+	error_context_stack = advice.previous;
+	return buffer;
+}
+
+void *
+storage_lock(Relation index, Buffer buffer)
+{
+	LockBuffer(buffer, BUFFER_LOCK_EXCLUSIVE);
+	check(index, BufferGetBlockNumber(buffer), BufferGetPage(buffer), PAGE_WHOLE, NULL);
+	return BufferGetPage(buffer);
+}
+
+/* Only a build or the holder of the metapage's lock extends, so no other lock is needed. */
+Buffer
+storage_extend(Relation index, BlockNumber block)
+{
+	BlockNumber size = RelationGetNumberOfBlocks(index);
+
+	if (block > size)
+		report_damage(index, size, "The file ends too early.");
+	return ReadBufferExtended(index, MAIN_FORKNUM, block < size ? block : P_NEW, RBM_ZERO_AND_LOCK,
+	                          NULL);
+}
+
+void
+storage_copy(Relation index, Buffer buffer, PagePart part, void *copy)
+{
+	LockBuffer(buffer, BUFFER_LOCK_SHARE);
+	check(index, BufferGetBlockNumber(buffer), BufferGetPage(buffer), part, copy);
+	UnlockReleaseBuffer(buffer);
+}
+
+MetaPage
+storage_read_meta(Relation index)
+{
+	PGAlignedBlock copy;
+
+	storage_copy(index, storage_pin(index, META_BLOCK, NULL), PAGE_ITEMS, &copy);
+	return *(MetaPage *) &copy;
+}
+
+SegmentPage
+storage_read_segment(Relation index, uint32 segment)
+{
+	PGAlignedBlock copy;
+
+	storage_copy(index, storage_pin(index, segment_block(segment), NULL), PAGE_ITEMS, &copy);
+	return *(SegmentPage *) &copy;
+}
+
+Change
+change_begin(Relation index)
+{
+	return (Change){GenericXLogStart(index)};
+}
+
+static void *
+add_to_change(Change *change, Buffer buffer, int flags)
+{
+	void *page = GenericXLogRegisterBuffer(change->log, buffer, flags);
+
+	change->blocks[change->count] = BufferGetBlockNumber(buffer);
+	change->pages[change->count++] = page;
+	return page;
+}
+
+void *
+change_page(Change *change, Buffer buffer)
+{
+	return add_to_change(change, buffer, 0);
+}
+
+void *
+change_new_page(Change *change, Buffer buffer)
+{
+	void *page = add_to_change(change, buffer, GENERIC_XLOG_FULL_IMAGE);
+
+	PageInit(page, BLCKSZ, 0);
+	page_init(page, BufferGetBlockNumber(buffer));
+	return page;
+}
+
+void
+change_finish(Change *change)
+{
+	for (int i = 0; i < change->count; i++)
+		page_set_sums(change->pages[i], change->blocks[i]);
+	GenericXLogFinish(change->log);
+}
+
+/* A counter would repeat itself in a rebuilt index, and in a copy of the database. */
+void
+segment_update(SegmentPage *segment, BlockNumber block, const DataPage *sealed)
+{
+	*summary_in(segment, block) = sealed != NULL ? page_summary(sealed) : (PageSummary){0};
+	if (sealed == NULL)
+		segment->tail = block;
+	else if (segment->tail == block)
+		segment->tail = NO_BLOCK;
+	if (!pg_strong_random(&segment->id, sizeof(segment->id)))
+		elog(ERROR, "could not generate a random segment id");
+}
+
+int
+segment_find_room(const SegmentPage *segment)
+{
+	for (int page = 0; page < SEGMENT_PAGES; page++)
+		if (segment->pages[page].room >= LEAST_REUSED_BYTES)
+			return page;
+	return -1;
+}
+
+NewValue
+new_value(ItemPointer row, Datum datum)
+{
+	if (row->ip_posid & ITEM_FLAGS)
+		elog(ERROR, "a gpugrep index cannot hold the offset number %u", row->ip_posid);
+	return (NewValue){{row->ip_blkid.bi_hi, row->ip_blkid.bi_lo, row->ip_posid},
+	                  span_of_text(DatumGetTextPP(datum))};
+}

@@ -1,0 +1,44 @@
+-- When the planner takes the index. These are the CPU's costs; emulator/index_cache.sql has a GPU's.
+\ir helpers.psql
+\ir index.psql
+SET gpugrep.device = cpu;
+
+CREATE TABLE logs WITH (autovacuum_enabled = off) AS
+SELECT id, id % 50 AS host, wide_line(id) AS line FROM generate_series(1, 60000) id;
+CREATE INDEX ON logs USING gpugrep (line);
+CREATE INDEX by_id ON logs (id);
+SET default_statistics_target = 200; -- every row, so that estimates repeat
+ANALYZE logs;
+
+CREATE FUNCTION plan_for(condition text) RETURNS text LANGUAGE sql AS $$
+    SELECT scans_of(query) || coalesce(' on ' || (
+        SELECT string_agg(DISTINCT name #>> '{}', ', ')
+        FROM jsonb_path_query(plan_of(query), 'strict $.**."Index Name"', silent => true) name), '')
+    FROM concat('SELECT * FROM logs WHERE ', condition) query
+$$;
+
+SELECT is(plan_for(condition), plan, left(condition, 60)) FROM (VALUES
+    ($$line ~ 'abc'$$, 'Index Scan on logs_line_idx'),
+    ($$gpu_regex_match(line, 'abc', 'n')$$, 'Index Scan on logs_line_idx'),
+    ($$line LIKE ANY ('{%abc%, %bcd%}')$$, 'Index Scan on logs_line_idx'),
+    ($$line ~ '\.\.'$$, 'Seq Scan'),
+    ($$gpu_regex_match(line, '\.\.')$$, 'Custom Scan'),
+    ($$gpu_regex_match(line, '\.\.', 'n')$$, 'Custom Scan'),
+    (format('line LIKE %L', repeat('%', 500) || 'abc%'), 'Seq Scan'),
+    ($$line ~ 'abc' AND id < 500$$, 'Index Scan on by_id'),
+    ($$line ~ 'abcdef' OR id < 20$$, 'Bitmap Heap Scan, Bitmap Index Scan, BitmapOr on by_id, logs_line_idx')
+) cases (condition, plan);
+
+-- A bitmap that does not fit would have the server's matcher go over whole pages.
+SET work_mem = '64kB';
+SELECT is(plan_for($$line ~ '^[01]'$$), 'Index Scan on logs_line_idx', 'a plain scan needs no work_mem');
+SELECT is(plan_for($$line ~ '^[01]' OR id < 500$$), 'Seq Scan', 'a lossy bitmap is avoided');
+SELECT is(by_index($$SELECT id FROM logs WHERE line ~ '^[01]' OR id < 500$$, 'BitmapOr', 'cpu'), 'right',
+          'but is right');
+RESET work_mem;
+
+SET max_parallel_workers_per_gather = 8;
+ALTER TABLE logs SET (parallel_workers = 8);
+SELECT is(plan_for($$line ~ 'abc'$$), 'Seq Scan', 'many workers beat one backend');
+
+SELECT * FROM finish();

@@ -1,0 +1,67 @@
+CREATE EXTENSION gpugrep;
+
+CREATE TABLE logs (id bigserial PRIMARY KEY, line text) WITH (vacuum_truncate = off);
+
+-- A few lines are NULL, not ASCII, or long enough to be stored in pieces.
+CREATE FUNCTION new_line(n bigint) RETURNS text LANGUAGE sql IMMUTABLE AS $$
+    SELECT CASE WHEN n % 50 > 0 THEN
+        md5(n::text) || repeat(' filler', CASE WHEN n % 211 = 0 THEN n % 4000 ELSE n % 70 END::integer)
+        || CASE WHEN n % 17 = 0 THEN ' é' ELSE ' e' END || n % 7 END
+$$;
+
+-- What fills three segments.
+INSERT INTO logs (line) SELECT new_line(n) FROM generate_series(1, 15000) n;
+CREATE INDEX ON logs USING gpugrep (line);
+
+CREATE TABLE at_first AS
+SELECT pg_relation_size('logs') AS table_bytes, pg_relation_size('logs_line_idx') AS index_bytes;
+
+CREATE FUNCTION was_space_reused() RETURNS boolean LANGUAGE sql AS $$
+    SELECT pg_relation_size('logs') / table_bytes::float8 < growth * 0.9 AND
+           pg_relation_size('logs_line_idx') / index_bytes::float8 < growth * 0.9
+    FROM at_first, (SELECT max(id) / 15000.0 FROM logs) AS without_reuse (growth)
+$$;
+
+CREATE UNLOGGED TABLE scratch AS SELECT 'lost' AS line;
+CREATE INDEX ON scratch USING gpugrep (line);
+
+CREATE FUNCTION unlogged_matches() RETURNS bigint LANGUAGE sql SET enable_seqscan = off AS $$
+    INSERT INTO scratch VALUES ('kept');
+    SELECT count(*) FROM scratch WHERE line ~ 't';
+$$;
+
+-- Being stable, this has one snapshot throughout. The index scan rests after its first row, so
+-- that segments change between the GPU's answer and the reading of their TIDs.
+CREATE FUNCTION compare(choice integer, device_number integer, rest float8) RETURNS void
+LANGUAGE plpgsql STABLE SET enable_seqscan = off SET gpugrep.enable_operators = off AS $$
+DECLARE
+    pattern text := (ARRAY['^[0-3].* e[12]$', ' \w3$', 'ab', '', '^(.)\1'])[choice];
+    chosen text := (current_setting('gpugrep_test.devices')::text[])[device_number + 1];
+    search refcursor;
+    found_id bigint;
+    actual bigint[] := '{}';
+    expected bigint[];
+    used record;
+BEGIN
+    PERFORM set_config('gpugrep.device', chosen, true), gpugrep_stats_reset();
+    OPEN search NO SCROLL FOR SELECT id FROM logs WHERE line ~ pattern;
+    LOOP
+        FETCH search INTO found_id;
+        EXIT WHEN NOT FOUND;
+        actual := actual || found_id;
+        IF cardinality(actual) = 1 THEN
+            PERFORM pg_sleep(rest);
+        END IF;
+    END LOOP;
+    CLOSE search;
+
+    SELECT sum(rows) AS rows, sum(copied_bytes) < sum(bytes) / 2 AS warm INTO used
+    FROM gpugrep_stats WHERE device = chosen;
+    expected := ARRAY(SELECT id FROM logs WHERE regexp_like(line, pattern) ORDER BY id);
+    actual := ARRAY(SELECT unnest(actual) ORDER BY 1);
+    IF actual <> expected OR expected = '{}' OR used.rows < 10000 THEN
+        RAISE '% on %: % rows for %, with % searched there',
+            pattern, chosen, cardinality(actual), cardinality(expected), used.rows;
+    END IF;
+    RAISE LOG 'compared on %, %', chosen, CASE WHEN used.warm THEN 'warm' ELSE 'cold' END;
+END $$;

@@ -1,0 +1,168 @@
+/* The index's pages: what goes in comes out, and damage is noticed. */
+#include <stdlib.h>
+
+#include "index/page.h"
+#include "tap.h"
+
+#define FIRST_BLOCK 2
+#define PAGES 250
+#define VALUES 400
+
+static DataPage *pages[PAGES];
+static Span values[VALUES];
+
+static Tid
+tid_of(int value)
+{
+	return (Tid){7, 7, (uint16_t) (1 + value)};
+}
+
+static DataPage *
+new_page(uint32_t block)
+{
+	DataPage *page = calloc(1, sizeof(DataPage));
+
+	page_init(page, block);
+	return page;
+}
+
+/* Mostly short and empty values, with lengths around each limit. Returns the number of pages. */
+static int
+fill_pages(const Host *host)
+{
+	static const uint32_t lengths[] = {1, 1, 30, 200, 200, 200, 600, 600, 3000, 8400, 30000};
+	int last = 0;
+
+	pages[0] = new_page(FIRST_BLOCK);
+	for (int v = 0; v < VALUES; v++)
+	{
+		size_t length = random_below(lengths[random_below(11)]);
+		uint8_t *text = host_allocate(host, length, 1);
+		NewValue value = {tid_of(v), values[v] = (Span){text, length}};
+
+		for (size_t i = 0; i < length; i++)
+			text[i] = 1 + random_below(255);
+		while (!page_takes(pages[last], &value) ||
+		       !page_add(pages[last], FIRST_BLOCK + last, &value))
+		{
+			last++;
+			pages[last] = new_page(FIRST_BLOCK + last);
+		}
+	}
+	return last + 1;
+}
+
+static bool
+reads_back(const DataPage *page, int i)
+{
+	Tid tid = item_tid(&page->items[i]);
+	Span rest = values[tid.offset - 1];
+	Link link = {0};
+	Span piece =
+		page->items[i].tid.offset & ITEM_LINKED ? page_piece(page, i, &link) : item_bytes(page, i);
+
+	while (piece.length + link.length == rest.length &&
+	       memcmp(piece.data, rest.data, piece.length) == 0)
+	{
+		if (link.length == 0)
+			return true;
+		rest = (Span){rest.data + piece.length, link.length};
+		page = pages[link.block - FIRST_BLOCK];
+		if ((i = page_find_piece(page, tid, link.length)) < 0)
+			break;
+		piece = page_piece(page, i, &link);
+	}
+	return false;
+}
+
+/* The live rows that are on sound pages and have their own text. */
+static int
+count_right_rows(int page_count)
+{
+	int right = 0;
+
+	for (int p = 0; p < page_count; p++)
+	{
+		DataPage copy;
+
+		page_set_sums(pages[p], FIRST_BLOCK + p);
+		if (page_check(pages[p], FIRST_BLOCK + p, PAGE_WHOLE, &copy) != NULL)
+			continue;
+		for (int i = 0; i < item_count(&copy); i++)
+			right += item_is_row(&copy.items[i]) && item_tid(&copy.items[i]).offset != 0 &&
+			         reads_back(&copy, i);
+	}
+	return right;
+}
+
+static int
+remove_odd_values(int page_count)
+{
+	int compacted = 0;
+
+	for (int p = 0; p < page_count; p++)
+	{
+		for (int i = 0; i < item_count(pages[p]); i++)
+			if (item_tid(&pages[p]->items[i]).offset % 2 == 1)
+				page_mark_dead(pages[p], i);
+		compacted += page_compact(pages[p]);
+	}
+	return compacted;
+}
+
+static int
+count_unnoticed_flips(DataPage *page, uint32_t block)
+{
+	uint8_t *bytes = (uint8_t *) page;
+	int unnoticed = 0;
+
+	for (size_t offset = offsetof(PageHead, lower); offset < PAGE_BYTES; offset++)
+	{
+		bool is_servers =
+			offset >= offsetof(PageHead, server_last) && offset < offsetof(PageHead, lower_sum);
+		uint8_t bit = 1 << random_below(8);
+
+		if (is_servers || (offset >= page->head.lower && offset < page->head.upper))
+			continue;
+		bytes[offset] ^= bit;
+		unnoticed += page_check(page, block, PAGE_WHOLE, NULL) == NULL;
+		bytes[offset] ^= bit;
+	}
+	return unnoticed;
+}
+
+/* The expected sums were worked out from docs/index.md by a separate program. */
+static void
+test_stored_sums(void)
+{
+	DataPage *page = new_page(5);
+
+	page_add(page, 5, &(NewValue){{1, 2, 3}, {(const uint8_t *) "hello", 5}});
+	page_set_sums(page, 5);
+	ok(page->head.lower_sum == 0x133D1DD6 && page->head.upper_sum == 0x1F014861,
+	   "the checksums are those of format version 1");
+	free(page);
+}
+
+int
+main(void)
+{
+	Host host = heap_host_create();
+	int page_count = fill_pages(&host);
+
+	ok(count_right_rows(page_count) == VALUES, "%d values are read back from %d pages", VALUES,
+	   page_count);
+	ok(count_unnoticed_flips(pages[0], FIRST_BLOCK) == 0, "a flipped bit is noticed in any byte");
+	ok(page_check(pages[0], FIRST_BLOCK + 1, PAGE_ITEMS, NULL) != NULL,
+	   "a page at another block is noticed");
+	test_stored_sums();
+
+	int compacted = remove_odd_values(page_count);
+
+	ok(compacted > 0 && count_right_rows(page_count) == VALUES / 2,
+	   "the other half is read back after %d pages are compacted", compacted);
+	for (int p = 0; p < page_count; p++)
+		free(pages[p]);
+	heap_host_destroy(&host);
+	return done_testing();
+}
