@@ -4,16 +4,20 @@ Each function sets one peer up and returns its counter, or None if the peer cann
 counter returns None for a pattern that the peer does not support.
 """
 
+import functools
 import re
 import shutil
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
 
+from logs import log_patterns
 from measure import Result, measure, measure_query
 from report import paragraph
 from session import PSQL, Session, literal
+from settings import choose
 
 Counter = Callable[[str], Result | None]
 
@@ -118,3 +122,18 @@ def hyperscan(session: Session, folder: Path) -> Counter | None:
 
 
 PEERS = {"pg_trgm": pg_trgm, "ripgrep": ripgrep, "hyperscan": hyperscan}
+
+
+@functools.cache
+def measure_peers(session: Session) -> dict[str, Counter]:
+    """Runs the chosen peers on every pattern, once for all families, and leaves no index behind."""
+    peers: dict[str, Counter] = {}
+    with tempfile.TemporaryDirectory() as folder:
+        for name in choose("PEERS", list(PEERS)):
+            if count := PEERS[name](session, Path(folder)):
+                peers[name] = {pattern: count(pattern) for pattern in log_patterns().values()}.get
+            else:
+                paragraph(f"{name} is skipped: it is not installed, or a row is not one line.")
+    if "pg_trgm" in peers:
+        session.run("DROP INDEX trigrams")
+    return peers

@@ -1,18 +1,15 @@
 """gpu_regex_match beside ~ and the peers."""
 
 import json
-import tempfile
-from pathlib import Path
 from typing import Any
 
 import chart
 from devices import LABELS, Devices, report_resident_rate
 from logs import Patterns, check_answer, load_tables, log_patterns, measure_stock, read_patterns
 from measure import measure_query
-from regex_peers import PEERS, Counter
+from regex_peers import Counter, measure_peers
 from report import Table, figure, heading, paragraph
 from session import Session, literal
-from settings import choose
 
 
 def ours(table: str, pattern: str, columns: str = "count(*)") -> str:
@@ -21,16 +18,6 @@ def ours(table: str, pattern: str, columns: str = "count(*)") -> str:
 
 def stock(table: str, pattern: str, columns: str = "count(*)") -> str:
     return f"SELECT {columns} FROM {table} WHERE line ~ {literal(pattern)}"
-
-
-def set_up_peers(session: Session, names: list[str], folder: Path) -> dict[str, Counter]:
-    peers = {}
-    for name in names:
-        if counter := PEERS[name](session, folder):
-            peers[name] = counter
-        else:
-            paragraph(f"{name} is skipped: it is not installed, or a row is not one line of text.")
-    return peers
 
 
 def describe(session: Session, table: str) -> None:
@@ -130,7 +117,6 @@ def report_kernels(session: Session, devices: Devices, patterns: Patterns) -> No
 
 def run(session: Session, devices: Devices) -> None:
     patterns = log_patterns()
-    peer_names = choose("PEERS", list(PEERS))
     if "gpu" in devices.names and not devices.emulated:
         report_resident_rate("Regex")
     load_tables(session)
@@ -138,9 +124,7 @@ def run(session: Session, devices: Devices) -> None:
 
     heading("Regex: logs")
     describe(session, "logs")
-    with tempfile.TemporaryDirectory() as folder:
-        peers = set_up_peers(session, peer_names, Path(folder))
-        matches = compare_counts(session, devices, "logs", patterns, peers)
+    matches = compare_counts(session, devices, "logs", patterns, measure_peers(session))
 
     heading("Regex: mostly non-ASCII text")
     describe(session, "non_ascii")

@@ -2,6 +2,9 @@ SET client_min_messages = warning;
 
 CREATE EXTENSION IF NOT EXISTS gpugrep;
 
+-- The demo times table scans first, and makes the index afterwards.
+DROP INDEX IF EXISTS logs_line_idx;
+
 CREATE TABLE IF NOT EXISTS logs (
     id bigint GENERATED ALWAYS AS IDENTITY,
     file text NOT NULL,
