@@ -10,13 +10,15 @@
 
 /*
  * The node's scan tuple is the outer plan's columns and then the inner's. Its qual is the filter
- * that follows an outer join, and custom_exprs holds these lists.
+ * that follows an outer join, and custom_exprs holds these lists. No condition is in two of them:
+ * copies of a hashed subplan would not both learn that its parameters had changed.
  */
 typedef enum JoinList
 {
-	JOIN_ARGUMENTS,  /* of the pattern condition: the text, the pattern, and maybe flags */
-	JOIN_CONDITIONS, /* all of the join's, in order, for a pair that the rule set is unsure of */
-	JOIN_OTHERS      /* those but the pattern condition */
+	JOIN_ARGUMENTS, /* of the pattern condition: the text, the pattern, and maybe flags */
+	JOIN_GUARDS,    /* the conditions that come before it */
+	JOIN_CONDITION, /* itself, for a pair that the rule set is unsure of */
+	JOIN_OTHERS     /* those that come after it */
 } JoinList;
 
 /* custom_private holds these integers. */

@@ -2,8 +2,8 @@
  * The GpuPatternJoin node's life, and the pairing of rows. It returns them in the order that a
  * nested loop would.
  *
- * A pair that the rule set is unsure of goes through the join's conditions as they were written.
- * A bad pattern is unsure for every text, so it fails just where it would in a nested loop.
+ * A pair that the rule set is unsure of goes through the pattern condition as it was written. A bad
+ * pattern is unsure for every text, so it fails only where the conditions before it have passed.
  */
 #include "compat.h"
 
@@ -55,7 +55,8 @@ begin_node(CustomScanState *node, EState *state, int flags)
 	join->inner =
 		begin_side(join, lsecond(plan->custom_plans), join->outer.width, flags & ~EXEC_FLAG_REWIND);
 	join->arguments = ExecInitExprList(list_nth(plan->custom_exprs, JOIN_ARGUMENTS), &node->ss.ps);
-	join->conditions = ExecInitQual(list_nth(plan->custom_exprs, JOIN_CONDITIONS), &node->ss.ps);
+	join->guards = ExecInitQual(list_nth(plan->custom_exprs, JOIN_GUARDS), &node->ss.ps);
+	join->condition = ExecInitQual(list_nth(plan->custom_exprs, JOIN_CONDITION), &node->ss.ps);
 	join->others = ExecInitQual(list_nth(plan->custom_exprs, JOIN_OTHERS), &node->ss.ps);
 	judge_outer_plan(join);
 
@@ -142,8 +143,11 @@ next_partner(PatternJoin *join)
 		int rule = (int) (match & ~MATCH_UNSURE);
 
 		CHECK_FOR_INTERRUPTS();
+		ResetExprContext(context);
 		load_row(join, &join->inner, &join->rule_rows, rule);
-		if (ExecQualAndReset(match & MATCH_UNSURE ? join->conditions : join->others, context))
+		if (ExecQual(join->guards, context) &&
+		    (!(match & MATCH_UNSURE) || ExecQual(join->condition, context)) &&
+		    ExecQual(join->others, context))
 			return join->row_matched = join->rule_matched[rule] = true;
 	}
 	return false;
@@ -238,6 +242,16 @@ end_node(CustomScanState *node)
 	ExecEndNode(join->inner.child);
 }
 
+static Node *
+all_conditions(const CustomScan *plan)
+{
+	List *conditions = NIL;
+
+	for (int list = JOIN_GUARDS; list <= JOIN_OTHERS; list++)
+		conditions = list_concat(conditions, list_nth(plan->custom_exprs, list));
+	return (Node *) make_ands_explicit(conditions);
+}
+
 static void
 explain_node(CustomScanState *node, List *ancestors, ExplainState *explain)
 {
@@ -248,7 +262,7 @@ explain_node(CustomScanState *node, List *ancestors, ExplainState *explain)
 	                                    [JOIN_ANTI] = "Anti"};
 	PatternJoin *join = (PatternJoin *) node;
 	CustomScan *plan = (CustomScan *) node->ss.ps.plan;
-	Node *condition = (Node *) make_ands_explicit(list_nth(plan->custom_exprs, JOIN_CONDITIONS));
+	Node *condition = all_conditions(plan);
 	List *context = set_deparse_context_plan(explain->deparse_cxt, &plan->scan.plan, ancestors);
 	const double *cpu = join->tally.of[DEVICE_CPU];
 	const double *gpu = join->tally.of[DEVICE_GPU];

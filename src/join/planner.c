@@ -25,9 +25,9 @@ typedef enum PathField
 {
 	PATH_INTEGERS, /* the plan's JoinFields */
 	PATH_ARGUMENTS,
-	PATH_CONDITION, /* the RestrictInfo with the pattern */
-	PATH_RESTRICTIONS,
-	PATH_FILTERS /* those of the restrictions that follow an outer join */
+	PATH_CONDITION,  /* the RestrictInfo with the pattern */
+	PATH_CONDITIONS, /* all of the join's, in order */
+	PATH_FILTERS     /* the restrictions that follow an outer join, in order */
 } PathField;
 
 typedef struct Proposal
@@ -66,31 +66,47 @@ as_in_list(Node *node, void *target_list) /* NOLINT(misc-no-recursion) */
 	return expression_tree_mutator(node, as_in_list, target_list);
 }
 
+static bool
+is_join_key(const RestrictInfo *restriction)
+{
+	return restriction->can_join &&
+	       (OidIsValid(restriction->hashjoinoperator) || restriction->mergeopfamilies != NIL);
+}
+
 static int
 compare_order(const RestrictInfo *a, const RestrictInfo *b)
 {
+	if (is_join_key(a) != is_join_key(b))
+		return is_join_key(a) ? -1 : 1;
 	if (a->security_level != b->security_level)
 		return a->security_level < b->security_level ? -1 : 1;
 	return (a->eval_cost.per_tuple > b->eval_cost.per_tuple) -
 	       (a->eval_cost.per_tuple < b->eval_cost.per_tuple);
 }
 
-/* The clauses as the server's own joins order them: by security level, then cost, then stably. */
+/* Keeps the order of the server's own joins: keys, then by security level, cost and arrival. */
 static List *
-clauses_in_order(List *restrictions)
+insert_in_order(List *ordered, RestrictInfo *restriction)
 {
-	List *ordered = NIL;
-	ListCell *cell;
+	int place = list_length(ordered);
 
-	foreach (cell, restrictions)
-	{
-		int place = list_length(ordered);
+	while (place > 0 && compare_order(list_nth(ordered, place - 1), restriction) > 0)
+		place--;
+	return list_insert_nth(ordered, place, restriction);
+}
 
-		while (place > 0 && compare_order(list_nth(ordered, place - 1), lfirst(cell)) > 0)
-			place--;
-		ordered = list_insert_nth(ordered, place, lfirst(cell));
-	}
-	return extract_actual_clauses(ordered, false);
+/* The JoinLists. */
+static List *
+expressions_of(const List *fields)
+{
+	List *conditions = list_nth(fields, PATH_CONDITIONS);
+	List *clauses = extract_actual_clauses(conditions, false);
+	int place = 0;
+
+	while (list_nth(conditions, place) != list_nth(fields, PATH_CONDITION))
+		place++;
+	return list_make4(list_nth(fields, PATH_ARGUMENTS), list_truncate(list_copy(clauses), place),
+	                  list_make1(list_nth(clauses, place)), list_copy_tail(clauses, place + 1));
 }
 
 static Plan *
@@ -99,9 +115,7 @@ plan_join(PlannerInfo *root, RelOptInfo *join, CustomPath *path, List *target_li
 {
 	CustomScan *node = makeNode(CustomScan);
 	List *fields = path->custom_private;
-	List *filters = list_nth(fields, PATH_FILTERS);
-	List *conditions = list_difference_ptr(list_nth(fields, PATH_RESTRICTIONS), filters);
-	List *others = list_delete_ptr(list_copy(conditions), list_nth(fields, PATH_CONDITION));
+	List *filters = extract_actual_clauses(list_nth(fields, PATH_FILTERS), false);
 	List *columns = NIL;
 	ListCell *cell;
 
@@ -117,12 +131,9 @@ plan_join(PlannerInfo *root, RelOptInfo *join, CustomPath *path, List *target_li
 	node->custom_plans = children;
 	node->custom_scan_tlist = columns;
 	node->custom_private = list_nth(fields, PATH_INTEGERS);
-	node->custom_exprs = (List *) as_in_list((Node *) list_make3(list_nth(fields, PATH_ARGUMENTS),
-	                                                             clauses_in_order(conditions),
-	                                                             clauses_in_order(others)),
-	                                         columns);
+	node->custom_exprs = (List *) as_in_list((Node *) expressions_of(fields), columns);
 	node->scan.plan.targetlist = target_list;
-	node->scan.plan.qual = (List *) as_in_list((Node *) clauses_in_order(filters), columns);
+	node->scan.plan.qual = (List *) as_in_list((Node *) filters, columns);
 	return &node->scan.plan;
 }
 
@@ -261,12 +272,27 @@ is_supported(PlannerInfo *root, const RelOptInfo *join, const RelOptInfo *outer,
 	        type == JOIN_ANTI);
 }
 
+/* Its arguments are evaluated for every row, so they must not rely on an earlier condition. */
+static RestrictInfo *
+find_pattern_condition(PlannerInfo *root, List *conditions, const RelOptInfo *outer,
+                       const RelOptInfo *inner, CallShape *shape, PatternKind *kind)
+{
+	ListCell *cell;
+
+	foreach (cell, conditions)
+		if (is_pattern_condition(root, (Node *) lfirst_node(RestrictInfo, cell)->clause, outer,
+		                         inner, shape, kind) &&
+		    (cell == list_head(conditions) || is_harmless((Node *) shape->args, true)))
+			return lfirst(cell);
+	return NULL;
+}
+
 static void
 consider_join(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer, RelOptInfo *inner,
               JoinType type, JoinPathExtraData *extra)
 {
 	Proposal proposal = {root, join, type, extra->restrictlist};
-	RestrictInfo *condition = NULL;
+	List *conditions = NIL;
 	List *filters = NIL;
 	CallShape shape;
 	PatternKind kind;
@@ -284,16 +310,18 @@ consider_join(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer, RelOptInfo
 		if (restriction->pseudoconstant || contain_volatile_functions((Node *) restriction))
 			return;
 		if (IS_OUTER_JOIN(type) && RINFO_IS_PUSHED_DOWN(restriction, join->relids))
-			filters = lappend(filters, restriction);
-		else if (condition == NULL && is_pattern_condition(root, (Node *) restriction->clause,
-		                                                   outer, inner, &shape, &kind))
-			condition = restriction;
+			filters = insert_in_order(filters, restriction);
+		else
+			conditions = insert_in_order(conditions, restriction);
 	}
+
+	RestrictInfo *condition = find_pattern_condition(root, conditions, outer, inner, &shape, &kind);
+
 	if (condition == NULL || !is_supported(root, join, outer, inner, type))
 		return;
 	proposal.fields =
 		list_make5(list_make4_int(type, kind, (int) shape.collation, shape.kernel->is_operator),
-	               shape.args, condition, extra->restrictlist, filters);
+	               shape.args, condition, conditions, filters);
 	propose(&proposal, outer, inner);
 }
 

@@ -43,7 +43,8 @@ typedef struct PatternJoin
 	Side outer;
 	Side inner;
 	List *arguments; /* ExprStates, as in JoinList */
-	ExprState *conditions;
+	ExprState *guards;
+	ExprState *condition;
 	ExprState *others;
 
 	Rows rule_rows;

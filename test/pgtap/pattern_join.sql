@@ -61,7 +61,17 @@ SELECT is(coalesce(difference(query), join_type(query)), type, description) FROM
 SET cpu_tuple_cost = 1; -- so that the node pays for few rows
 SELECT joins($$SELECT n, (SELECT count(*) FROM logs l JOIN rules r ON line ~ pattern
                           WHERE r.id <> n AND l.id + 0 < 5 * n) FROM generate_series(3, 7) n$$, 'Inner', 'rescans');
+SELECT joins($$SELECT n, (SELECT count(*) FROM logs l JOIN rules r ON line ~ pattern
+                          AND (l.id + r.id) % 7 NOT IN (SELECT id FROM rules WHERE id < n))
+               FROM generate_series(1, 6) n$$, 'Inner', 'with a hashed subplan that changes');
 RESET cpu_tuple_cost;
+
+SELECT is(difference($$SELECT l.id, r.id AS rule FROM logs l JOIN rules r
+                       ON l.id % 60 > r.id AND line || 1 / (l.id % 60) ~ pattern$$),
+          NULL, 'an earlier condition guards a text');
+SELECT is(difference($$SELECT l.id, r.id AS rule FROM logs l JOIN rules r
+                       ON l.id < r.id AND line ~ (pattern || repeat('x', 0 / (r.id - 1)))$$),
+          NULL, 'and a pattern that cannot be computed');
 
 CREATE INDEX ON logs (id);
 SELECT joins($$SELECT array_agg(id) FROM (SELECT l.id FROM logs l JOIN rules r ON line ~ pattern
@@ -126,6 +136,8 @@ SELECT throws_ok('SELECT count(*) FROM logs JOIN rules ON line ~ pattern', '2201
                  'invalid regular expression: parentheses () not balanced', 'a bad pattern fails as ever');
 SELECT joins($$SELECT l.id, r.id AS rule FROM logs l JOIN rules r ON l.source > r.source AND line ~ pattern$$,
              'Inner', 'but not if another condition guards it');
+SELECT joins($$SELECT l.id, r.id AS rule FROM logs l JOIN rules r ON line ~ pattern AND l.source = r.source$$,
+             'Inner', 'as a hash join''s key would, wherever it is written');
 UPDATE rules SET pattern = 'a', flags = 'z' WHERE id = 21;
 SELECT throws_ok('SELECT count(*) FROM logs JOIN rules ON gpu_regex_match(line, pattern, flags)', '22023',
                  NULL, 'and so does a bad flag');
