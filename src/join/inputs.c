@@ -113,7 +113,16 @@ read_rules(PatternJoin *join)
 
 	while (take_row(join, &join->inner, rows) > 0)
 		CHECK_FOR_INTERRUPTS();
+	join->rule_matched = MemoryContextAllocZero(rows->memory, rows->count);
 
+	/* With no rules, only an outer row that stands alone could be returned. */
+	join->exhausted |= rows->count == 0 && join->type != JOIN_LEFT && join->type != JOIN_ANTI;
+}
+
+static void
+compile_rules(PatternJoin *join)
+{
+	Rows *rows = &join->rule_rows;
 	MemoryContext caller = MemoryContextSwitchTo(rows->memory);
 	int count = Min(rows->count, MOST_RULES);
 	RegexSource *sources = palloc(count * sizeof(RegexSource));
@@ -123,7 +132,6 @@ read_rules(PatternJoin *join)
 		load_row(join, &join->inner, rows, row);
 		sources[row] = source_of_row(join);
 	}
-	join->rule_matched = palloc0(rows->count);
 	join->rules = rules_acquire(sources, count, false);
 	MemoryContextSwitchTo(caller);
 }
@@ -204,7 +212,10 @@ start_probe(PatternJoin *join, Probe *probe)
 
 		/* Like a nested loop, leave the inner side alone until there is an outer row. */
 		if (join->rules == NULL)
+		{
 			read_rules(join);
+			compile_rules(join);
+		}
 
 		const text *value = join->rule_rows.count > 0 ? evaluate(join, 0, &probe->rows) : NULL;
 

@@ -172,7 +172,7 @@ continue_row(PatternJoin *join)
 static bool
 next_unmatched_rule(PatternJoin *join)
 {
-	if (join->rules == NULL)
+	if (join->rule_matched == NULL)
 		read_rules(join);
 	load_nulls(join, &join->outer);
 	while (join->next_unmatched < join->rule_rows.count)
@@ -228,6 +228,7 @@ rescan_node(CustomScanState *node)
 	restart(join);
 	rows_clear(&join->rule_rows);
 	join->rules = NULL;
+	join->rule_matched = NULL;
 	rescan_child(join, join->outer.child);
 	rescan_child(join, join->inner.child);
 }

@@ -48,8 +48,8 @@ typedef struct PatternJoin
 	ExprState *others;
 
 	Rows rule_rows;
-	Rules *rules; /* NULL until the inner side is read. Rows past MOST_RULES are not in it. */
-	bool *rule_matched;
+	Rules *rules;       /* NULL until there is an outer row. Rows past MOST_RULES are not in it. */
+	bool *rule_matched; /* NULL until the inner side is read */
 	int next_unmatched; /* in a right join's last phase */
 
 	Demand demand;

@@ -56,8 +56,14 @@ SELECT joins($$SELECT r.id, count(*) FROM logs JOIN rules r ON line ~ pattern GR
 SELECT cmp_ok(rows_per_batch(), '>', 100.0, 'in batches');
 SELECT is(coalesce(difference(query), join_type(query)), type, description) FROM (VALUES
     ('logs l LEFT JOIN rules r ON line ~ pattern AND r.id + r.id < 0', 'Left', 'no rules'),
-    ('rules r LEFT JOIN logs l ON line ~ pattern AND l.id + l.id < 0', 'Right', 'no rows')) c(tables, type, description),
+    ('rules r LEFT JOIN logs l ON line ~ pattern AND l.id + l.id < 0', 'Right', 'no rows'),
+    ('rules r LEFT JOIN logs l ON line ~ (1 / (r.id - 1))::text AND l.id + l.id < 0', 'Right',
+     'with no rows, no pattern is computed')) c(tables, type, description),
     concat('SELECT l.id, r.id AS rule FROM ', tables) query;
+SELECT is(jsonb_path_query_first(
+              plan_of('SELECT FROM logs JOIN rules r ON line ~ pattern AND r.id + r.id < 0', 'ANALYZE'),
+              'strict $.** ? (@."Custom Plan Provider" == "GpuPatternJoin").Plans[0]."Actual Rows"')::numeric,
+          1.0, 'with no rules, the rows are not read on');
 SET cpu_tuple_cost = 1; -- so that the node pays for few rows
 SELECT joins($$SELECT n, (SELECT count(*) FROM logs l JOIN rules r ON line ~ pattern
                           WHERE r.id <> n AND l.id + 0 < 5 * n) FROM generate_series(3, 7) n$$, 'Inner', 'rescans');
