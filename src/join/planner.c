@@ -1,6 +1,7 @@
 /* Offers the planner a GpuPatternJoin path, and turns it into a plan. */
 #include "compat.h"
 
+#include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
@@ -248,6 +249,18 @@ is_only_reading(const PlannerInfo *level)
 	       (level->parse->commandType == CMD_SELECT || level->parse->commandType == CMD_INSERT);
 }
 
+/* EXPLAIN cannot look through a custom join to name the fields of an anonymous record. */
+static bool
+has_records(const RelOptInfo *side)
+{
+	ListCell *cell;
+
+	foreach (cell, side->reltarget->exprs)
+		if (exprType(lfirst(cell)) == RECORDOID)
+			return true;
+	return false;
+}
+
 static bool
 is_supported(PlannerInfo *root, const RelOptInfo *join, const RelOptInfo *outer,
              const RelOptInfo *inner, JoinType type)
@@ -267,7 +280,8 @@ is_supported(PlannerInfo *root, const RelOptInfo *join, const RelOptInfo *outer,
 		if (IsA(lfirst(cell), PlaceHolderVar) && !has_column(outer, lfirst(cell)) &&
 		    !has_column(inner, lfirst(cell)))
 			return false;
-	return bms_is_empty(join->lateral_relids) && inner->rows <= MOST_RULES &&
+	return bms_is_empty(join->lateral_relids) && inner->rows <= MOST_RULES && !has_records(outer) &&
+	       !has_records(inner) &&
 	       (type == JOIN_INNER || type == JOIN_LEFT || type == JOIN_RIGHT || type == JOIN_SEMI ||
 	        type == JOIN_ANTI);
 }

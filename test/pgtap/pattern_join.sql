@@ -52,6 +52,9 @@ SELECT joins($$SELECT id FROM logs WHERE EXISTS (SELECT FROM rules WHERE line ~ 
 SELECT joins($$SELECT id FROM logs WHERE NOT EXISTS (SELECT FROM rules WHERE line ~ pattern)$$, 'Anti', 'NOT EXISTS');
 SELECT joins($$SELECT l, r, l.ctid AS place FROM logs l LEFT JOIN rules r ON line ~ pattern$$, 'Left',
              'whole rows and system columns');
+SELECT matches(plan_of($$SELECT (q.pair).source FROM (SELECT l AS pair, l.line FROM (
+                           SELECT source, line FROM logs OFFSET 0) l OFFSET 0) q JOIN rules ON line ~ pattern$$,
+                       'VERBOSE')::text, '[(]q.pair[)].source', 'EXPLAIN names the field of a record');
 SELECT joins($$SELECT r.id, count(*) FROM logs JOIN rules r ON line ~ pattern GROUP BY 1$$, 'Inner', 'grouped');
 SELECT cmp_ok(rows_per_batch(), '>', 100.0, 'in batches');
 SELECT is(coalesce(difference(query), join_type(query)), type, description) FROM (VALUES
