@@ -13,7 +13,7 @@
 /* Compiling a LIKE pattern costs about as much as the server takes to try it on this many rows. */
 #define LIKE_PATIENCE_ROWS 1000
 
-/* Compiling so few is quick, whatever the number of rows. */
+/* So few are compiled at once for a device that was chosen by name. */
 #define FEW_PATTERNS 32
 
 typedef struct Quantified
@@ -64,8 +64,8 @@ prepare(PatternKind kind, Quantifier quantifier, const NullableDatum *args, Oid 
 	call->patterns = texts_of_array(array, &call->count);
 	for (int i = 0; i < count; i++)
 		call->nulls += call->patterns[i] == NULL;
-	if ((kind == PATTERN_LIKE || kind == PATTERN_ILIKE) && count > FEW_PATTERNS &&
-	    gpugrep_device != DEVICE_GPU)
+	if ((kind == PATTERN_LIKE || kind == PATTERN_ILIKE) &&
+	    (gpugrep_device == DEVICE_AUTO || (gpugrep_device == DEVICE_CPU && count > FEW_PATTERNS)))
 	{
 		call->patience = LIKE_PATIENCE_ROWS;
 		return call;

@@ -18,8 +18,16 @@
 #include "join/join.h"
 
 /* In cpu_operator_cost, which is what the planner takes one ~ to cost. */
-#define COMPILE_COST 100
 #define SEARCH_COST 2
+
+/* It takes a LIKE to cost the same, so against that far quicker test, compiling must count for
+ * more. */
+static const double compile_costs[] = {
+	[PATTERN_REGEX] = 100,
+	[PATTERN_REGEX_ICASE] = 100,
+	[PATTERN_LIKE] = 4000,
+	[PATTERN_ILIKE] = 800,
+};
 
 /* A path's custom_private. */
 typedef enum PathField
@@ -147,6 +155,7 @@ make_path(const Proposal *proposal, Path *outer, Path *inner)
 	Path *path = &custom->path;
 	RelOptInfo *join = proposal->join;
 	RestrictInfo *condition = list_nth(proposal->fields, PATH_CONDITION);
+	PatternKind kind = list_nth_int(list_nth(proposal->fields, PATH_INTEGERS), JOIN_PATTERN_KIND);
 	QualCost others;
 
 	custom->methods = &path_methods;
@@ -169,7 +178,7 @@ make_path(const Proposal *proposal, Path *outer, Path *inner)
 	               proposal->root);
 	path->startup_cost = outer->startup_cost + inner->total_cost + others.startup +
 	                     join->reltarget->cost.startup +
-	                     inner->rows * COMPILE_COST * cpu_operator_cost;
+	                     inner->rows * compile_costs[kind] * cpu_operator_cost;
 	path->total_cost = path->startup_cost + (outer->total_cost - outer->startup_cost) +
 	                   outer->rows * SEARCH_COST * cpu_operator_cost +
 	                   matches * (cpu_tuple_cost + others.per_tuple) +

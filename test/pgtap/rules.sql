@@ -93,6 +93,12 @@ FROM unnest(ARRAY[$$line ~ ANY ('{key,NULL}')$$, $$NOT line ~ ALL ('{key,NULL}')
                   $$line::varchar LIKE ANY ('{%key%,%7}'::varchar[])$$,
                   $$line LIKE ANY (ARRAY(SELECT '%user' || n || ' %' FROM generate_series(1, 40) n))$$]) condition;
 SELECT cmp_ok(rechecks, '<', rows, 'many LIKE patterns are compiled once the rows are many') FROM work();
+SELECT current_setting('gpugrep.device') AS device \gset
+SET gpugrep.device = auto;
+SELECT is(difference($$SELECT (SELECT count(*) FROM logs WHERE id < 100 AND line LIKE ANY (ARRAY['%key%', '%' || n]))
+                       FROM generate_series(1, 5) n$$), NULL, 'an array for each outer row');
+SELECT is(rechecks, rows, 'is not compiled for a few rows') FROM work();
+SET gpugrep.device = :device;
 SELECT is(difference(format('SELECT id, %s FROM logs', condition)), NULL, condition)
 FROM unnest(ARRAY[$$line ~ ANY ('{}')$$, $$line ~ ALL ('{}')$$, 'line ~ ANY (NULL::text[])',
                   $$line ~ ANY ('{"",(}')$$, $$line LIKE ANY ('{%,%\\}')$$,
