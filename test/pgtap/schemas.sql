@@ -25,6 +25,9 @@ INSERT INTO calls VALUES
     ($$SELECT %1$s.gpu_diff_unified("old line", "old line") FROM %2$s$$, '("")("")("")'),
     ($$SELECT %1$s.gpu_edit_distance("old line", "new.line") FROM %2$s$$, '(1)(0)(1)'),
     ($$SELECT %1$s.gpu_edit_distance("old line", 'teapot', 3) FROM %2$s$$, '(3)(4)(4)'),
+    ($$SELECT %1$s.gpugrep_match_flagged("old line", '{T.A,i}') FROM %2$s$$, '(t)(f)(f)'),
+    ($$SELECT "old line" FROM %2$s WHERE "old line" OPERATOR(%1$s.~@) '{S.A,i}'$$, '(sea)'),
+    ($$SELECT %1$s.gpugrep_prewarm('test.packed') IS NULL$$, '(f)'),
     ($$SELECT %1$s.gpugrep_stats_reset()$$, '("")'),
     ($$SELECT true FROM %1$s.gpugrep_stats UNION SELECT true$$, '(t)'),
     ($$SELECT true FROM %1$s.gpugrep_devices$$, '(t)');
@@ -84,6 +87,7 @@ BEGIN
         EXECUTE format('CREATE SCHEMA %I', schema);
     END IF;
     CALL install_among_traps(schema);
+    CREATE INDEX packed ON "my ""notes""" USING gpugrep ("new.line");
     FOR call IN SELECT format(query, quote_ident(schema), 'test."my ""notes"""') AS query, answer
                 FROM calls LOOP
         RETURN NEXT is(run_among_traps(call.query), call.answer, call.query);

@@ -30,5 +30,6 @@ LANGUAGE sql SET enable_seqscan = off AS $$
 $$;
 SELECT index_finds('partial', $$gpu_regex_match(line, '99$')$$, $$right(line, 2) = '99'$$);
 SELECT index_finds('expression', $$gpu_edit_distance(line, 'ok 1000') = 0$$, 'id = 1000');
+SELECT index_finds('packed', $$gpu_regex_match(upper(line), '^OK \s 1 .. 0 $', 'x')$$, 'id = 1000');
 
 SELECT * FROM finish();
