@@ -1,4 +1,4 @@
-/* The settings that concern the device process. They are defined in functions/settings.c. */
+/* The settings that concern the device process. They are defined in module/settings.c. */
 #ifndef GPUGREP_DEVICE_SETTINGS_H
 #define GPUGREP_DEVICE_SETTINGS_H
 

@@ -15,7 +15,7 @@
 #include "batch/run.h"
 #include "functions/align_batch.h"
 #include "functions/align_options.h"
-#include "functions/module.h"
+#include "functions/functions.h"
 
 /* What a pair costs apart from its cells, in cells. */
 #define PAIR_OVERHEAD 1000

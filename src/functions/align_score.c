@@ -5,7 +5,7 @@
 #include "functions/align_batch.h"
 #include "functions/align_options.h"
 #include "functions/array_shape.h"
-#include "functions/module.h"
+#include "functions/functions.h"
 #include "functions/table_shape.h"
 
 PG_FUNCTION_INFO_V1(gpu_sw_score);

@@ -9,7 +9,7 @@
 #include "batch/call_site.h"
 #include "functions/align_batch.h"
 #include "functions/align_options.h"
-#include "functions/module.h"
+#include "functions/functions.h"
 
 PG_FUNCTION_INFO_V1(gpu_sw_align);
 

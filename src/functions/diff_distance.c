@@ -3,7 +3,7 @@
 
 #include "batch/call_site.h"
 #include "functions/diff_kernel.h"
-#include "functions/module.h"
+#include "functions/functions.h"
 
 PG_FUNCTION_INFO_V1(gpu_edit_distance);
 

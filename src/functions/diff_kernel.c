@@ -7,7 +7,7 @@
 #include "batch/chooser.h"
 #include "batch/run.h"
 #include "functions/diff_kernel.h"
-#include "functions/module.h"
+#include "functions/functions.h"
 
 /* A batch runs ahead of need, so it spends no more on a pair. The rest wait to be reached. */
 #define SPARE_CELLS 1e10

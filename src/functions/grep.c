@@ -10,9 +10,9 @@
 #include "batch/chooser.h"
 #include "batch/run.h"
 #include "functions/document.h"
-#include "functions/regex_cache.h"
 #include "grep/lines.h"
 #include "grep/search.h"
+#include "patterns/regex_cache.h"
 
 PG_FUNCTION_INFO_V1(gpu_grep);
 

@@ -6,9 +6,9 @@
 
 #include "utils/fmgroids.h"
 
-#include "functions/module.h"
+#include "functions/functions.h"
 #include "functions/operators.h"
-#include "functions/regex_cache.h"
+#include "patterns/regex_cache.h"
 
 /* About 300 short rows. The server's LIKE is through fewer before a batch is set up. */
 #define LEAST_LIKE_COST 10

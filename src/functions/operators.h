@@ -3,7 +3,7 @@
 #define GPUGREP_OPERATORS_H
 
 #include "batch/kernel.h"
-#include "functions/pattern.h"
+#include "patterns/pattern.h"
 
 /* Whether a kernel tests one text against one pattern, and of which kind. */
 extern bool kernel_pattern_kind(const Kernel *kernel, PatternKind *kind);

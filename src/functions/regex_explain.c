@@ -6,7 +6,7 @@
 #include "utils/array.h"
 #include "utils/builtins.h"
 
-#include "functions/regex_cache.h"
+#include "patterns/regex_cache.h"
 
 PG_FUNCTION_INFO_V1(gpu_regex_explain);
 

@@ -5,9 +5,9 @@
 
 #include "batch/call_site.h"
 #include "functions/array_shape.h"
-#include "functions/module.h"
-#include "functions/regex_cache.h"
+#include "functions/functions.h"
 #include "functions/table_shape.h"
+#include "patterns/regex_cache.h"
 
 PG_FUNCTION_INFO_V1(gpu_regex_match);
 PG_FUNCTION_INFO_V1(gpu_regex_match_array);

@@ -11,10 +11,10 @@
 #include "regex/regex.h"
 #include "utils/lsyscache.h"
 
-#include "functions/module.h"
-#include "functions/regex_cache.h"
+#include "functions/functions.h"
 #include "index/method.h"
 #include "index/query.h"
+#include "patterns/regex_cache.h"
 
 static text *
 constant_text(Node *expression)

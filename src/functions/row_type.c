@@ -9,7 +9,7 @@
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 
-#include "functions/module.h"
+#include "functions/functions.h"
 
 /* PostgreSQL 15 keeps get_extension_schema() to itself. */
 static Oid

@@ -4,8 +4,8 @@
 #include "utils/memutils.h"
 
 #include "batch/kernel.h"
-#include "functions/regex_cache.h"
 #include "functions/rules_cache.h"
+#include "patterns/regex_cache.h"
 
 /* Besides the newest set and those in use, which stay whatever their size. */
 #define CACHE_BYTES ((size_t) 32 * 1024 * 1024)

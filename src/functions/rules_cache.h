@@ -4,7 +4,7 @@
 
 #include "lib/ilist.h"
 
-#include "functions/pattern.h"
+#include "patterns/pattern.h"
 #include "rules/rule_set.h"
 
 /* So many ordinary rules take about 1 GB. */

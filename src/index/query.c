@@ -7,8 +7,8 @@
 #include "utils/lsyscache.h"
 
 #include "batch/run.h"
-#include "functions/pattern.h"
 #include "index/query.h"
+#include "patterns/pattern.h"
 
 PG_FUNCTION_INFO_V1(gpugrep_match_flagged);
 

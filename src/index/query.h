@@ -4,8 +4,8 @@
 
 #include "access/skey.h"
 
-#include "functions/regex_cache.h"
 #include "index/rows.h"
+#include "patterns/regex_cache.h"
 
 /* The operators, as the operator class numbers them. */
 typedef enum Strategy

@@ -1,6 +1,6 @@
 /*
  * A search NFA, which every regex engine is built from. There is no regex parser here: the
- * server's compiler makes the NFA, and functions/regex_import.c copies it into this form.
+ * server's compiler makes the NFA, and patterns/regex_import.c copies it into this form.
  *
  * It reads one symbol for each character and then END_OF_ROW. The row matches if that leaves the
  * final state active. For 'ab$':

@@ -19,7 +19,7 @@
 #include "regex/regguts.h"
 #include "utils/fmgroids.h"
 
-#include "functions/regex_import.h"
+#include "patterns/regex_import.h"
 
 /* At 40 bytes an edge, this bounds the automaton at 4 MB. */
 #define MOST_EDGES 100000

@@ -2,7 +2,7 @@
 #ifndef GPUGREP_PATTERN_H
 #define GPUGREP_PATTERN_H
 
-#include "functions/regex_import.h"
+#include "patterns/regex_import.h"
 
 typedef enum PatternKind
 {

@@ -7,7 +7,8 @@
 #include "batch/chooser.h"
 #include "device/settings.h"
 #include "executor/node.h"
-#include "functions/module.h"
+#include "functions/functions.h"
+#include "module/settings.h"
 
 #define MEGABYTE 1024 /* in kB */
 

@@ -4,7 +4,7 @@
 
 #include "lib/ilist.h"
 
-#include "functions/regex_import.h"
+#include "patterns/regex_import.h"
 #include "regex/matcher.h"
 
 typedef struct Regex

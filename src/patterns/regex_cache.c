@@ -4,7 +4,7 @@
 #include "utils/memutils.h"
 
 #include "batch/kernel.h"
-#include "functions/regex_cache.h"
+#include "patterns/regex_cache.h"
 
 /* Room for about a thousand ordinary patterns, so that a join with a rule table does not thrash. */
 #define CACHE_BYTES ((size_t) 24 * 1024 * 1024)

@@ -17,7 +17,7 @@
 #include "utils/lsyscache.h"
 
 #include "batch/kernel.h"
-#include "functions/pattern.h"
+#include "patterns/pattern.h"
 
 /* A longer LIKE pattern might be too complex for the regex compiler, and is fast as it is. */
 #define LONGEST_LIKE 400

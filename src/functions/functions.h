@@ -1,6 +1,6 @@
-/* What the library sets up when it is loaded. */
-#ifndef GPUGREP_MODULE_H
-#define GPUGREP_MODULE_H
+/* What the SQL functions share with each other and with _PG_init(). */
+#ifndef GPUGREP_FUNCTIONS_H
+#define GPUGREP_FUNCTIONS_H
 
 #include "batch/kernel.h"
 
@@ -14,7 +14,6 @@ extern const Kernel edit_distance_kernel;
 
 extern double gpugrep_max_cells;
 
-extern void settings_init(void);
 extern void operators_init(void);
 
 /* Answers the planner's requests about gpu_regex_match, and returns NULL for any other. */
