@@ -44,7 +44,7 @@ typedef enum Verdict
 	VERDICT_FALSE,
 	VERDICT_TRUE,
 	VERDICT_UNSURE, /* result() will recheck it */
-	VERDICT_NULL    /* only among a batch's verdicts */
+	VERDICT_NULL
 } Verdict;
 
 typedef struct Batch

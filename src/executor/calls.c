@@ -176,6 +176,7 @@ call_result(Call *call, ReturnSetInfo *set, bool *is_null)
 		return result;
 	if (*is_null || DatumGetInt32(result) == VERDICT_UNSURE)
 		return ExecEvalExpr(call->stock, call->scan->node.ss.ps.ps_ExprContext, is_null);
+	*is_null = DatumGetInt32(result) == VERDICT_NULL;
 	return BoolGetDatum((DatumGetInt32(result) == VERDICT_TRUE) != call->shape.negated);
 }
 

@@ -8,9 +8,7 @@
 
 #include "executor/state.h"
 
-/* Beside the three Verdicts. */
-#define VERDICT_NULL 3
-#define TRUTHS 4
+#define TRUTHS (VERDICT_NULL + 1)
 
 #define F VERDICT_FALSE
 #define T VERDICT_TRUE

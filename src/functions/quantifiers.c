@@ -161,7 +161,7 @@ result(void *program, Batch *batch, int row)
 
 	if (verdict == VERDICT_UNSURE && batch->results != NULL)
 		verdict = settle(call, matches_of_row(call->rules, batch, row), batch->texts[0][row]);
-	return Int32GetDatum(verdict == VERDICT_NULL ? VERDICT_UNSURE : verdict);
+	return Int32GetDatum(verdict);
 }
 
 /* prepare() is not told which kernel it serves, so each has its own. */

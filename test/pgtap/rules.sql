@@ -86,6 +86,8 @@ FROM (VALUES ('~', '{key,user1,(\\d)\\1}'), ('!~', '{port,o,NULL}'), ('~*', '{{K
              ('!~*', '{DÉLAI,FROM}'), ('LIKE', '{%key%,%1,""}'), ('NOT LIKE', '{%for%,NULL}'),
              ('ILIKE', '{failed%,%DÉPASSÉ%}'), ('NOT ILIKE', '{%PORT%,%_,NULL}')) o(operator, patterns),
      unnest('{ANY, ALL}'::text[]) quantifier;
+SELECT batched($$SELECT id, line ~ ANY ('{key,NULL}') FROM logs$$, 'a NULL pattern');
+SELECT is(rechecks, 0::bigint, 'needs no recheck') FROM work();
 SELECT batched(format('SELECT id FROM logs WHERE %s', condition), condition)
 FROM unnest(ARRAY[$$line ~ ANY ('{key,NULL}')$$, $$NOT line ~ ALL ('{key,NULL}')$$,
                   $$line !~ ANY ('{key,NULL}') OR line ~ ANY ('{"^T",^s}')$$,
