@@ -27,6 +27,9 @@ typedef enum PlanField
 
 extern const CustomScanMethods gpu_batch_methods;
 
+/* The other node of ours, whose children may be batched too. */
+#define PATTERN_JOIN_NAME "GpuPatternJoin"
+
 extern bool gpugrep_enable_batching;
 extern bool gpugrep_enable_operators;
 

@@ -18,6 +18,22 @@ visit_list(List *plans, PlanVisitor visit, void *context)
 	return false;
 }
 
+static bool
+visit_custom_children(Plan *plan, PlanVisitor visit, void *context)
+{
+	check_stack_depth();
+	return (plan->lefttree != NULL && visit(&plan->lefttree, context)) ||
+	       visit_list(castNode(CustomScan, plan)->custom_plans, visit, context);
+}
+
+static bool
+is_our_node(const Plan *plan)
+{
+	const CustomScanMethods *methods = ((const CustomScan *) plan)->methods;
+
+	return methods == &gpu_batch_methods || strcmp(methods->CustomName, PATTERN_JOIN_NAME) == 0;
+}
+
 bool
 visit_children(Plan *plan, PlanVisitor visit, void *context)
 {
@@ -31,6 +47,7 @@ visit_children(Plan *plan, PlanVisitor visit, void *context)
 		case T_SubqueryScan:
 			return visit(&castNode(SubqueryScan, plan)->subplan, context);
 		case T_CustomScan:
+			return is_our_node(plan) && visit_custom_children(plan, visit, context);
 		case T_ForeignScan:
 			return false;
 		default:
@@ -66,6 +83,7 @@ demand_on(const Plan *child, const Plan *parent, Demand demand)
 		case T_WindowAgg:
 			return ((const WindowAgg *) parent)->runCondition == NIL ? demand : DEMAND_SOME;
 		case T_Append:
+		case T_CustomScan: /* one of ours */
 		case T_Gather:
 		case T_GatherMerge:
 		case T_Group:
@@ -231,9 +249,8 @@ static bool
 is_volatile(Plan **plan, void *unused)
 {
 	return any_expression(*plan, expression_is_volatile, NULL) ||
-	       visit_children(*plan, is_volatile, NULL) ||
-	       (IsA(*plan, CustomScan) &&
-	        visit_list(castNode(CustomScan, *plan)->custom_plans, is_volatile, NULL));
+	       (IsA(*plan, CustomScan) ? visit_custom_children(*plan, is_volatile, NULL)
+	                               : visit_children(*plan, is_volatile, NULL));
 }
 
 /* Any subplan might be one that this plan runs. */
@@ -255,9 +272,9 @@ pass_node_ids(Plan **slot, void *next)
 	if (IsA(plan, BitmapOr))
 		return visit_list(castNode(BitmapOr, plan)->bitmapplans, pass_node_ids, next);
 	if (IsA(plan, CustomScan))
-		visit_list(castNode(CustomScan, plan)->custom_plans, pass_node_ids, next);
-	if ((IsA(plan, CustomScan) || IsA(plan, ForeignScan)) && plan->lefttree != NULL)
-		pass_node_ids(&plan->lefttree, next);
+		return visit_custom_children(plan, pass_node_ids, next);
+	if (IsA(plan, ForeignScan) && plan->lefttree != NULL)
+		return pass_node_ids(&plan->lefttree, next);
 	return visit_children(plan, pass_node_ids, next);
 }
 

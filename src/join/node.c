@@ -281,7 +281,7 @@ explain_node(CustomScanState *node, List *ancestors, ExplainState *explain)
 }
 
 static const CustomExecMethods exec_methods = {
-	.CustomName = "GpuPatternJoin",
+	.CustomName = PATTERN_JOIN_NAME,
 	.BeginCustomScan = begin_node,
 	.ExecCustomScan = next_row,
 	.EndCustomScan = end_node,
@@ -298,4 +298,4 @@ create_node(CustomScan *plan)
 	return (Node *) node;
 }
 
-const CustomScanMethods pattern_join_methods = {"GpuPatternJoin", create_node};
+const CustomScanMethods pattern_join_methods = {PATTERN_JOIN_NAME, create_node};

@@ -146,7 +146,7 @@ plan_join(PlannerInfo *root, RelOptInfo *join, CustomPath *path, List *target_li
 	return &node->scan.plan;
 }
 
-static const CustomPathMethods path_methods = {"GpuPatternJoin", plan_join};
+static const CustomPathMethods path_methods = {PATTERN_JOIN_NAME, plan_join};
 
 static Path *
 make_path(const Proposal *proposal, Path *outer, Path *inner)

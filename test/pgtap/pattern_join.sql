@@ -55,9 +55,20 @@ SELECT joins($$SELECT l, r, l.ctid AS place FROM logs l LEFT JOIN rules r ON lin
              'whole rows and system columns');
 SELECT matches(plan_of($$SELECT (q.pair).source FROM (SELECT l AS pair, l.line FROM (
                            SELECT source, line FROM logs OFFSET 0) l OFFSET 0) q JOIN rules ON line ~ pattern$$,
-                       'VERBOSE')::text, '[(]q.pair[)].source', 'EXPLAIN names the field of a record');
+                       'VERBOSE')::text, '[)][.]source', 'EXPLAIN names the field of a record');
 SELECT joins($$SELECT r.id, count(*) FROM logs JOIN rules r ON line ~ pattern GROUP BY 1$$, 'Inner', 'grouped');
 SELECT cmp_ok(rows_per_batch(), '>', 100.0, 'in batches');
+SELECT joins($$SELECT count(*) FILTER (WHERE line ~ 'key') FROM logs l JOIN rules ON line ~ pattern
+               WHERE l.id + 0 > 0$$, 'Inner', 'under a GpuBatch');
+SELECT cmp_ok(rows_per_batch(), '>', 100.0, 'still in batches');
+
+CREATE FUNCTION batches_below(query text) RETURNS bigint LANGUAGE sql AS $$
+    SELECT count(*) FROM batch_nodes(jsonb_path_query_first(plan_of(query),
+        'strict $.** ? (@."Custom Plan Provider" == "GpuPatternJoin")'))
+$$;
+\set filtered '$$SELECT l.id, r.id AS rule FROM logs l JOIN rules r ON line ~ pattern WHERE line !~ ''key'' AND pattern !~ ''7''$$'
+SELECT joins(:filtered, 'Inner', 'searches on both sides');
+SELECT is(batches_below(:filtered), 2::bigint, 'are batched too');
 SELECT is(coalesce(difference(query), join_type(query)), type, description) FROM (VALUES
     ('logs l LEFT JOIN rules r ON line ~ pattern AND r.id + r.id < 0', 'Left', 'no rules'),
     ('rules r LEFT JOIN logs l ON line ~ pattern AND l.id + l.id < 0', 'Right', 'no rows'),
@@ -74,13 +85,16 @@ SELECT joins($$SELECT n, (SELECT count(*) FROM logs l JOIN rules r ON line ~ pat
 SELECT joins($$SELECT n, (SELECT count(*) FROM logs l JOIN rules r ON line ~ pattern
                           AND (l.id + r.id) % 7 NOT IN (SELECT id FROM rules WHERE id < n))
                FROM generate_series(1, 6) n$$, 'Inner', 'with a hashed subplan that changes');
+SELECT joins($$SELECT n, (SELECT count(*) FROM logs l JOIN rules r ON line ~ pattern
+                          WHERE line !~ n::text AND pattern !~ (n + 1)::text) FROM generate_series(3, 7) n$$,
+             'Inner', 'with batched searches that change');
 RESET cpu_tuple_cost;
 
 SELECT is(difference($$SELECT l.id, r.id AS rule FROM logs l JOIN rules r
                        ON l.id % 60 > r.id AND line || 1 / (l.id % 60) ~ pattern$$),
           NULL, 'an earlier condition guards a text');
 SELECT is(difference($$SELECT l.id, r.id AS rule FROM logs l JOIN rules r
-                       ON l.id < r.id AND line ~ (pattern || repeat('x', 0 / (r.id - 1)))$$),
+                       ON l.id < 99 * (r.id - 1) AND line ~ (pattern || repeat('x', 0 / (r.id - 1)))$$),
           NULL, 'and a pattern that cannot be computed');
 
 CREATE INDEX ON logs (id);
@@ -128,6 +142,8 @@ SET max_parallel_workers_per_gather = 2;
 \set query '$$SELECT l.id, r.id AS rule FROM logs l LEFT JOIN rules r ON line ~ pattern$$'
 SELECT joins(:query, 'Left', 'in parallel');
 SELECT ok(has_node(:query, 'Gather'), 'under a Gather');
+SELECT joins(:filtered, 'Inner', 'with searches on both sides');
+SELECT ok(has_node(:filtered, 'Gather') AND batches_below(:filtered) = 2, 'which the workers batch');
 SET max_parallel_workers_per_gather = 0;
 
 SET gpugrep.enable_operators = off;
