@@ -10,9 +10,8 @@ void
 set_up(const Host *host)
 {
 	add_seed(LITERAL("\xC2\x80\u00C1\u07FF\0a\u0800\uFFFF\0\U00010000\U0010FFFF\u00C1\xC2\x81"));
-	add_seed(LITERAL("Съешь же ещё этих мягких булок\0日本語のテキストを検索する 🙂 булок "
-	                 "же "
-	                 "ещё"));
+	add_seed(LITERAL("Съешь же ещё этих мягких булок\0日本語 🙂"));
+	add_seed(LITERAL("日本語のテキストを検索する 🙂 же ещё"));
 }
 
 static uint32_t
