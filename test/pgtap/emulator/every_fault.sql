@@ -8,6 +8,12 @@ CREATE EXTENSION dblink;
 LOAD 'gpugrep';
 ALTER SYSTEM SET gpugrep.hang_timeout = '1s';
 
+-- A row longer than a page moves the tail, which takes its segment out of the GPU's cache.
+INSERT INTO workload
+SELECT 'cold index', format($$WITH added AS (INSERT INTO test.indexed VALUES (0, repeat('z', 8200)) RETURNING 1)
+                              %s FROM added$$, query), answer
+FROM workload WHERE family = 'index';
+
 CREATE TABLE faults (fault text, cause text);
 INSERT INTO faults VALUES
     ('out_of_memory', 'CUDA_ERROR_OUT_OF_MEMORY'), ('sticky_error', 'CUDA_ERROR_ILLEGAL_ADDRESS'),
