@@ -17,6 +17,14 @@
 #define RELATION_FILE(relation) ((relation)->rd_node)
 #endif
 
+#if PG_VERSION_NUM >= 170000
+#define TEST_FOR_OLD_SNAPSHOT(snapshot, relation, page) ((void) 0)
+#define ESTIMATE_ARRAY_LENGTH(root, array) estimate_array_length(root, array)
+#else
+#define TEST_FOR_OLD_SNAPSHOT(snapshot, relation, page) TestForOldSnapshot(snapshot, relation, page)
+#define ESTIMATE_ARRAY_LENGTH(root, array) estimate_array_length(array)
+#endif
+
 #if PG_VERSION_NUM >= 180000
 #define EXPLAIN_FORMAT_HEADER "commands/explain_format.h"
 #define EXPLAIN_STATE_HEADER "commands/explain_state.h"

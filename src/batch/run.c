@@ -57,29 +57,36 @@ run_on_cpu(Run *run)
 }
 
 static bool
-insists_on_gpu(const Run *run)
+insists_on_gpu(const Kernel *kernel)
 {
-	return gpugrep_device == DEVICE_GPU && !run->kernel->is_operator;
+	return gpugrep_device == DEVICE_GPU && !kernel->is_operator;
+}
+
+bool
+run_connect(const Kernel *kernel)
+{
+	if (gpugrep_device != DEVICE_GPU)
+		return device_connect(false) == NULL;
+
+	/* Looking again for a GPU that is absent takes too long to do for every batch. */
+	if (kernel->is_operator && device_start(false).state == DEVICE_ABSENT)
+		return false;
+
+	const char *reason = device_connect(true);
+
+	if (reason != NULL && insists_on_gpu(kernel))
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+		        errmsg("no GPU can be used: %s", reason),
+		        errhint("Set gpugrep.device to \"auto\" or \"cpu\" to run on the CPU."));
+	return reason == NULL;
 }
 
 static bool
 can_use_gpu(const Run *run)
 {
-	if (gpugrep_device != DEVICE_GPU)
-		return chooser_is_worth_sending(run->kernel->family, run->work, run->batch.bytes) &&
-		       device_connect(false) == NULL;
-
-	/* Looking again for a GPU that is absent takes too long to do for every batch. */
-	if (run->kernel->is_operator && device_start(false).state == DEVICE_ABSENT)
-		return false;
-
-	const char *reason = device_connect(true);
-
-	if (reason != NULL && insists_on_gpu(run))
-		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-		        errmsg("no GPU can be used: %s", reason),
-		        errhint("Set gpugrep.device to \"auto\" or \"cpu\" to run on the CPU."));
-	return reason == NULL;
+	return (gpugrep_device == DEVICE_GPU ||
+	        chooser_is_worth_sending(run->kernel->family, run->work, run->batch.bytes)) &&
+	       run_connect(run->kernel);
 }
 
 static bool
@@ -165,16 +172,22 @@ take_output(Run *run, const Ticket *ticket)
 		host_ms + share * (ticket->pack_ms + reply->queue_ms + reply->copy_ms + reply->kernel_ms));
 }
 
-static void
-recover(Run *run, const char *error)
+void
+run_note_fault(const Kernel *kernel, const char *error)
 {
-	const char *cause = insists_on_gpu(run) ? device_explain(error) : NULL;
+	const char *cause = insists_on_gpu(kernel) ? device_explain(error) : NULL;
 
 	if (cause != NULL)
 		ereport(ERROR, errcode(ERRCODE_SYSTEM_ERROR), errmsg("the GPU failed: %s", cause),
 		        errhint("With gpugrep.device set to \"auto\", the CPU takes over after a fault."));
+	chooser_record_fault(kernel->family);
+}
+
+static void
+recover(Run *run, const char *error)
+{
+	run_note_fault(run->kernel, error);
 	count(run, COUNT_FALLBACKS, 1);
-	chooser_record_fault(run->kernel->family);
 	run_on_cpu(run);
 }
 

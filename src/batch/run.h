@@ -32,6 +32,10 @@ extern void run_start_together(Run **runs, int count, Device preferred);
 /* Waits for the GPU. Under auto, a batch that it loses is run on the CPU. */
 extern void run_finish(Run *run);
 
+/* For a caller that sends jobs of its own. Both raise an error if the kernel may not fall back. */
+extern bool run_connect(const Kernel *kernel);
+extern void run_note_fault(const Kernel *kernel, const char *error);
+
 /* A row's value. A set-returning kernel adds its rows to `set`, which is otherwise NULL. */
 extern Datum run_result(Run *run, int row, ReturnSetInfo *set);
 

@@ -1,4 +1,4 @@
-/* Lets the planner treat gpu_regex_match as ~ or ~*, for row estimates and for indexes. */
+/* Lets the planner treat gpu_regex_match as an operator, for row estimates and for indexes. */
 #include "compat.h"
 
 #include "catalog/pg_operator.h"
@@ -10,11 +10,20 @@
 #include "optimizer/plancat.h"
 #include "regex/regex.h"
 #include "utils/lsyscache.h"
+#include "utils/syscache.h"
 
 #include "functions/functions.h"
-#include "index/method.h"
-#include "index/query.h"
 #include "patterns/regex_cache.h"
+#include "index/method.h"
+
+/* A call's arguments, as the planner shows them. */
+typedef struct Call
+{
+	PlannerInfo *root;
+	Oid function;
+	List *args;
+	Oid collation;
+} Call;
 
 static text *
 constant_text(Node *expression)
@@ -24,92 +33,120 @@ constant_text(Node *expression)
 	return DatumGetTextPP(castNode(Const, expression)->constvalue);
 }
 
-/*
- * The operator that does the same as a call, if there is one. There is none for a bad pattern,
- * which would fail while the query is planned, even if no row ever reached it.
- */
-static Oid
-equivalent_operator(PlannerInfo *root, Oid function, List *args, Oid collation)
+static text *
+likely_text(const Call *call, int argument)
 {
-	if (kernel_of_function(function) != &regex_match_kernel || list_length(args) != 3 ||
-	    !OidIsValid(collation) || !get_collation_isdeterministic(collation))
-		return InvalidOid;
+	return constant_text(estimate_expression_value(call->root, list_nth(call->args, argument)));
+}
 
-	text *pattern = constant_text(estimate_expression_value(root, lsecond(args)));
-	text *flags = constant_text(lthird(args));
+static bool
+is_regex_match(const Call *call)
+{
+	return kernel_of_function(call->function) == &regex_match_kernel &&
+	       list_length(call->args) == 3 && OidIsValid(call->collation) &&
+	       get_collation_isdeterministic(call->collation);
+}
+
+/* An estimator would fail on a bad pattern, even if no row ever reached it. */
+static bool
+is_bad(const Call *call)
+{
+	text *pattern = likely_text(call, 1);
+	text *flags = likely_text(call, 2);
 	char *error;
 
-	if (flags == NULL)
-		return InvalidOid;
+	return pattern != NULL && flags != NULL &&
+	       regex_try_to_acquire(pattern, flags, call->collation, &error) == NULL;
+}
 
-	/* An unknown pattern is for later. Any good one serves to check the flags. */
+/* The server's operator that does the same as a call, if there is one. */
+static Oid
+equivalent_operator(const Call *call)
+{
+	text *flags = constant_text(lthird(call->args));
+	char *error;
+
+	/* Any good pattern serves to check the flags. */
 	const Regex *regex =
-		regex_try_to_acquire(pattern != NULL ? pattern : flags, flags, collation, &error);
+		flags != NULL ? regex_try_to_acquire(flags, flags, call->collation, &error) : NULL;
 
 	if (regex == NULL || (regex->source.flags & ~REG_ICASE) != (REG_ADVANCED | REG_NOSUB))
 		return InvalidOid;
 	return regex->source.flags & REG_ICASE ? OID_TEXT_ICREGEXEQ_OP : OID_TEXT_REGEXEQ_OP;
 }
 
+/* The call as value ~@ ARRAY[pattern, flags]. */
+static OpExpr *
+as_flagged(const Call *call)
+{
+	ArrayExpr *array = makeNode(ArrayExpr);
+	Oid id = GetSysCacheOid4(OPERNAMENSP, Anum_pg_operator_oid, CStringGetDatum("~@"),
+	                         ObjectIdGetDatum(TEXTOID), ObjectIdGetDatum(TEXTARRAYOID),
+	                         ObjectIdGetDatum(get_func_namespace(call->function)));
+
+	array->array_typeid = TEXTARRAYOID;
+	array->array_collid = call->collation;
+	array->element_typeid = TEXTOID;
+	array->elements = list_copy_tail(call->args, 1);
+	array->location = -1;
+	return (OpExpr *) make_opclause(id, BOOLOID, false, linitial(call->args), (Expr *) array,
+	                                InvalidOid, call->collation);
+}
+
+static OpExpr *
+as_operator(const Call *call)
+{
+	Oid id = equivalent_operator(call);
+
+	if (!OidIsValid(id))
+		return as_flagged(call);
+	return (OpExpr *) make_opclause(id, BOOLOID, false, linitial(call->args), lsecond(call->args),
+	                                InvalidOid, call->collation);
+}
+
 static Node *
 estimate(SupportRequestSelectivity *request)
 {
-	Oid stand_in =
-		equivalent_operator(request->root, request->funcid, request->args, request->inputcollid);
+	Call call = {request->root, request->funcid, request->args, request->inputcollid};
 
-	if (!OidIsValid(stand_in))
+	if (!is_regex_match(&call) || is_bad(&call))
 		return NULL;
 
-	List *operands = list_make2(linitial(request->args), lsecond(request->args));
+	const OpExpr *stand_in = as_operator(&call);
 
 	request->selectivity =
-		request->is_join ? join_selectivity(request->root, stand_in, operands, request->inputcollid,
-	                                        request->jointype, request->sjinfo)
-						 : restriction_selectivity(request->root, stand_in, operands,
-	                                               request->inputcollid, request->varRelid);
+		request->is_join ? join_selectivity(call.root, stand_in->opno, stand_in->args,
+	                                        call.collation, request->jointype, request->sjinfo)
+						 : restriction_selectivity(call.root, stand_in->opno, stand_in->args,
+	                                               call.collation, request->varRelid);
 	return (Node *) request;
 }
 
-static Expr *
-flagged_operand(const FuncExpr *call)
-{
-	ArrayExpr *array = makeNode(ArrayExpr);
-
-	array->array_typeid = TEXTARRAYOID;
-	array->array_collid = call->inputcollid;
-	array->element_typeid = TEXTOID;
-	array->elements = list_make2(lsecond(call->args), lthird(call->args));
-	array->location = -1;
-	return (Expr *) eval_const_expressions(NULL, (Node *) array);
-}
-
-/* Any index can be given ~ or ~*. Ours takes the other flags too, through an operator of its own.
- */
+/* Our index is always given ~@, which tells it that gpugrep.device = gpu allows no fallback. */
 static Node *
 index_conditions(SupportRequestIndexCondition *request)
 {
-	const FuncExpr *call = (FuncExpr *) request->node;
+	const FuncExpr *node = (FuncExpr *) request->node;
 
-	if (!IsA(call, FuncExpr) || request->indexarg != 0 ||
-	    kernel_of_function(call->funcid) != &regex_match_kernel ||
-	    (OidIsValid(request->indexcollation) && request->indexcollation != call->inputcollid) ||
-	    !is_pseudo_constant_for_index(request->root, (Node *) list_copy_tail(call->args, 1),
-	                                  request->index))
+	if (!IsA(node, FuncExpr) || request->indexarg != 0)
 		return NULL;
 
-	Oid stand_in = equivalent_operator(request->root, call->funcid, call->args, call->inputcollid);
-	Expr *operand = lsecond(call->args);
+	Call call = {request->root, node->funcid, node->args, node->inputcollid};
+	bool is_ours = is_gpugrep_method(request->index->relam);
 
-	if (!OidIsValid(stand_in) && is_gpugrep_method(request->index->relam))
-	{
-		stand_in = get_opfamily_member(request->opfamily, TEXTOID, TEXTARRAYOID, STRATEGY_FLAGGED);
-		operand = flagged_operand(call);
-	}
-	if (!OidIsValid(stand_in) || !op_in_opfamily(stand_in, request->opfamily))
+	if (!is_regex_match(&call) ||
+	    (OidIsValid(request->indexcollation) && request->indexcollation != call.collation) ||
+	    !is_pseudo_constant_for_index(call.root, (Node *) list_copy_tail(call.args, 1),
+	                                  request->index) ||
+	    (!is_ours && is_bad(&call)))
+		return NULL;
+
+	OpExpr *stand_in = is_ours ? as_flagged(&call) : as_operator(&call);
+
+	if (!op_in_opfamily(stand_in->opno, request->opfamily))
 		return NULL;
 	request->lossy = false;
-	return (Node *) list_make1(make_opclause(stand_in, BOOLOID, false, linitial(call->args),
-	                                         operand, InvalidOid, call->inputcollid));
+	return (Node *) list_make1(stand_in);
 }
 
 Node *

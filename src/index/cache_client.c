@@ -4,8 +4,7 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
-#include "batch/chooser.h"
-#include "batch/stats.h"
+#include "batch/run.h"
 #include "device/client.h"
 #include "index/cache_client.h"
 
@@ -36,15 +35,14 @@ run_job(CacheClient *client, const char *family, const Cargo *cargo)
 		counts[COUNT_KERNEL_MS] += ticket->reply.kernel_ms;
 		return ticket->outputs[0];
 	}
+	run_note_fault(client->kernel, ticket->reply.error);
 	counts[COUNT_FALLBACKS]++;
-	chooser_record_fault(FAMILY_REGEX);
 	client->has_failed = true;
 	strlcpy(client->error, ticket->reply.error, sizeof(client->error));
 	return (Span){0};
 }
 
-/* Returns false if a concurrent change means that these are not the texts that the id stands for.
- */
+/* Returns false if a concurrent change has made these other texts than the id stands for. */
 static bool
 read_sealed_rows(Reader *reader, const Segment *segment, Rows *rows)
 {

@@ -3,7 +3,8 @@
  *
  * The planner charges a sequential scan for its pages and rows, and next to nothing for matching.
  * That is about right for one that is batched when it starts, since both scans then run the same
- * engines over the same text. So matching is left out here too.
+ * engines over the same text. So matching is left out here too, but for one thing: the index
+ * passes over its rows once for each pattern of an array, where a batched scan takes them together.
  */
 #include "compat.h"
 
@@ -60,6 +61,34 @@ is_useless(const IndexPath *path, const List *conditions)
 }
 
 static double
+pattern_count(PlannerInfo *root, const List *conditions)
+{
+	double count = 0;
+	ListCell *cell;
+
+	foreach (cell, conditions)
+	{
+		const ScalarArrayOpExpr *any =
+			(ScalarArrayOpExpr *) lfirst_node(RestrictInfo, cell)->clause;
+
+		count += IsA(any, ScalarArrayOpExpr) ? ESTIMATE_ARRAY_LENGTH(root, lsecond(any->args)) : 1;
+	}
+	return count;
+}
+
+/* As the query has them, so that the estimate for gpu_regex_match is the same for every path. */
+static List *
+written_clauses(const IndexPath *path)
+{
+	List *clauses = NIL;
+	ListCell *cell;
+
+	foreach (cell, path->indexclauses)
+		clauses = lappend(clauses, lfirst_node(IndexClause, cell)->rinfo);
+	return clauses;
+}
+
+static double
 resident_share(const IndexOptInfo *index)
 {
 	DeviceStatus status = device_status();
@@ -89,7 +118,7 @@ parallel_handicap(RelOptInfo *table)
 }
 
 static Cost
-search_cost(const IndexOptInfo *index, double matches)
+search_cost(const IndexOptInfo *index, double patterns, double matches)
 {
 	double pages = Min(index->pages, MOST_PAGES_PER_TABLE_PAGE * index->rel->pages);
 	double share = resident_share(index);
@@ -97,10 +126,10 @@ search_cost(const IndexOptInfo *index, double matches)
 
 	get_tablespace_page_costs(index->reltablespace, NULL, &page_cost);
 
-	Cost streamed = pages * page_cost + index->tuples * cpu_operator_cost;
-	Cost resident =
-		(RESIDENT_SEGMENT_PAGES * pages / SEGMENT_PAGES + pages_touched(matches, pages) / 4) *
-		page_cost;
+	Cost streamed = pages * page_cost + patterns * index->tuples * cpu_operator_cost;
+	Cost resident = (patterns * RESIDENT_SEGMENT_PAGES * pages / SEGMENT_PAGES +
+	                 pages_touched(matches, pages) / 4) *
+	                page_cost;
 
 	return share * resident + (1 - share) * streamed * parallel_handicap(index->rel);
 }
@@ -112,9 +141,9 @@ needs_bitmap(const IndexPath *path)
 	const RelOptInfo *table = path->indexinfo->rel;
 	ListCell *cell;
 
-	foreach (cell, path->indexclauses)
+	foreach (cell, written_clauses(path))
 	{
-		const RestrictInfo *clause = lfirst_node(IndexClause, cell)->rinfo;
+		const RestrictInfo *clause = lfirst(cell);
 
 		if (bms_membership(clause->clause_relids) == BMS_SINGLETON &&
 		    !list_member_ptr(table->baserestrictinfo, clause))
@@ -149,10 +178,10 @@ estimate_scan(PlannerInfo *root, IndexPath *path, double loops, Cost *startup, C
 	IndexOptInfo *index = path->indexinfo;
 	const RelOptInfo *table = index->rel;
 	List *conditions = get_quals_from_indexclauses(path->indexclauses);
+	List *clauses = is_useless(path, conditions) ? NIL : written_clauses(path);
 
-	*selectivity = clauselist_selectivity(
-		root, add_predicate_to_index_quals(index, is_useless(path, conditions) ? NIL : conditions),
-		(int) table->relid, JOIN_INNER, NULL);
+	*selectivity = clauselist_selectivity(root, add_predicate_to_index_quals(index, clauses),
+	                                      (int) table->relid, JOIN_INNER, NULL);
 
 	double matches = *selectivity * table->tuples;
 
@@ -160,6 +189,7 @@ estimate_scan(PlannerInfo *root, IndexPath *path, double loops, Cost *startup, C
 	*correlation = 1;
 	*pages = index->pages;
 	*startup = index_other_operands_eval_cost(root, conditions) + random_page_cost;
-	*total = *startup + search_cost(index, matches) + matches * FETCH_COST * cpu_operator_cost +
+	*total = *startup + search_cost(index, pattern_count(root, conditions), matches) +
+	         matches * FETCH_COST * cpu_operator_cost +
 	         lossy_cost(path, pages_touched(matches, table->pages));
 }

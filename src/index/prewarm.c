@@ -13,9 +13,12 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
+#include "batch/chooser.h"
+#include "batch/run.h"
 #include "device/client.h"
 #include "index/cache_client.h"
 #include "index/method.h"
+#include "index/query.h"
 
 PG_FUNCTION_INFO_V1(gpugrep_prewarm);
 
@@ -54,7 +57,7 @@ has_pages(Relation index)
 static uint64
 visit_segments(Relation index, CacheClient *client, bool fill)
 {
-	Reader reader = reader_open(index);
+	Reader reader = reader_open(index, NULL);
 	MemoryContext memory =
 		AllocSetContextCreate(CurrentMemoryContext, "gpugrep prewarm", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(memory);
@@ -72,7 +75,7 @@ visit_segments(Relation index, CacheClient *client, bool fill)
 			held += cache_store(client, &segment);
 		if (client->has_failed)
 			ereport(ERROR, errcode(ERRCODE_SYSTEM_ERROR),
-			        errmsg("the GPU failed: %s", client->error));
+			        errmsg("the GPU failed: %s", device_explain(client->error)));
 		CHECK_FOR_INTERRUPTS();
 		MemoryContextReset(memory);
 	}
@@ -112,14 +115,17 @@ gpugrep_prewarm(PG_FUNCTION_ARGS)
 		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
 		        errmsg("\"%s\" is not a gpugrep index", RelationGetRelationName(index)));
 	index_close(index, NoLock);
-	if (device_connect(true) != NULL)
+
+	Kernel kernel = query_kernel(true);
+
+	if (gpugrep_device == DEVICE_GPU ? !run_connect(&kernel) : device_connect(true) != NULL)
 		PG_RETURN_INT64(0);
 
 	/* Locking the partitions' tables keeps their indexes from being dropped. */
 	find_all_inheritors(IndexGetRelation(id, false), AccessShareLock, NULL);
 
 	List *indexes = find_all_inheritors(id, AccessShareLock, NULL);
-	CacheClient client = {.statement = GetCurrentTimestamp(), .insist = true};
+	CacheClient client = {.kernel = &kernel, .statement = GetCurrentTimestamp(), .insist = true};
 
 	/* What is there already is claimed first, so that filling does not evict it. */
 	visit_partitions(indexes, &client, false);

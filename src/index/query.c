@@ -7,8 +7,8 @@
 #include "utils/lsyscache.h"
 
 #include "batch/run.h"
-#include "index/query.h"
 #include "patterns/pattern.h"
+#include "index/query.h"
 
 PG_FUNCTION_INFO_V1(gpugrep_match_flagged);
 
@@ -88,9 +88,17 @@ compile_pattern(const ScanKeyData *key, Datum argument, List **regexes)
 	return true;
 }
 
-static void
-compile_key(IndexQuery *query, const ScanKeyData *key)
+typedef struct Compilation
 {
+	IndexQuery *query;
+	const ScanKeyData *key;
+} Compilation;
+
+static void
+compile_key(void *compilation)
+{
+	IndexQuery *query = ((Compilation *) compilation)->query;
+	const ScanKeyData *key = ((Compilation *) compilation)->key;
 	Datum *patterns = unconstify(Datum *, &key->sk_argument);
 	bool *nulls = &(bool){key->sk_flags & SK_ISNULL};
 	List *regexes = NIL;
@@ -111,32 +119,38 @@ compile_key(IndexQuery *query, const ScanKeyData *key)
 	query->conditions = lappend(query->conditions, regexes);
 }
 
+Kernel
+query_kernel(bool for_call)
+{
+	bool negated;
+	Kernel kernel = *kernel_of_operator(F_TEXTREGEXEQ, QUANTIFIER_NONE, &negated);
+
+	kernel.is_operator = !for_call;
+	return kernel;
+}
+
+/* A bad pattern is left to the server: as in a table scan, it fails only if a row reaches it. */
 IndexQuery
 query_compile(const ScanKeyData *keys, int count)
 {
 	IndexQuery query = {0};
+	bool has_call = false;
 
 	for (int i = 0; i < count; i++)
-		compile_key(&query, &keys[i]);
+	{
+		has_call |= keys[i].sk_strategy == STRATEGY_FLAGGED;
+		if (regex_try(compile_key, &(Compilation){&query, &keys[i]}) != NULL)
+			query.incomplete = true;
+	}
+	query.kernel = query_kernel(has_call);
 	return query;
 }
 
-/* An operator's kernel, which falls back on the CPU whatever gpugrep.device says. */
-const Kernel *
-query_kernel(void)
-{
-	bool negated;
-
-	return kernel_of_operator(F_TEXTREGEXEQ, QUANTIFIER_NONE, &negated);
-}
-
 static uint8 *
-run_regex(Regex *regex, const Rows *rows, Device device)
+run_regex(const Kernel *kernel, Regex *regex, const Rows *rows, Device device)
 {
-	Run run = {query_kernel(),
-	           regex,
-	           {rows->count, {rows->texts}, .bytes = rows->bytes},
-	           CurrentMemoryContext};
+	Run run = {
+		kernel, regex, {rows->count, {rows->texts}, .bytes = rows->bytes}, CurrentMemoryContext};
 
 	if (device == DEVICE_UNCOUNTED)
 		run.kernel->run_on_cpu(regex, &run.batch);
@@ -144,6 +158,9 @@ run_regex(Regex *regex, const Rows *rows, Device device)
 	{
 		run_start(&run, device);
 		run_finish(&run);
+		for (int row = 0; (!regex->exact || regex->source.ascii_only) && row < rows->count; row++)
+			if (run.batch.verdicts[row] == VERDICT_UNSURE)
+				run_count_recheck(&run);
 	}
 	return run.batch.verdicts;
 }
@@ -160,10 +177,10 @@ combine(const uint8 *first, uint8 *second, int count, Verdict decisive)
 
 /* Each regex works in memory of its own, since an array can have thousands. */
 static uint8 *
-run_condition(const List *regexes, const Rows *rows, Device device)
+run_condition(const Kernel *kernel, const List *regexes, const Rows *rows, Device device)
 {
 	if (list_length(regexes) == 1)
-		return run_regex(linitial(regexes), rows, device);
+		return run_regex(kernel, linitial(regexes), rows, device);
 
 	uint8 *any = palloc0(rows->count);
 	MemoryContext scratch =
@@ -173,7 +190,7 @@ run_condition(const List *regexes, const Rows *rows, Device device)
 
 	foreach (cell, regexes)
 	{
-		combine(run_regex(lfirst(cell), rows, device), any, rows->count, VERDICT_TRUE);
+		combine(run_regex(kernel, lfirst(cell), rows, device), any, rows->count, VERDICT_TRUE);
 		MemoryContextReset(scratch);
 	}
 	MemoryContextSwitchTo(caller);
@@ -188,7 +205,8 @@ query_judge(const IndexQuery *query, const Rows *rows, Device device)
 	ListCell *cell;
 
 	foreach (cell, query->conditions)
-		all = combine(all, run_condition(lfirst(cell), rows, device), rows->count, VERDICT_FALSE);
+		all = combine(all, run_condition(&query->kernel, lfirst(cell), rows, device), rows->count,
+		              VERDICT_FALSE);
 	if (query->incomplete || all == NULL)
 		all = combine(all, memset(palloc(rows->count), VERDICT_UNSURE, rows->count), rows->count,
 		              VERDICT_FALSE);

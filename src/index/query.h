@@ -20,18 +20,20 @@ typedef enum Strategy
 
 typedef struct IndexQuery
 {
+	Kernel kernel;
 	List *conditions;   /* a row must meet all, each by matching any Regex in its List */
 	bool incomplete;    /* some condition is left to the server, so every row is rechecked */
 	bool unsatisfiable; /* some condition has no pattern but NULL */
 } IndexQuery;
+
+/* Under gpugrep.device = gpu, a gpu_* call may not fall back on the CPU as an operator may. */
+extern Kernel query_kernel(bool for_call);
 
 /* The regexes are held for as long as the current memory context. */
 extern IndexQuery query_compile(const ScanKeyData *keys, int count);
 
 /* Whether the pattern of one of the server's operators can be searched for. */
 extern bool query_takes(Strategy strategy, text *pattern, Oid collation);
-
-extern const Kernel *query_kernel(void);
 
 /* The CPU, for rows that are already in gpugrep_stats as a GPU's. */
 #define DEVICE_UNCOUNTED DEVICES

@@ -6,14 +6,15 @@
 #include "index/reader.h"
 
 Reader
-reader_open(Relation index)
+reader_open(Relation index, Snapshot snapshot)
 {
 	MetaPage meta = storage_read_meta(index);
 
 	/* Like a sequential scan, a large one leaves the rest of the shared buffers alone. */
 	bool is_large = meta.blocks > (BlockNumber) NBuffers / 4;
 
-	return (Reader){index, is_large ? GetAccessStrategy(BAS_BULKREAD) : NULL, segment_count(&meta)};
+	return (Reader){index, snapshot, is_large ? GetAccessStrategy(BAS_BULKREAD) : NULL,
+	                segment_count(&meta)};
 }
 
 /* Pages that were loaded in order tend to lie in order, and a guess misses the cache less than a
@@ -42,6 +43,7 @@ reader_copy(Reader *reader, BlockNumber block, PagePart part, DataPage *copy)
 {
 	CHECK_FOR_INTERRUPTS();
 	storage_copy(reader->index, pin(reader, block), part, copy);
+	TEST_FOR_OLD_SNAPSHOT(reader->snapshot, reader->index, (Page) copy);
 }
 
 Segment
@@ -49,6 +51,8 @@ segment_read(const Reader *reader, uint32 number)
 {
 	Segment segment = {number, .page = storage_read_segment(reader->index, number)};
 
+	/* This covers the rows that VACUUM has taken off pages that the scan does not read. */
+	TEST_FOR_OLD_SNAPSHOT(reader->snapshot, reader->index, (Page) &segment.page);
 	for (int page = 0; page < SEGMENT_PAGES; page++)
 		segment.rows += segment.page.pages[page].rows;
 	return segment;

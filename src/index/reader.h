@@ -7,13 +7,14 @@
 typedef struct Reader
 {
 	Relation index;
+	Snapshot snapshot; /* or NULL, for the cache */
 	BufferAccessStrategy strategy;
 	uint32 segments;
 	int64 buffer_offset; /* the last page's buffer, less its block */
 } Reader;
 
 /* Checks the metapage. Rows that are added to later segments are too young for the snapshot. */
-extern Reader reader_open(Relation index);
+extern Reader reader_open(Relation index, Snapshot snapshot);
 extern void reader_copy(Reader *reader, BlockNumber block, PagePart part, DataPage *copy);
 
 /* A segment as its page described it at one moment. */

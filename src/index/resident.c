@@ -10,8 +10,6 @@
 
 #include "batch/chooser.h"
 #include "batch/run.h"
-#include "device/client.h"
-#include "device/status.h"
 #include "index/resident.h"
 #include "regex/launch.h"
 
@@ -88,15 +86,13 @@ resident_begin(Reader *reader, const IndexQuery *query)
 
 	/* Under auto, an index of a few pages is searched before a GPU could be asked. */
 	if (gpugrep_device == DEVICE_CPU || longest == 0 ||
-	    (gpugrep_device == DEVICE_AUTO && reader->segments < 2) ||
-	    device_start(false).state == DEVICE_ABSENT ||
-	    device_connect(gpugrep_device == DEVICE_GPU) != NULL)
+	    (gpugrep_device == DEVICE_AUTO && reader->segments < 2) || !run_connect(&query->kernel))
 		return NULL;
 
 	ResidentScan *scan = palloc(sizeof(ResidentScan));
 
 	*scan = (ResidentScan){
-		.client = {reader, GetCurrentStatementStartTimestamp()},
+		.client = {reader, &query->kernel, GetCurrentStatementStartTimestamp()},
 		.query = query,
 		.longest_round = longest,
 		.next_round = Min(FIRST_ROUND, longest),

@@ -85,7 +85,7 @@ start(Cursor *cursor, IndexScanDesc description)
 	COUNT_INDEX_SEARCH(description);
 	cursor->has_started = true;
 	cursor->query = query_compile(description->keyData, description->numberOfKeys);
-	cursor->reader = reader_open(description->indexRelation);
+	cursor->reader = reader_open(description->indexRelation, description->xs_snapshot);
 	if (cursor->query.unsatisfiable)
 		cursor->reader.segments = 0;
 	else
@@ -127,7 +127,7 @@ search_pages(Cursor *cursor)
 {
 	const Segment *segment = &cursor->segment;
 	Device device = chooser_prefer(FAMILY_REGEX);
-	size_t limit = smaller(query_kernel()->batch_bytes[device], batch_limit());
+	size_t limit = smaller(cursor->query.kernel.batch_bytes[device], batch_limit());
 	Rows rows = {0};
 
 	for (size_t bytes = 0; cursor->next_page < SEGMENT_PAGES && larger(bytes, rows.bytes) < limit;

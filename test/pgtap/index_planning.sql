@@ -21,6 +21,8 @@ SELECT is(plan_for(condition), plan, left(condition, 60)) FROM (VALUES
     ($$line ~ 'abc'$$, 'Index Scan on logs_line_idx'),
     ($$gpu_regex_match(line, 'abc', 'n')$$, 'Index Scan on logs_line_idx'),
     ($$line LIKE ANY ('{%abc%, %bcd%}')$$, 'Index Scan on logs_line_idx'),
+    (format('line LIKE ANY (%L)', ARRAY(SELECT '%' || md5(n::text) || '%' FROM generate_series(1, 50) n)),
+     'Seq Scan'),
     ($$line ~ '\.\.'$$, 'Seq Scan'),
     ($$gpu_regex_match(line, '\.\.')$$, 'Custom Scan'),
     ($$gpu_regex_match(line, '\.\.', 'n')$$, 'Custom Scan'),
@@ -28,6 +30,9 @@ SELECT is(plan_for(condition), plan, left(condition, 60)) FROM (VALUES
     ($$line ~ 'abc' AND id < 500$$, 'Index Scan on by_id'),
     ($$line ~ 'abcdef' OR id < 20$$, 'Bitmap Heap Scan, Bitmap Index Scan, BitmapOr on by_id, logs_line_idx')
 ) cases (condition, plan);
+
+SELECT cmp_ok((plan_of($$SELECT FROM logs WHERE gpu_regex_match(line, 'abcde', 'n')$$, 'COSTS')
+               #>> '{0, Plan, Plan Rows}')::integer, '<', 600, 'rows are estimated with any flags');
 
 -- A bitmap that does not fit would have the server's matcher go over whole pages.
 SET work_mem = '64kB';

@@ -39,9 +39,15 @@ SELECT indexed($$SELECT p, (SELECT count(*) FROM logs WHERE gpu_regex_match(line
 SET enable_seqscan = off;
 SELECT is((plan_of($$SELECT FROM logs WHERE line ~ '^\w+ \w+ \w+ user1 '$$, 'ANALYZE')
            #>> '{0, Plan, Rows Removed by Index Recheck}')::integer, 0, 'exact matches are not rechecked');
+SELECT indexed($$SELECT id FROM logs WHERE line ~ '(\d)\1\1'$$, 'inexact ones are');
+SELECT cmp_ok(sum(rechecks), '>=', cardinality(by_table($$SELECT FROM logs WHERE line ~ '(\d)\1\1'$$))::numeric,
+              'and are counted') FROM gpugrep_stats;
 SELECT throws_ok($$SELECT FROM logs WHERE gpu_regex_match(line, '(')$$, '2201B',
                  'invalid regular expression: parentheses () not balanced', 'a bad pattern');
 SELECT throws_ok($$SELECT FROM logs WHERE gpu_regex_match(line, 'a', 'z')$$, '22023', NULL, 'a bad flag');
+SELECT lives_ok('SELECT FROM logs WHERE ' || condition, 'a bad pattern that no row reaches: ' || condition)
+FROM unnest(ARRAY[$$line ~ ANY ((SELECT '{"", (}')::text[])$$,
+                  $$line ~ 'absent' AND gpu_regex_match(line, '(', 'n')$$]) condition;
 SELECT throws_ok($$SELECT FROM logs WHERE line ~@ '{a}'$$, '22023', NULL, 'an array without flags');
 
 BEGIN;
@@ -90,6 +96,8 @@ SELECT indexed($$SELECT id FROM parts WHERE gpu_regex_match(line, 'key', 'n')$$,
 SELECT throws_ok(statement, NULL, NULL, 'refused: ' || statement) FROM unnest(ARRAY[
     'CREATE INDEX ON logs USING gpugrep (id)', 'CREATE INDEX ON logs USING gpugrep (line, source)',
     'CREATE UNIQUE INDEX ON logs USING gpugrep (line)', 'CLUSTER logs USING logs_line_idx',
+    'ALTER TABLE logs ADD EXCLUDE USING gpugrep (line WITH ~)',
+    'CREATE INDEX ON logs USING gpugrep (line) INCLUDE (id)',
     'CREATE INDEX ON logs USING gpugrep (line) WITH (fillfactor = 50)']) statement;
 
 CREATE INDEX by_id ON logs (id);

@@ -95,6 +95,14 @@ BEGIN
     RETURN NEXT isnt_empty(format('SELECT batch_nodes(plan_of(%L))', format(
         $sql$SELECT FROM "my ""notes""" WHERE %I.gpu_regex_match("old line", 'a')$sql$, schema)),
         'calls are batched in ' || schema);
+
+    EXECUTE format($sql$CREATE VIEW sets AS SELECT "old line" FROM "my ""notes"""
+                        WHERE %I.gpu_regex_match("new.line", 's e t', 'x')$sql$, schema);
+    SET LOCAL enable_seqscan = off;
+    RETURN NEXT matches(run_among_traps('EXPLAIN TABLE test.sets'), 'packed',
+                        'a view uses the index in ' || schema);
+    RETURN NEXT is(run_among_traps('TABLE test.sets'), '(sea)', 'and is right');
+    SET LOCAL enable_seqscan = on;
 END $$;
 
 SELECT throws_ok(format('SELECT run_among_traps(%L)', query), 'trapped', 'a trap catches ' || query)

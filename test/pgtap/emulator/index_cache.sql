@@ -62,7 +62,17 @@ SELECT ok(sum(fallbacks) > 0, 'and counts the fallback') FROM gpugrep_stats;
 SELECT ok(gpu_is_ready(), 'the GPU comes back');
 CALL emulate('fault=out_of_memory');
 SELECT is(copied('cpu gpu'), 0::bigint, 'without GPU memory the CPU answers');
+
+SET enable_seqscan = off;
+\set call '$$SELECT id FROM wide WHERE gpu_regex_match(line, ''abc'')$$'
+SELECT throws_matching(query, '^the GPU failed: .*CUDA_ERROR_OUT_OF_MEMORY', 'but not for ' || query)
+FROM unnest(ARRAY[:call, $$SELECT gpugrep_prewarm('wide_line_idx')$$]) query;
+CALL emulate('fault=crash', 'fault_times=1');
+SELECT throws_matching(:call, '^the GPU failed: .*signal 9', 'a call names the cause of a crash');
 CALL emulate('fault=none');
+SELECT ok(gpu_is_ready(), 'the GPU comes back again');
+SELECT is(by_index(:call, 'Index Scan', 'gpu'), 'right', 'and serves the call');
+RESET enable_seqscan;
 
 CREATE FUNCTION restarted_since(restarts integer) RETURNS boolean LANGUAGE sql AS $$
     SELECT pg_reload_conf() AND
@@ -84,6 +94,17 @@ CREATE TABLE part1 PARTITION OF parts FOR VALUES WITH (MODULUS 2, REMAINDER 1);
 INSERT INTO parts SELECT * FROM wide LIMIT 20000;
 CREATE INDEX ON parts USING gpugrep (line);
 SELECT ok(gpugrep_prewarm('parts_line_idx') > 20000 * 135, 'prewarm makes room for all partitions');
+
+CALL emulate('fault=no_device');
 ALTER SYSTEM RESET gpugrep.cache_size;
+SELECT ok(pg_reload_conf() AND eventually($$reason ~ 'NO_DEVICE' FROM gpugrep_devices$$), 'the GPU is gone');
+SELECT is(copied('cpu'), 0::bigint, 'an operator runs on the CPU');
+SET enable_seqscan = off;
+SELECT throws_matching(query, '^no GPU can be used: .*NO_DEVICE', 'an error from ' || query)
+FROM unnest(ARRAY[:call, $$SELECT gpugrep_prewarm('wide_line_idx')$$]) query;
+SET gpugrep.device = auto;
+SELECT is(by_index(:call, 'Index Scan', 'cpu'), 'right', 'under auto a call runs on the CPU');
+SELECT is(gpugrep_prewarm('wide_line_idx'), 0::bigint, 'and prewarm holds nothing');
+CALL emulate('fault=none');
 
 SELECT * FROM finish();
