@@ -38,13 +38,27 @@ call_site_create(const Kernel *kernel, const Oid *types, int count, Oid collatio
 }
 
 static bool
+is_toasted(Datum value)
+{
+	return VARATT_IS_EXTERNAL_ONDISK(DatumGetPointer(value)) ||
+	       VARATT_IS_COMPRESSED(DatumGetPointer(value));
+}
+
+/* Spares a large option that comes from a table from being fetched and expanded for each row. */
+static bool
+is_stored_as(Datum stored, NullableDatum arg)
+{
+	return stored != 0 && !arg.isnull && datumIsEqual(stored, arg.value, false, -1);
+}
+
+static bool
 has_options(const CallSite *site, const NullableDatum *args)
 {
 	for (int i = site->kernel->text_count; i < site->count; i++)
 	{
 		const NullableDatum *kept = &site->options[i];
 
-		if (site->steady >> i & 1)
+		if ((site->steady >> i & 1) || is_stored_as(site->as_stored[i], args[i]))
 			continue;
 		if (kept->isnull != args[i].isnull ||
 		    (!kept->isnull &&
@@ -68,8 +82,12 @@ call_site_program(CallSite *site, const NullableDatum *args)
 	for (int i = site->kernel->text_count; i < site->count; i++)
 	{
 		site->options[i] = args[i];
-		if (!args[i].isnull && !site->by_value[i])
-			site->options[i].value = PointerGetDatum(PG_DETOAST_DATUM_COPY(args[i].value));
+		site->as_stored[i] = 0;
+		if (args[i].isnull || site->by_value[i])
+			continue;
+		site->options[i].value = PointerGetDatum(PG_DETOAST_DATUM_COPY(args[i].value));
+		if (is_toasted(args[i].value))
+			site->as_stored[i] = datumCopy(args[i].value, false, -1);
 	}
 	site->program = site->kernel->prepare(site->options, site->count, site->collation);
 	MemoryContextSwitchTo(caller);

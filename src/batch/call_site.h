@@ -14,7 +14,8 @@ typedef struct CallSite
 	bool by_value[MAX_KERNEL_ARGS];
 
 	NullableDatum options[MAX_KERNEL_ARGS];
-	int steady; /* a bit for each of those that cannot change */
+	Datum as_stored[MAX_KERNEL_ARGS]; /* those that came toasted, or else 0 */
+	int steady;                       /* a bit for each option that cannot change */
 	void *program;
 	MemoryContext program_memory;
 	MemoryContext single_memory; /* for run_single() */

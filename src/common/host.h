@@ -33,6 +33,12 @@ host_zeroed(const Host *host, size_t count, size_t size)
 	return memset(host_allocate(host, count, size), 0, count * size);
 }
 
+static inline void *
+host_copy(const Host *host, const void *source, size_t count, size_t size)
+{
+	return memcpy(host_allocate(host, count, size), source, count * size);
+}
+
 static inline void
 host_release(const Host *host, void *memory)
 {

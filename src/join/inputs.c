@@ -111,6 +111,8 @@ read_rules(PatternJoin *join)
 {
 	Rows *rows = &join->rule_rows;
 
+	if (join->rule_matched != NULL)
+		return;
 	while (take_row(join, &join->inner, rows) > 0)
 		CHECK_FOR_INTERRUPTS();
 	join->rule_matched = MemoryContextAllocZero(rows->memory, rows->count);
@@ -169,7 +171,11 @@ judge_outer_plan(PatternJoin *join)
 	join->harmless =
 		plan_is_harmless(outer, statement) && is_harmless(text, statement->subplans != NIL);
 	join->demand = DEMAND_SOME;
-	if (!plan_is_volatile(outer, statement))
+	if (plan_is_volatile(outer, statement))
+		return;
+	if (join->is_reversed)
+		join->demand = DEMAND_ALL;
+	else
 		find_demand(&statement->planTree, &(Descent){join, NULL, DEMAND_AS_CLIENT});
 }
 

@@ -25,6 +25,7 @@ typedef enum JoinList
 typedef enum JoinField
 {
 	JOIN_TYPE,
+	JOIN_IS_REVERSED, /* a semi or anti join that returns the patterns' rows, not the texts' */
 	JOIN_PATTERN_KIND,
 	JOIN_COLLATION,
 	JOIN_IS_OPERATOR /* the condition is the server's own, which never insists on a GPU */

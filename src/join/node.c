@@ -29,7 +29,7 @@ restart(PatternJoin *join)
 	rows_clear(&join->probes[1].rows);
 	join->allowance = FIRST_ALLOWANCE;
 	join->exhausted = join->row_is_open = false;
-	join->row = join->next_unmatched = 0;
+	join->row = join->next_rule = join->matched_rules = 0;
 }
 
 static Side
@@ -49,6 +49,7 @@ begin_node(CustomScanState *node, EState *state, int flags)
 	TupleTableSlot *slot = node->ss.ss_ScanTupleSlot;
 
 	join->type = list_nth_int(plan->custom_private, JOIN_TYPE);
+	join->is_reversed = list_nth_int(plan->custom_private, JOIN_IS_REVERSED);
 	join->kernel = regex_which_kernel;
 	join->kernel.is_operator = list_nth_int(plan->custom_private, JOIN_IS_OPERATOR);
 	join->outer = begin_side(join, linitial(plan->custom_plans), 0, flags);
@@ -143,6 +144,8 @@ next_partner(PatternJoin *join)
 		int rule = (int) (match & ~MATCH_UNSURE);
 
 		CHECK_FOR_INTERRUPTS();
+		if (join->is_reversed && join->rule_matched[rule])
+			continue;
 		ResetExprContext(context);
 		load_row(join, &join->inner, &join->rule_rows, rule);
 		if (ExecQual(join->guards, context) &&
@@ -169,28 +172,42 @@ continue_row(PatternJoin *join)
 	return true;
 }
 
+/* Loads the next inner row that has, or has not, found a partner. */
 static bool
-next_unmatched_rule(PatternJoin *join)
+next_rule(PatternJoin *join, bool matched)
 {
-	if (join->rule_matched == NULL)
-		read_rules(join);
+	read_rules(join);
 	load_nulls(join, &join->outer);
-	while (join->next_unmatched < join->rule_rows.count)
-		if (!join->rule_matched[join->next_unmatched++])
+	while (join->next_rule < join->rule_rows.count)
+		if (join->rule_matched[join->next_rule++] == matched)
 		{
-			load_row(join, &join->inner, &join->rule_rows, join->next_unmatched - 1);
+			load_row(join, &join->inner, &join->rule_rows, join->next_rule - 1);
 			return true;
 		}
 	return false;
 }
 
+static void
+find_matched_rules(PatternJoin *join)
+{
+	read_rules(join);
+	while (join->matched_rules < join->rule_rows.count && open_row(join))
+		while (next_partner(join))
+			join->matched_rules++;
+}
+
 static bool
 next_pair(PatternJoin *join)
 {
+	if (join->is_reversed)
+	{
+		find_matched_rules(join);
+		return next_rule(join, join->type == JOIN_SEMI);
+	}
 	while (join->row_is_open || open_row(join))
 		if (continue_row(join))
 			return true;
-	return join->type == JOIN_RIGHT && next_unmatched_rule(join);
+	return join->type == JOIN_RIGHT && next_rule(join, false);
 }
 
 static TupleTableSlot *
@@ -268,7 +285,9 @@ explain_node(CustomScanState *node, List *ancestors, ExplainState *explain)
 	const double *cpu = join->tally.of[DEVICE_CPU];
 	const double *gpu = join->tally.of[DEVICE_GPU];
 
-	ExplainPropertyText("Join Type", types[join->type], explain);
+	ExplainPropertyText("Join Type",
+	                    psprintf("%s%s", join->is_reversed ? "Right " : "", types[join->type]),
+	                    explain);
 	ExplainPropertyText("Join Filter", deparse_expression(condition, context, true, false),
 	                    explain);
 	if (!explain->analyze)

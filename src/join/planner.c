@@ -45,6 +45,7 @@ typedef struct Proposal
 	RelOptInfo *join;
 	JoinType type;
 	List *restrictions;
+	bool is_reversed;
 	List *fields;
 } Proposal;
 
@@ -166,7 +167,6 @@ make_path(const Proposal *proposal, Path *outer, Path *inner)
 	path->pathtarget = join->reltarget;
 	path->parallel_safe = join->consider_parallel && outer->parallel_safe && inner->parallel_safe;
 	path->parallel_workers = outer->parallel_workers;
-	path->pathkeys = build_join_pathkeys(proposal->root, join, proposal->type, outer->pathkeys);
 
 	/* A partial outer path gives only its share of the rows. */
 	path->rows = clamp_row_est(join->rows * outer->rows / Max(outer->parent->rows, 1));
@@ -183,6 +183,10 @@ make_path(const Proposal *proposal, Path *outer, Path *inner)
 	                   outer->rows * SEARCH_COST * cpu_operator_cost +
 	                   matches * (cpu_tuple_cost + others.per_tuple) +
 	                   path->rows * join->reltarget->cost.per_tuple;
+	if (proposal->is_reversed)
+		path->startup_cost = path->total_cost;
+	else
+		path->pathkeys = build_join_pathkeys(proposal->root, join, proposal->type, outer->pathkeys);
 	INHERIT_DISABLED_NODES(path, outer, inner);
 	return path;
 }
@@ -202,7 +206,7 @@ propose(const Proposal *proposal, RelOptInfo *outer, RelOptInfo *inner)
 	/* Each worker reads all the rules, so none could tell which have matched nothing. */
 	rules = get_cheapest_parallel_safe_total_inner(inner->pathlist);
 	if (proposal->join->consider_parallel && outer->partial_pathlist != NIL && rules != NULL &&
-	    proposal->type != JOIN_RIGHT)
+	    proposal->type != JOIN_RIGHT && !proposal->is_reversed)
 		add_partial_path(proposal->join,
 		                 make_path(proposal, linitial(outer->partial_pathlist), rules));
 }
@@ -340,11 +344,21 @@ consider_join(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer, RelOptInfo
 
 	RestrictInfo *condition = find_pattern_condition(root, conditions, outer, inner, &shape, &kind);
 
+	/* The planner offers other joins both ways round by itself. */
+	if (condition == NULL && (type == JOIN_SEMI || type == JOIN_ANTI))
+	{
+		RelOptInfo *rules = outer;
+
+		outer = inner;
+		inner = rules;
+		proposal.is_reversed = true;
+		condition = find_pattern_condition(root, conditions, outer, inner, &shape, &kind);
+	}
 	if (condition == NULL || !is_supported(root, join, outer, inner, type))
 		return;
-	proposal.fields =
-		list_make5(list_make4_int(type, kind, (int) shape.collation, shape.kernel->is_operator),
-	               shape.args, condition, conditions, filters);
+	proposal.fields = list_make5(list_make5_int(type, proposal.is_reversed, kind,
+	                                            (int) shape.collation, shape.kernel->is_operator),
+	                             shape.args, condition, conditions, filters);
 	propose(&proposal, outer, inner);
 }
 

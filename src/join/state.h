@@ -39,6 +39,7 @@ typedef struct PatternJoin
 {
 	CustomScanState node;
 	JoinType type;
+	bool is_reversed;
 	Kernel kernel;
 	Side outer;
 	Side inner;
@@ -50,7 +51,8 @@ typedef struct PatternJoin
 	Rows rule_rows;
 	Rules *rules;       /* NULL until there is an outer row. Rows past MOST_RULES are not in it. */
 	bool *rule_matched; /* NULL until the inner side is read */
-	int next_unmatched; /* in a right join's last phase */
+	int matched_rules;  /* counted only by a reversed join */
+	int next_rule;      /* in the last phase of that, or of a right join */
 
 	Demand demand;
 	bool harmless;    /* the outer plan may be read ahead whatever the demand */

@@ -35,6 +35,8 @@ typedef struct Alphabet
 	const RegexSource *source;
 	uint8_t *symbol_of_color; /* 0 for a colour with no multibyte character */
 	int groups;               /* may pass GROUPS, in which case the last stands for the rest */
+	struct colormap *colors;  /* a copy, from the first multibyte character on */
+	Host keep;
 } Alphabet;
 
 typedef struct Copying
@@ -110,16 +112,32 @@ compiled(const RegexSource *source)
 	    ->re_guts;
 }
 
+/* What GETCOLOR reads. The server keeps 32 regexes, so a larger set would compile at each call. */
+static struct colormap *
+copy_colors(const struct colormap *colors, const Host *keep)
+{
+	struct colormap *copy = host_copy(keep, colors, 1, sizeof(struct colormap));
+
+	copy->locolormap = host_copy(keep, colors->locolormap, MAX_SIMPLE_CHR + 1, sizeof(color));
+	copy->hicolormap = host_copy(keep, colors->hicolormap,
+	                             (size_t) colors->hiarrayrows * colors->hiarraycols, sizeof(color));
+	if (colors->numcmranges > 0)
+		copy->cmranges =
+			host_copy(keep, colors->cmranges, colors->numcmranges, sizeof(colormaprange));
+	return copy;
+}
+
 static uint8_t
 symbol_of(void *context, Span character)
 {
-	const Alphabet *alphabet = context;
-	struct colormap *colors = &compiled(alphabet->source)->cmap;
+	Alphabet *alphabet = context;
 	pg_wchar code[MAX_MULTIBYTE_CHAR_LEN + 1];
 
+	if (alphabet->colors == NULL)
+		alphabet->colors = copy_colors(&compiled(alphabet->source)->cmap, &alphabet->keep);
 	pg_mb2wchar_with_len((const char *) character.data, code, (int) character.length);
 	pg_set_regex_collation(alphabet->source->collation);
-	return Max(alphabet->symbol_of_color[GETCOLOR(colors, code[0])], FIRST_GROUP);
+	return Max(alphabet->symbol_of_color[GETCOLOR(alphabet->colors, code[0])], FIRST_GROUP);
 }
 
 /* Notes that a colour has the multibyte characters from `first` to `last`. */
@@ -284,7 +302,7 @@ regex_import(const RegexSource *source, const Host *keep, const Host *scratch)
 	};
 	RegexImport import = {automaton};
 
-	*alphabet = (Alphabet){source, host_zeroed(keep, nfa->ncolors, 1)};
+	*alphabet = (Alphabet){source, host_zeroed(keep, nfa->ncolors, 1), .keep = *keep};
 	automaton->folds_case = guts->cflags & REG_ICASE;
 	if (pg_database_encoding_max_length() > 1)
 	{

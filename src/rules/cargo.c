@@ -33,7 +33,7 @@ rules_load(RuleSet *set, const Span *rows, size_t count, const Host *scratch)
 
 	/* A copy, since another user of the set may replace the index before this cargo is packed. */
 	size_t size = index_size(set->index);
-	Cargo cargo = {{memcpy(host_allocate(scratch, size, 1), set->index, size), size},
+	Cargo cargo = {{host_copy(scratch, set->index, size, 1), size},
 	               {{rows, count}},
 	               sizeof(RulesReport) + room_for(set, count) * sizeof(Pair)};
 

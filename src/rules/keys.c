@@ -147,12 +147,6 @@ find_keys(const ByteGraph *graph, Key *keys, const Host *scratch)
 	}
 }
 
-static void *
-copy_of(const void *source, size_t count, size_t size, const Host *host)
-{
-	return memcpy(host_allocate(host, count, size), source, count * size);
-}
-
 KeyGraph *
 key_graph_of(const Automaton *automaton, const Host *keep, const Host *scratch)
 {
@@ -162,8 +156,8 @@ key_graph_of(const Automaton *automaton, const Host *keep, const Host *scratch)
 	ByteGraph graph = byte_graph_of(automaton, scratch);
 	KeyGraph *kept = host_allocate(keep, 1, sizeof(KeyGraph));
 
-	graph.initial = copy_of(graph.initial, graph.states, sizeof(bool), keep);
-	graph.edges = copy_of(graph.edges, graph.edge_count, sizeof(ByteEdge), keep);
+	graph.initial = host_copy(keep, graph.initial, graph.states, sizeof(bool));
+	graph.edges = host_copy(keep, graph.edges, graph.edge_count, sizeof(ByteEdge));
 	*kept = (KeyGraph){graph, host_allocate(keep, graph.edge_count, sizeof(Key))};
 	find_keys(&graph, kept->keys, scratch);
 	return kept;

@@ -51,6 +51,16 @@ SELECT joins('SELECT l.*, r.id AS rule, r.pattern FROM ' || tables, type, tables
 
 SELECT joins($$SELECT id FROM logs WHERE EXISTS (SELECT FROM rules WHERE line ~ pattern)$$, 'Semi', 'EXISTS');
 SELECT joins($$SELECT id FROM logs WHERE NOT EXISTS (SELECT FROM rules WHERE line ~ pattern)$$, 'Anti', 'NOT EXISTS');
+SELECT joins(format('SELECT r.* FROM rules r WHERE %s (SELECT FROM logs l WHERE %s)', test, condition),
+             type, format('rules for which %s (%s)', test, condition))
+FROM (VALUES ('EXISTS', 'Right Semi'), ('NOT EXISTS', 'Right Anti')) t(test, type),
+     unnest(ARRAY['line ~ pattern', 'line ~* pattern AND l.source <> r.source', 'line ~ pattern AND r.id > 9',
+                  $$line ~ pattern AND line !~ 'for'$$]) condition;
+SELECT joins('SELECT r.id, l.source FROM rules r LEFT JOIN logs l ON line ~ pattern WHERE line IS NULL',
+             'Right Anti', 'the same, as a left join');
+SELECT joins($$SELECT id FROM rules WHERE id > 6 AND EXISTS (
+                   SELECT FROM logs, generate_series(1, 100) WHERE line ~ pattern)$$, 'Right Semi', 'rules that all match');
+SELECT cmp_ok(sum(rows), '<', 90000.0, 'end the search') FROM gpugrep_stats WHERE kernel = 'rules';
 SELECT joins($$SELECT l, r, l.ctid AS place FROM logs l LEFT JOIN rules r ON line ~ pattern$$, 'Left',
              'whole rows and system columns');
 SELECT matches(plan_of($$SELECT (q.pair).source FROM (SELECT l AS pair, l.line FROM (
@@ -73,7 +83,9 @@ SELECT is(coalesce(difference(query), join_type(query)), type, description) FROM
     ('logs l LEFT JOIN rules r ON line ~ pattern AND r.id + r.id < 0', 'Left', 'no rules'),
     ('rules r LEFT JOIN logs l ON line ~ pattern AND l.id + l.id < 0', 'Right', 'no rows'),
     ('rules r LEFT JOIN logs l ON line ~ (1 / (r.id - 1))::text AND l.id + l.id < 0', 'Right',
-     'with no rows, no pattern is computed')) c(tables, type, description),
+     'with no rows, no pattern is computed'),
+    ('rules r LEFT JOIN logs l ON line ~ pattern AND l.id + l.id < 0 WHERE line IS NULL', 'Right Anti',
+     'and every rule is unused')) c(tables, type, description),
     concat('SELECT l.id, r.id AS rule FROM ', tables) query;
 SELECT is(jsonb_path_query_first(
               plan_of('SELECT FROM logs JOIN rules r ON line ~ pattern AND r.id + r.id < 0', 'ANALYZE'),
@@ -88,6 +100,9 @@ SELECT joins($$SELECT n, (SELECT count(*) FROM logs l JOIN rules r ON line ~ pat
 SELECT joins($$SELECT n, (SELECT count(*) FROM logs l JOIN rules r ON line ~ pattern
                           WHERE line !~ n::text AND pattern !~ (n + 1)::text) FROM generate_series(3, 7) n$$,
              'Inner', 'with batched searches that change');
+SELECT joins($$SELECT n, ARRAY(SELECT id FROM rules r WHERE id > 4 * n AND NOT EXISTS (
+                   SELECT FROM logs l WHERE line ~ pattern AND l.id + 0 > 400 * n)) FROM generate_series(0, 3) n$$,
+             'Right Anti', 'of the rules that are unused');
 RESET cpu_tuple_cost;
 
 SELECT is(difference($$SELECT l.id, r.id AS rule FROM logs l JOIN rules r
@@ -142,6 +157,8 @@ SET max_parallel_workers_per_gather = 2;
 \set query '$$SELECT l.id, r.id AS rule FROM logs l LEFT JOIN rules r ON line ~ pattern$$'
 SELECT joins(:query, 'Left', 'in parallel');
 SELECT ok(has_node(:query, 'Gather'), 'under a Gather');
+SELECT joins('SELECT id FROM rules WHERE NOT EXISTS (SELECT FROM logs WHERE line ~ pattern)', 'Right Anti',
+             'no worker decides that a rule is unused');
 SELECT joins(:filtered, 'Inner', 'with searches on both sides');
 SELECT ok(has_node(:filtered, 'Gather') AND batches_below(:filtered) = 2, 'which the workers batch');
 SET max_parallel_workers_per_gather = 0;

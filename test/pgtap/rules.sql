@@ -66,6 +66,17 @@ BEGIN
 END $$;
 SELECT results_eq('SELECT one_by_one()', $$VALUES ('{}'::integer[]), ('{1}'), ('{}')$$, 'patterns in a variable');
 
+CREATE TABLE stored (id integer, patterns text[]);
+ALTER TABLE stored ALTER patterns SET STORAGE EXTERNAL;
+INSERT INTO stored SELECT s, ARRAY(SELECT 'port ' || 1000 * s + n || '$' FROM generate_series(1, 400) n)
+FROM generate_series(0, 1) s;
+SELECT results_eq($$SELECT gpu_regex_which('port 1007', patterns) FROM stored, generate_series(1, 2) n
+                    ORDER BY id$$, $$VALUES ('{}'::integer[]), ('{}'), ('{7}'), ('{7}')$$, 'patterns in a column');
+\set stored '$$SELECT gpu_regex_which(line, patterns) FROM logs, stored s WHERE s.id = 0 AND logs.id <= 200$$'
+SELECT plan_of(:stored, 'ANALYZE') \gset
+SELECT cmp_ok((plan_of(:stored, 'ANALYZE, BUFFERS') #>> '{0,Plan,Shared Hit Blocks}')::integer, '<', 100,
+              'are not fetched again for each row');
+
 SELECT is((SELECT sum(cardinality(gpu_regex_which(line, array_fill(''::text, '{3000}')))) FROM logs WHERE id <= 300),
           (SELECT 3000 * count(line) FROM logs WHERE id <= 300), 'more matches than a batch can hold');
 SELECT is(cardinality(gpu_regex_which(U&'\+01F600\+01F600\FF21\FF21\00E9',
@@ -73,6 +84,11 @@ SELECT is(cardinality(gpu_regex_which(U&'\+01F600\+01F600\FF21\FF21\00E9',
           'rules that all meet characters with high codes');
 SELECT cmp_ok(max(total_bytes), '<', 100e6::bigint, 'do not each remember all of Unicode')
 FROM pg_backend_memory_contexts WHERE name = 'gpugrep rules';
+SELECT is_empty($$SELECT n FROM generate_series(1, 600) n
+                  WHERE gpu_regex_which(chr(19968 + n) || chr(128512 + n % 64), ARRAY(
+                            SELECT format('^[%s-%s]\W', chr(19968 + 10 * r - 9), chr(19968 + 10 * r))
+                            FROM generate_series(1, 60) r)) <> ARRAY[(n + 9) / 10]$$,
+                'more rules than the server keeps compiled still tell new characters apart');
 SELECT is(count(gpu_regex_which('a', ARRAY[n::text])), 80::bigint, 'many sets') FROM generate_series(1, 80) n;
 SELECT cmp_ok(count(*), '<', 40::bigint, 'are not all kept')
 FROM pg_backend_memory_contexts WHERE name = 'gpugrep rules';
