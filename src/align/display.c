@@ -2,8 +2,6 @@
 
 #include "align/traceback.h"
 
-#define MOST_CHARACTER_BYTES 4
-
 /* One of the two texts, and its line of the display. */
 typedef struct Side
 {

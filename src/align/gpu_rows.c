@@ -24,7 +24,6 @@
 #define MOST_LAUNCH_CELLS (10 * STEP_CELLS)
 
 #define SAMPLED_DUOS 128
-#define KERNEL_NAME_SIZE 32
 
 struct RowsStage
 {

@@ -11,31 +11,9 @@
 #include <immintrin.h>
 #endif
 
-#define TOP_BITS UINT64_C(0x8080808080808080)
-
 #define FIRST_NUMBERED 128
 #define NOT_IN_QUERY (QUERY_PADDING - 1)
 #define MOST_NUMBERED (NOT_IN_QUERY - FIRST_NUMBERED)
-
-static inline bool
-is_ascii(Span text)
-{
-	uint64_t bits = 0;
-	uint64_t word;
-
-	if (text.length < sizeof(word))
-	{
-		for (size_t i = 0; i < text.length; i++)
-			bits |= text.data[i];
-		return bits < 128;
-	}
-	for (size_t i = 0; i < text.length; i += sizeof(word))
-	{
-		memcpy(&word, text.data + smaller(i, text.length - sizeof(word)), sizeof(word));
-		bits |= word;
-	}
-	return (bits & TOP_BITS) == 0;
-}
 
 /* A character's bytes as one number, which is all that comparing needs. */
 static inline uint32_t
@@ -181,9 +159,8 @@ encode(Encoder *encoder, Span text, bool is_query)
 static inline bool
 is_visible_word(const uint8_t *bytes)
 {
-	uint64_t word;
+	uint64_t word = load_word(bytes);
 
-	memcpy(&word, bytes, sizeof(word));
 	return ((word | (word - UINT64_C(0x2121212121212121))) & TOP_BITS) == 0;
 }
 

@@ -3,6 +3,7 @@
 #define GPUGREP_ALIGN_SYMBOLS_H
 
 #include "align/pair.h"
+#include "common/text.h"
 
 #define ALPHABET_SLOTS 256
 
@@ -38,12 +39,6 @@ static inline bool
 is_skipped(const Scoring *scoring, uint8_t first_byte)
 {
 	return scoring->has_matrix && first_byte < 128 && scoring->symbol_of[first_byte] == PADDING;
-}
-
-static inline bool
-texts_are_equal(Span a, Span b)
-{
-	return a.length == b.length && (a.data == b.data || memcmp(a.data, b.data, a.length) == 0);
 }
 
 /* Takes the first character off a text, and returns it. */

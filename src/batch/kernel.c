@@ -1,7 +1,6 @@
 #include "compat.h"
 
 #include "access/transam.h"
-#include "miscadmin.h"
 #include "nodes/pg_list.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
@@ -78,28 +77,4 @@ kernel_gives_null(const Kernel *kernel, const NullableDatum *args, int first, in
 		if (args[i].isnull && !(kernel->nullable & 1 << i))
 			return true;
 	return false;
-}
-
-static void *
-allocate(void *context, size_t size)
-{
-	return MemoryContextAllocHuge(context, size);
-}
-
-static void
-release(void *context, void *memory)
-{
-	pfree(memory);
-}
-
-static void
-check_cancel(void)
-{
-	CHECK_FOR_INTERRUPTS();
-}
-
-Host
-host_in(MemoryContext context)
-{
-	return (Host){context, allocate, release, check_cancel};
 }

@@ -17,6 +17,7 @@
 
 #define GPU_NAME_SIZE 96
 #define GPU_ERROR_SIZE 256
+#define KERNEL_NAME_SIZE 32
 
 typedef struct GpuInfo
 {

@@ -2,8 +2,6 @@
 #include "diff/lanes.h"
 #include "diff/pairs.h"
 
-#define MOST_CHARACTER_BYTES 4
-
 /* Lanes whose columns take the same number of words. */
 typedef struct Group
 {

@@ -158,21 +158,6 @@ tokens_keys(const Comparison *comparison, Tokens tokens, const Host *host)
 	return (Tokens){text, starts, tokens.count};
 }
 
-bool
-has_only_single_bytes(const Comparison *comparison, Span text)
-{
-	uint64_t bits = 0;
-	size_t offset = 0;
-
-	if (comparison->character_lengths == NULL)
-		return true;
-	for (uint64_t word; offset + sizeof(word) <= text.length; offset += sizeof(word))
-		bits |= *(uint64_t *) memcpy(&word, text.data + offset, sizeof(word));
-	for (; offset < text.length; offset++)
-		bits |= text.data[offset];
-	return (bits & 0x8080808080808080) == 0;
-}
-
 /* The compiler vectorises a loop whose count it knows. */
 void
 widen_bytes(Span text, uint32_t *restrict tokens, const Host *host)

@@ -2,6 +2,7 @@
 #ifndef GPUGREP_DIFF_TOKENS_H
 #define GPUGREP_DIFF_TOKENS_H
 
+#include "common/text.h"
 #include "diff/search.h"
 
 typedef enum Unit
@@ -94,7 +95,12 @@ extern Tokens tokens_split(const Comparison *comparison, Span text, const Host *
 extern Tokens tokens_keys(const Comparison *comparison, Tokens tokens, const Host *host);
 
 /* If so, widen_bytes() makes its characters' numbers. */
-extern bool has_only_single_bytes(const Comparison *comparison, Span text);
+static inline bool
+has_only_single_bytes(const Comparison *comparison, Span text)
+{
+	return comparison->character_lengths == NULL || is_ascii(text);
+}
+
 extern void widen_bytes(Span text, uint32_t *restrict tokens, const Host *host);
 
 /* Cuts whole tokens that both texts start or end with. Returns the bytes cut from the start. */

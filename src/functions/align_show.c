@@ -87,20 +87,13 @@ result(void *program, Batch *batch, int row)
 
 const Kernel sw_align_kernel = {
 	.function = gpu_sw_align,
-	.family = FAMILY_ALIGN,
-	.text_count = 2,
-	.nullable = 1 << ARG_MATRIX | 1 << ARG_GAP_OPEN,
+	ALIGN_KERNEL_MEMBERS,
 	.single_cost = 1000,
 	.batched_cost = 900,
 
 	/* The CPU takes these pairs one at a time, so it gains nothing from reading far ahead. */
 	.batch_bytes = {[DEVICE_CPU] = (size_t) 32 * 1024, [DEVICE_GPU] = (size_t) 2 * 1024 * 1024},
 	.prepare = prepare,
-	.work = align_work,
-	.gpu_work = LARGE_PAIR_CELLS,
-	.run_on_cpu = align_run_on_cpu,
-	.load_for_gpu = align_load_for_gpu,
-	.unload_from_gpu = align_unload_from_gpu,
 	.result = result,
 };
 

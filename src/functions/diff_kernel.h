@@ -33,6 +33,16 @@ extern void diff_run_on_cpu(void *program, Batch *batch);
 extern bool diff_load_for_gpu(void *program, Batch *batch, Cargo *cargo);
 extern void diff_unload_from_gpu(void *program, Batch *batch, Span output);
 
+/* clang-format off */
+#define DIFF_KERNEL_MEMBERS \
+	.family = FAMILY_DIFF, \
+	.text_count = SIDES, \
+	.batch_bytes = {[DEVICE_CPU] = DIFF_CPU_BATCH_BYTES, [DEVICE_GPU] = DIFF_GPU_BATCH_BYTES}, \
+	.run_on_cpu = diff_run_on_cpu, \
+	.load_for_gpu = diff_load_for_gpu, \
+	.unload_from_gpu = diff_unload_from_gpu
+/* clang-format on */
+
 /* Raises the error for a row that is past gpugrep.max_cells. */
 extern const Edits *diff_edits(DiffProgram *program, const Batch *batch, int row);
 

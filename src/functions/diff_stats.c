@@ -39,15 +39,10 @@ result(void *program, Batch *batch, int row)
 
 const Kernel diff_stats_kernel = {
 	.function = gpu_diff_stats,
-	.family = FAMILY_DIFF,
-	.text_count = SIDES,
+	DIFF_KERNEL_MEMBERS,
 	.single_cost = 100,
 	.batched_cost = 50,
-	.batch_bytes = {[DEVICE_CPU] = DIFF_CPU_BATCH_BYTES, [DEVICE_GPU] = DIFF_GPU_BATCH_BYTES},
 	.prepare = prepare,
-	.run_on_cpu = diff_run_on_cpu,
-	.load_for_gpu = diff_load_for_gpu,
-	.unload_from_gpu = diff_unload_from_gpu,
 	.result = result,
 };
 

@@ -76,15 +76,10 @@ result(void *program, Batch *batch, int row)
 
 const Kernel diff_unified_kernel = {
 	.function = gpu_diff_unified,
-	.family = FAMILY_DIFF,
-	.text_count = SIDES,
+	DIFF_KERNEL_MEMBERS,
 	.single_cost = 200,
 	.batched_cost = 100,
-	.batch_bytes = {[DEVICE_CPU] = DIFF_CPU_BATCH_BYTES, [DEVICE_GPU] = DIFF_GPU_BATCH_BYTES},
 	.prepare = prepare,
-	.run_on_cpu = diff_run_on_cpu,
-	.load_for_gpu = diff_load_for_gpu,
-	.unload_from_gpu = diff_unload_from_gpu,
 	.result = result,
 };
 

@@ -4,10 +4,9 @@
 #include "mb/pg_wchar.h"
 
 #include "batch/kernel.h"
+#include "common/text.h"
 #include "functions/document.h"
 #include "grep/lines.h"
-
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 #define FIRST_LOOK_BACK 4096
 

@@ -24,8 +24,7 @@ static bool
 is_listed(const Span *literals, int count, Span literal)
 {
 	for (int i = 0; i < count; i++)
-		if (literals[i].length == literal.length &&
-		    memcmp(literals[i].data, literal.data, literal.length) == 0)
+		if (texts_are_equal(literals[i], literal))
 			return true;
 	return false;
 }

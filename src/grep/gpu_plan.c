@@ -5,8 +5,6 @@
 #include "grep/launch.h"
 #include "regex/gpu_machine.h"
 
-#define KERNEL_NAME_SIZE 32
-
 /* A DFA gets 512 rounds a launch, and so a million lines. Heavier machines get fewer. */
 #define LINES_PER_ROUND 2048
 

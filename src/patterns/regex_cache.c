@@ -27,8 +27,7 @@ find(const RegexSource *source, uint32 hash)
 
 		if (regex->hash == hash && regex->source.flags == source->flags &&
 		    regex->source.collation == source->collation &&
-		    regex->source.ascii_only == source->ascii_only && pattern.length == wanted.length &&
-		    memcmp(pattern.data, wanted.data, wanted.length) == 0)
+		    regex->source.ascii_only == source->ascii_only && texts_are_equal(pattern, wanted))
 			return regex;
 	}
 	return NULL;

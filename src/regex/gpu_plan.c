@@ -8,8 +8,6 @@
 #define LEAST_CHUNK_BYTES 256
 #define THREADS_PER_MULTIPROCESSOR 2048
 
-#define KERNEL_NAME_SIZE 32
-
 typedef struct Plan
 {
 	RegexPlan regex;

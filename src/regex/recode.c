@@ -15,26 +15,6 @@
 /* Long rows are recoded in pieces, between which a query can be cancelled. */
 #define PIECE_BYTES 16384
 
-bool
-is_ascii(Span row)
-{
-	uint64_t seen = 0;
-	uint64_t words[4];
-
-	if (row.length < sizeof(words))
-	{
-		for (size_t i = 0; i < row.length; i++)
-			seen |= row.data[i];
-		return seen < FIRST_GROUP;
-	}
-	for (size_t i = 0; i < row.length; i += sizeof(words))
-	{
-		memcpy(words, row.data + smaller(i, row.length - sizeof(words)), sizeof(words));
-		seen |= words[0] | words[1] | words[2] | words[3];
-	}
-	return (seen & UINT64_C(0x8080808080808080)) == 0;
-}
-
 static bool
 is_continuation(uint8_t byte)
 {

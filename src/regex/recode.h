@@ -2,6 +2,7 @@
 #ifndef GPUGREP_RECODE_H
 #define GPUGREP_RECODE_H
 
+#include "common/text.h"
 #include "regex/automaton.h"
 
 #define RECENT_CODES 61
@@ -21,8 +22,6 @@ typedef struct Recoder
 	size_t known_codes; /* those below this have an entry, and one more stands for the rest */
 	uint32_t recent[RECENT_CODES]; /* a code past those, and in the low byte its symbol */
 } Recoder;
-
-extern bool is_ascii(Span row);
 
 /* The symbols of a row: the row itself if it is ASCII, or else a copy made in `scratch`. */
 extern Span recode(Recoder *recoder, Span row, const Host *scratch);

@@ -2,9 +2,8 @@
 #include <ctype.h>
 
 #include "align/scoring.h"
+#include "common/text.h"
 #include "fuzz.h"
-
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 void
 set_up(const Host *host)
