@@ -84,7 +84,7 @@ search_in_lanes(const LinkedDfa *dfa, const Search *search, int width)
 			for (int lane = 0; lane < width; lane++)
 				settled &= states[lane] <= dfa->accept;
 		}
-		for (int lane = 0; lane < lanes.count; lane++)
+		for (int lane = 0; lane < width && lane < lanes.count; lane++)
 			search->matched[lanes.rows[lane]] = states[lane] == dfa->accept;
 	}
 }

@@ -34,9 +34,10 @@ random_below(uint32_t limit)
 {
 	static unsigned short state[3];
 	static bool seeded;
+	const char *seed = seeded ? NULL : getenv("SEED");
 
-	if (!seeded && getenv("SEED") != NULL)
-		state[2] = (unsigned short) strtoul(getenv("SEED"), NULL, 10);
+	if (seed != NULL)
+		state[2] = (unsigned short) strtoul(seed, NULL, 10);
 	seeded = true;
 	return (uint32_t) (erand48(state) * limit);
 }
