@@ -160,7 +160,7 @@ def run(session: Session, devices: Devices) -> None:
         report_resident_rate("Rules")
     load_tables(session)
     limit = EMULATED_ROWS if devices.emulated else ROWS
-    session.run(f"CREATE UNLOGGED TABLE lines AS TABLE logs LIMIT {limit}")
+    session.run(f"CREATE UNLOGGED TABLE lines AS TABLE logs ORDER BY id LIMIT {limit}")
     session.warm("lines")
     load_rules(session)
 
