@@ -16,6 +16,13 @@ BEGIN
     RETURN NEXT is(coalesce(difference(search), devices_used()), 'cpu', setting || ': auto uses the CPU');
 END $$;
 
+-- The library is emptied, since removing it would let a machine's real driver be found.
+\set driver `test/bin/server folder`/driver/libcuda.so.1
+\setenv DRIVER_FILE :driver
+\! mv "$DRIVER_FILE" "$DRIVER_FILE.kept" && touch "$DRIVER_FILE"
+SELECT refuse('fault=none', 'absent', 'no NVIDIA driver');
+\! mv "$DRIVER_FILE.kept" "$DRIVER_FILE"
+
 SELECT refuse('fault=no_device', 'absent', 'CUDA_ERROR_NO_DEVICE');
 SELECT refuse('devices=0', 'absent', '(CUDA_ERROR_NO_DEVICE|no GPU 0)');
 SELECT refuse('compute_capability=7.0', 'absent', 'compute capability 7.0');
