@@ -11,10 +11,11 @@ from devices import LABELS, Devices
 from logs import check_answer, load_tables, log_patterns, measure_stock
 from report import Table, heading, paragraph
 from session import Session, literal
+from settings import generated_rows
 
 LIKES = ["ILIKE '%error%'", "LIKE '%POSSIBLE BREAK-IN%'"]
 PGBENCH_ROUNDS = 15
-PGBENCH_TRANSACTIONS = 4000
+ROWS_PER_TRANSACTION = 500
 
 
 def counting(condition: str, table: str = "logs") -> str:
@@ -47,8 +48,9 @@ def compare(session: Session, devices: Devices, title: str, conditions: dict[str
 
 def pgbench_ms(arguments: list[str], preloaded: str) -> float:
     options = f"-c session_preload_libraries={preloaded}" if preloaded else ""
+    transactions = max(generated_rows() // ROWS_PER_TRANSACTION, 100)
     output = subprocess.check_output(
-        ["pgbench", "--no-vacuum", f"--transactions={PGBENCH_TRANSACTIONS}", *arguments],
+        ["pgbench", "--no-vacuum", f"--transactions={transactions}", *arguments],
         env=os.environ | {"PGOPTIONS": options},
         text=True,
     )
