@@ -1,3 +1,4 @@
+#include "common/text.h"
 #include "regex/lanes.h"
 
 /* Most rows leave an anchored pattern within this many bytes. */
@@ -72,7 +73,7 @@ copy_window(uint8_t *target, const uint8_t *source, size_t length)
 		for (size_t i = 0; i < last; i += sizeof(Piece))
 			seen |= *(Piece *) (target + i) = *(const Piece *) (source + i);
 	}
-	return ((seen[0] | seen[1]) & UINT64_C(0x8080808080808080)) != 0;
+	return ((seen[0] | seen[1]) & TOP_BITS) != 0;
 }
 
 size_t
