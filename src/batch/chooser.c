@@ -15,8 +15,7 @@
 /* After a fault, leave the GPU for this much CPU time. */
 #define FAULT_PENALTY_MS 200.0
 
-/* A smaller batch would spend more time on the round trip than the CPU needs for it. */
-#define LEAST_SENT_MS 0.2
+/* Sent even if the CPU would be done before a round trip. */
 #define ALWAYS_SENT_BYTES ((size_t) 1024 * 1024)
 
 /* The weight that the past keeps at each batch. */
@@ -32,6 +31,7 @@ typedef struct Record
 } Record;
 
 int gpugrep_device = DEVICE_AUTO;
+double gpugrep_round_trip_time = 0.2;
 
 static Record records[FAMILIES];
 
@@ -61,7 +61,7 @@ chooser_is_worth_sending(Family family, double work, size_t bytes)
 	const Record *record = &records[family];
 
 	return bytes >= ALWAYS_SENT_BYTES ||
-	       work * record->ms[DEVICE_CPU] >= LEAST_SENT_MS * record->work[DEVICE_CPU];
+	       work * record->ms[DEVICE_CPU] >= gpugrep_round_trip_time * record->work[DEVICE_CPU];
 }
 
 void

@@ -6,7 +6,8 @@
 
 #define DEVICE_AUTO DEVICES
 
-extern int gpugrep_device; /* a Device, or DEVICE_AUTO */
+extern int gpugrep_device;             /* a Device, or DEVICE_AUTO */
+extern double gpugrep_round_trip_time; /* ms */
 
 /* The device to gather the next batch for. It never waits for the GPU. */
 extern Device chooser_prefer(Family family);

@@ -29,6 +29,11 @@ settings_init(void)
 	                         "auto uses whichever device it measures to be faster.",
 	                         &gpugrep_device, gpugrep_device, devices, PGC_USERSET, 0, NULL, NULL,
 	                         NULL);
+	DefineCustomRealVariable("gpugrep.round_trip_time",
+	                         "Sets the assumed time to reach the GPU and get its reply.",
+	                         "auto keeps a small batch on the CPU if that would be done sooner.",
+	                         &gpugrep_round_trip_time, gpugrep_round_trip_time, 0, 3600 * 1000,
+	                         PGC_USERSET, GUC_UNIT_MS, NULL, NULL, NULL);
 	DefineCustomBoolVariable("gpugrep.enable_batching", "Enables the use of GpuBatch plan nodes.",
 	                         NULL, &gpugrep_enable_batching, gpugrep_enable_batching, PGC_USERSET,
 	                         GUC_EXPLAIN, NULL, NULL, NULL);

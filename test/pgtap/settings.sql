@@ -13,7 +13,7 @@ RESET SESSION AUTHORIZATION;
 \ir helpers.psql
 SELECT set_eq($$SELECT name FROM pg_settings WHERE name LIKE 'gpugrep.%' AND context <> 'sighup'$$,
               ARRAY['gpugrep.device', 'gpugrep.enable_batching', 'gpugrep.enable_operators',
-                    'gpugrep.batch_size', 'gpugrep.max_cells'],
+                    'gpugrep.batch_size', 'gpugrep.max_cells', 'gpugrep.round_trip_time'],
               'all other settings are left to the configuration file');
 
 CREATE TABLE server_wide AS

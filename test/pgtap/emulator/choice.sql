@@ -10,7 +10,7 @@ BEGIN
     FOR i IN 1 .. 5 LOOP
         EXECUTE query;
     END LOOP;
-    RETURN (SELECT sum(rows) FILTER (WHERE device = 'gpu') / sum(rows) FROM gpugrep_stats);
+    RETURN (SELECT coalesce(sum(rows) FILTER (WHERE device = 'gpu'), 0) / sum(rows) FROM gpugrep_stats);
 END $$;
 
 -- On a loaded machine one slow batch may mislead auto for a while, hence the patience.
@@ -22,6 +22,11 @@ SELECT ok(eventually(format('gpu_share(%L) > 0.8', :slow_search)), 'a faster GPU
 SELECT gpugrep_stats_reset() \gset
 SELECT count(gpu_regex_match(line, 'key' || id % 2)) FROM logs \gset
 SELECT is(devices_used(), 'cpu', 'but short single values stay on the CPU');
+
+SET gpugrep.round_trip_time = '1h';
+SELECT is(gpu_share(:slow_search), 0.0, 'and so do batches that take less than a round trip');
+SET gpugrep.round_trip_time = 0;
+SELECT ok(eventually(format('gpu_share(%L) > 0.8', :slow_search)), 'unless that is free');
 
 CALL emulate('speed=0.01');
 SELECT ok(eventually(format('gpu_share(%L) < 0.1', :slow_search)), 'a slower GPU loses it');

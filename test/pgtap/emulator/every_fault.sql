@@ -22,9 +22,9 @@ INSERT INTO faults VALUES
 -- A new connection has no buffers yet, and under auto no memory of earlier faults.
 CREATE PROCEDURE reconnect() LANGUAGE sql AS $$
     SELECT dblink_disconnect(name) FROM unnest(dblink_get_connections()) name;
-    SELECT dblink_connect('client', format('host=%L dbname=%L user=%L',
+    SELECT dblink_connect('client', format('host=%L dbname=%L user=%L options=%L',
                                            current_setting('unix_socket_directories'),
-                                           current_database(), user));
+                                           current_database(), user, '-c gpugrep.round_trip_time=0'));
 $$;
 
 CREATE FUNCTION ask(query text, device text) RETURNS text LANGUAGE sql AS $$
