@@ -5,7 +5,7 @@
 
 SET allow_in_place_tablespaces = on;
 CREATE TABLESPACE elsewhere LOCATION '';
-CREATE TABLE logs WITH (autovacuum_enabled = off) AS
+CREATE TABLE logs AS
 SELECT id, wide_line(id) AS line FROM generate_series(1, 300) id;
 SET enable_seqscan = off;
 

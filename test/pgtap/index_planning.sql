@@ -3,7 +3,7 @@
 \ir index.psql
 SET gpugrep.device = cpu;
 
-CREATE TABLE logs WITH (autovacuum_enabled = off) AS
+CREATE TABLE logs AS
 SELECT id, id % 50 AS host, wide_line(id) AS line FROM generate_series(1, 60000) id;
 CREATE INDEX ON logs USING gpugrep (line);
 CREATE INDEX by_id ON logs (id);

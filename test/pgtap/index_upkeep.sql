@@ -5,7 +5,7 @@
 \setenv PGDATABASE :DBNAME
 \set search '$$SELECT id FROM logs WHERE line ~ ''^[0-3].*[12]$''$$'
 
-CREATE TABLE logs (id integer, line text) WITH (autovacuum_enabled = off, vacuum_index_cleanup = on);
+CREATE TABLE logs (id integer, line text) WITH (vacuum_index_cleanup = on);
 CREATE PROCEDURE add_rows(first integer, last integer) LANGUAGE sql AS $$
     INSERT INTO logs SELECT n, wide_line(n) FROM generate_series(first, last) n
 $$;

@@ -115,7 +115,7 @@ SELECT current_setting('gpugrep.device') AS device \gset
 SET gpugrep.device = auto;
 SELECT is(difference($$SELECT (SELECT count(*) FROM logs WHERE id < 100 AND line LIKE ANY (ARRAY['%key%', '%' || n]))
                        FROM generate_series(1, 5) n$$), NULL, 'an array for each outer row');
-SELECT is(rechecks, rows, 'is not compiled for a few rows') FROM work();
+SELECT ok(sum(rechecks) = sum(rows) AND sum(rows) > 0, 'is not compiled for a few rows') FROM gpugrep_stats;
 SET gpugrep.device = :device;
 SELECT is(difference(format('SELECT id, %s FROM logs', condition)), NULL, condition)
 FROM unnest(ARRAY[$$line ~ ANY ('{}')$$, $$line ~ ALL ('{}')$$, 'line ~ ANY (NULL::text[])',

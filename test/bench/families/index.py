@@ -30,8 +30,8 @@ def compare_copy(session: Session) -> None:
     path = Path(session.run("SHOW data_directory")).parent / "copied_rows"
     session.run(f"""
         COPY (SELECT * FROM logs LIMIT {COPIED_ROWS}) TO {literal(str(path))};
-        CREATE TABLE plain (LIKE logs) WITH (autovacuum_enabled = off);
-        CREATE TABLE indexed (LIKE logs) WITH (autovacuum_enabled = off);
+        CREATE TABLE plain (LIKE logs);
+        CREATE TABLE indexed (LIKE logs);
         CREATE INDEX ON indexed USING gpugrep (line)""")
     times: dict[str, list[float]] = {"plain": [], "indexed": []}
     for table in [*times] * COPY_RUNS:

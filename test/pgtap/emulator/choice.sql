@@ -25,8 +25,10 @@ SELECT is(devices_used(), 'cpu', 'but short single values stay on the CPU');
 
 SET gpugrep.round_trip_time = '1h';
 SELECT is(gpu_share(:slow_search), 0.0, 'and so do batches that take less than a round trip');
+SELECT ok(eventually(format('gpu_share(%L) > 0', $$SELECT gpu_regex_match(repeat('line', 300000), '\d')$$)),
+          'unless they hold a megabyte');
 SET gpugrep.round_trip_time = 0;
-SELECT ok(eventually(format('gpu_share(%L) > 0.8', :slow_search)), 'unless that is free');
+SELECT ok(eventually(format('gpu_share(%L) > 0.8', :slow_search)), 'or the trip is free');
 
 CALL emulate('speed=0.01');
 SELECT ok(eventually(format('gpu_share(%L) < 0.1', :slow_search)), 'a slower GPU loses it');

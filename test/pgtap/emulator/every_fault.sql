@@ -68,10 +68,12 @@ BEGIN
                 THEN 'the GPU did not come back' END;
 END $$;
 
+-- The least of three counts leaves out calls that tidy up after the connection before.
 SELECT ok(gpu_is_ready(), 'the GPU is ready');
 CREATE TABLE cases AS
 SELECT *, row_number() OVER (PARTITION BY family, fault ORDER BY random()) AS round
-FROM (SELECT family, calls_made_by(query) AS calls FROM workload OFFSET 0) counted,
+FROM (SELECT family, min(calls_made_by(query)) AS calls
+      FROM workload, generate_series(1, 3) GROUP BY family ORDER BY family) counted,
      generate_series(0, calls - 1) call, faults, unnest('{auto, gpu}'::text[]) device;
 SELECT ok(count(DISTINCT family) = (SELECT count(*) FROM workload), count(*) || ' cases in all') FROM cases;
 
@@ -81,14 +83,13 @@ SELECT format($$SELECT is(suffer(w, f, %s, %L), NULL, %L) FROM workload w, fault
               family, fault)
 FROM cases WHERE round <= :rounds ORDER BY round, family, fault \gexec
 
--- The process is made to crash, and its successor meets the fault.
+-- A changed setting restarts the process, and its successor meets the fault.
 CREATE FUNCTION suffer_at_start(f faults, function text) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
     work workload := w FROM workload w LIMIT 1;
 BEGIN
-    CALL emulate('fault=crash', 'fault_times=1');
-    PERFORM pg_reload_conf(), attempt(work.query, 'gpu');
     CALL emulate('fault=' || f.fault, 'fault_call=' || function);
+    PERFORM pg_reload_conf();
     IF NOT eventually(format($q$state <> 'ready' AND reason ~ %L FROM gpugrep_devices$q$, f.cause)) THEN
         RETURN 'the reason is ' || coalesce(reason, 'NULL') FROM gpugrep_devices;
     ELSIF attempt(work.query, 'auto') <> work.answer OR attempt(work.query, 'gpu') !~ f.cause THEN
@@ -98,7 +99,8 @@ BEGIN
     RETURN CASE WHEN NOT gpu_is_ready() THEN 'the GPU did not come back' END;
 END $$;
 
-SELECT format('SELECT is(suffer_at_start(f, %L), NULL, %L) FROM faults f WHERE fault = %L',
+SELECT format('ALTER SYSTEM SET gpugrep.pinned_memory = %s', 100000 + row_number() OVER ()),
+       format('SELECT is(suffer_at_start(f, %L), NULL, %L) FROM faults f WHERE fault = %L',
               function, format('starting: %s at %s', fault, function), fault)
 FROM (SELECT *, row_number() OVER (PARTITION BY fault ORDER BY random()) AS round
       FROM faults, unnest('{cuInit, cuDriverGetVersion, cuDeviceGetCount, cuDeviceGet, cuDeviceGetName,
@@ -109,4 +111,5 @@ FROM (SELECT *, row_number() OVER (PARTITION BY fault ORDER BY random()) AS roun
 WHERE round <= :rounds - (fault = 'hang')::integer ORDER BY round, fault \gexec
 
 ALTER SYSTEM RESET gpugrep.hang_timeout;
+ALTER SYSTEM RESET gpugrep.pinned_memory;
 SELECT * FROM finish();

@@ -4,7 +4,7 @@
 SET gpugrep.device = gpu;
 
 -- Three segments.
-CREATE TABLE wide WITH (autovacuum_enabled = off, vacuum_index_cleanup = on) AS
+CREATE TABLE wide WITH (vacuum_index_cleanup = on) AS
 SELECT id, wide_line(id) AS line FROM generate_series(1, 42000) id;
 CREATE INDEX ON wide USING gpugrep (line);
 ANALYZE wide;
