@@ -10,9 +10,8 @@
 #include "pgstat.h"
 #include "storage/bufmgr.h"
 
+#include "common/lookahead.h"
 #include "executor/feeder.h"
-
-#define CACHE_LINE 64
 
 typedef struct HeapFeeder
 {
@@ -48,6 +47,7 @@ advance(Feeder *feeder)
 	int count = (int) scan->rs_ntuples;
 	Row *rows = feeder->rows;
 
+	lookahead_follow(page, BLCKSZ);
 	warm_tuples(page);
 	Assert((scan->rs_base.rs_flags & SO_ALLOW_PAGEMODE) && scan->rs_cindex == 0);
 	for (int i = 0; i < count; i++)

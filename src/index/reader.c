@@ -3,6 +3,7 @@
 #include "miscadmin.h"
 #include "pgstat.h"
 
+#include "common/lookahead.h"
 #include "index/reader.h"
 
 Reader
@@ -42,7 +43,11 @@ void
 reader_copy(Reader *reader, BlockNumber block, PagePart part, DataPage *copy)
 {
 	CHECK_FOR_INTERRUPTS();
-	storage_copy(reader->index, pin(reader, block), part, copy);
+
+	Buffer buffer = pin(reader, block);
+
+	lookahead_follow(BufferGetPage(buffer), BLCKSZ);
+	storage_copy(reader->index, buffer, part, copy);
 	TEST_FOR_OLD_SNAPSHOT(reader->snapshot, reader->index, (Page) copy);
 }
 

@@ -1,3 +1,4 @@
+#include "common/lookahead.h"
 #include "common/text.h"
 #include "regex/lanes.h"
 
@@ -91,6 +92,7 @@ lanes_next_window(Lanes *lanes)
 		Span row = search->rows[lanes->rows[lane]];
 		uint8_t *text = &lanes->text[(size_t) lane * LANE_STRIDE];
 
+		lookahead_fetch(&lookahead, ROW_LOOKAHEAD);
 		if (offset > row.length)
 			continue;
 

@@ -1,7 +1,7 @@
 #include "regex/matcher.h"
 #include "regex/lanes.h"
 
-/* The prefilter is judged after so many rows, and rests if it passed more than this share. */
+/* A filter is judged after so many rows, and rests if it passed more than this share. */
 #define TRIAL_ROWS 1024
 #define USEFUL_PASS_RATE 0.5
 #define RESTING_ROWS (64 * TRIAL_ROWS)
@@ -45,10 +45,13 @@ matcher_compile(const Automaton *automaton, Recoder *recoder, const Host *keep, 
 	if (machine_needs_recoder(matcher->machine, automaton))
 		matcher->recoder = recoder;
 
-	/* An anchored machine reads less of a row than a prefilter would. */
+	/* An anchored machine reads less of a row than a filter would. */
 	matcher->anchored = automaton_is_anchored(automaton);
 	if (!matcher->anchored || matcher->machine == NULL)
+	{
 		matcher->prefilter = prefilter_build(automaton, keep, scratch);
+		matcher->word_filter = word_filter_build(automaton, keep, scratch);
+	}
 	return matcher;
 }
 
@@ -57,37 +60,51 @@ matcher_limit_to_ascii(Matcher *matcher)
 {
 	matcher->ascii_only = true;
 	matcher->recoder = NULL;
+	matcher->word_filter = NULL;
 	if (matcher->prefilter != NULL)
 		matcher->prefilter->passes_non_ascii = true;
 }
 
-static void
-judge_prefilter(Matcher *matcher, size_t tried, size_t passed)
+/* Counts these rows off the filter's rest, if it is having one. */
+static bool
+is_resting(FilterRecord *record, size_t rows)
 {
-	matcher->rows_tried += tried;
-	matcher->rows_passed += passed;
-	if (matcher->rows_tried < TRIAL_ROWS)
-		return;
-	if ((double) matcher->rows_passed > USEFUL_PASS_RATE * (double) matcher->rows_tried)
-		matcher->rows_to_skip = RESTING_ROWS;
-	matcher->rows_tried = matcher->rows_passed = 0;
+	bool resting = record->rows_to_skip > 0;
+
+	record->rows_to_skip -= smaller(rows, record->rows_to_skip);
+	return resting;
+}
+
+/* Without a machine the rows go on to the server, beside which any filter is cheap. */
+static size_t
+judge(const Matcher *matcher, FilterRecord *record, size_t tried, size_t passed)
+{
+	record->rows_tried += tried;
+	record->rows_passed += passed;
+	if (record->rows_tried >= TRIAL_ROWS)
+	{
+		if ((double) record->rows_passed > USEFUL_PASS_RATE * (double) record->rows_tried &&
+		    matcher->machine != NULL)
+			record->rows_to_skip = RESTING_ROWS;
+		record->rows_tried = record->rows_passed = 0;
+	}
+	return passed;
 }
 
 /* Lists the rows that may match, and returns their number. */
 static size_t
 choose_rows(Matcher *matcher, const Span *rows, size_t count, uint32_t *chosen, const Host *host)
 {
-	if (matcher->prefilter != NULL && matcher->rows_to_skip == 0)
-	{
-		size_t passed = prefilter_search(matcher->prefilter, rows, count, chosen, host);
+	if (matcher->prefilter != NULL && !is_resting(&matcher->prefilter_record, count))
+		count = judge(matcher, &matcher->prefilter_record, count,
+		              prefilter_search(matcher->prefilter, rows, count, chosen, host));
+	else
+		for (size_t row = 0; row < count; row++)
+			chosen[row] = (uint32_t) row;
 
-		if (matcher->machine != NULL)
-			judge_prefilter(matcher, count, passed);
-		return passed;
-	}
-	matcher->rows_to_skip -= smaller(count, matcher->rows_to_skip);
-	for (size_t row = 0; row < count; row++)
-		chosen[row] = (uint32_t) row;
+	if (matcher->word_filter != NULL && !is_resting(&matcher->word_record, count))
+		count = judge(matcher, &matcher->word_record, count,
+		              word_filter_search(matcher->word_filter, rows, chosen, count, host));
 	return count;
 }
 

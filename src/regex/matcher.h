@@ -5,6 +5,7 @@
 #include "regex/engines.h"
 #include "regex/prefilter.h"
 #include "regex/recode.h"
+#include "regex/word_filter.h"
 
 /* Past this, the NFA is tried first: a larger DFA misses the cache and is slow to build. */
 #define SMALL_DFA_STATES 1024
@@ -17,6 +18,14 @@ extern const Machine *machine_build(const Automaton *automaton, int small_states
 /* Whether non-ASCII text must be recoded before that machine reads it. */
 extern bool machine_needs_recoder(const Machine *machine, const Automaton *automaton);
 
+/* How a filter has done of late. */
+typedef struct FilterRecord
+{
+	size_t rows_tried;
+	size_t rows_passed;
+	size_t rows_to_skip; /* before it is tried again */
+} FilterRecord;
+
 typedef struct Matcher
 {
 	const Machine *machine; /* NULL if neither kind fits */
@@ -27,9 +36,9 @@ typedef struct Matcher
 	bool ascii_only;
 
 	Prefilter *prefilter; /* or NULL */
-	size_t rows_tried;    /* by the prefilter, of late */
-	size_t rows_passed;
-	size_t rows_to_skip; /* before it is tried again */
+	FilterRecord prefilter_record;
+	WordFilter *word_filter; /* or NULL */
+	FilterRecord word_record;
 } Matcher;
 
 /* The recoder is kept if it is needed, and may be NULL for a single-byte encoding. */

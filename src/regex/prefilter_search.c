@@ -1,3 +1,4 @@
+#include "common/lookahead.h"
 #include "common/simd.h"
 #include "regex/prefilter.h"
 #include "regex/recode.h"
@@ -11,6 +12,9 @@
 
 /* Rows that are searched as one text, without looking for a cancel. */
 #define MOST_STRETCH_BYTES 65536
+
+/* More than a vector, since a page is not all text and a hit skips the rest of its row. */
+#define VECTOR_LOOKAHEAD 40
 
 /* Shift-and: byte i of `partial` has the fingerprints whose first i + 1 bytes were just read. */
 static bool
@@ -32,6 +36,7 @@ typedef bool (*Test)(const Prefilter *prefilter, Span text, int width);
 SPECIALISED bool
 row_passes(const Prefilter *prefilter, Test passes, Span rest, const Host *host, int width)
 {
+	lookahead_fetch(&lookahead, ROW_LOOKAHEAD);
 	while (rest.length > PIECE_BYTES && !passes(prefilter, (Span){rest.data, PIECE_BYTES}, width))
 	{
 		rest.data += PIECE_BYTES - MOST_FINGERPRINT_BYTES;
@@ -133,12 +138,14 @@ search_stretch(const Prefilter *restrict prefilter, const Span *rows, size_t *ne
 	__m256i high_bits = _mm256_set1_epi8(prefilter->passes_non_ascii ? (char) 0x80 : 0);
 	size_t row = *next;
 	const uint8_t *end = rows[row].data + rows[row].length;
+	Lookahead ahead = lookahead; /* a copy stays in registers */
 	size_t found = 0;
 
 	while (end - start >= (ptrdiff_t) sizeof(__m256i) + width)
 	{
 		uint32_t hits = hits_before(prefilter, end, high_bits, width);
 
+		lookahead_fetch(&ahead, VECTOR_LOOKAHEAD);
 		if (__builtin_expect(hits == 0, 1))
 		{
 			end -= sizeof(__m256i);
@@ -151,6 +158,7 @@ search_stretch(const Prefilter *restrict prefilter, const Span *rows, size_t *ne
 	}
 	while (end > start && rows[row].data >= end)
 		row++;
+	lookahead = ahead;
 	*next = row;
 	return found;
 }

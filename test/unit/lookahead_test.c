@@ -1,0 +1,39 @@
+/* Prefetching follows pages that lie in order, and stops for those that do not. */
+#include "common/lookahead.h"
+#include "tap.h"
+
+#define PAGE 8192
+
+static uint8_t pages[64][PAGE];
+
+/* The bytes that are prefetched if the engines never stop asking. */
+static size_t
+fetch_all(void)
+{
+	uintptr_t start = lookahead.next;
+
+	for (size_t i = 0; i < sizeof(pages) / CACHE_LINE; i++)
+		lookahead_fetch(&lookahead, CACHE_LINE);
+	return lookahead.next - start;
+}
+
+int
+main(void)
+{
+	lookahead_follow(pages[10], PAGE);
+	ok(fetch_all() == 0, "one page gives no guess");
+	lookahead_follow(pages[11], PAGE);
+	ok(lookahead.next == (uintptr_t) pages[12], "two in order point to the third");
+
+	size_t reach = fetch_all();
+
+	ok(reach >= PAGE && reach < sizeof(pages), "and to %zu bytes in all", reach);
+	lookahead_follow(pages[12], PAGE);
+	ok(fetch_all() == PAGE, "nothing is fetched twice");
+	lookahead_follow(pages[3], PAGE);
+	ok(fetch_all() == 0, "a page out of order ends the guess");
+	lookahead_follow(pages[4], PAGE);
+	ok(lookahead.next == (uintptr_t) pages[5] && fetch_all() == reach,
+	   "until there is a new order");
+	return done_testing();
+}
