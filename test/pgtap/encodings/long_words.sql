@@ -10,7 +10,8 @@ SELECT noise(below(50)) || ' ' || overlay(word PLACING stray FROM 1 + below(leng
 FROM (SELECT length, left(repeat(letters, length), length) AS word,
              pick(ARRAY['', '', ' ', rare_character()]) AS stray
       FROM generate_series(6, 42) length, generate_series(1, 3 * :rounds),
-           unnest(ARRAY['7', '09af', 'aB', 'ab-', 'k' || (characters('{8490, 233}'))[1]]) letters
+           unnest(ARRAY['7', '09af', 'aB', 'ab-', 'kK',
+                        'k' || (characters('{8490, 233}'))[1]]) letters
       OFFSET 0) parts;
 
 CREATE FUNCTION rows_of(condition text, batching boolean) RETURNS text LANGUAGE plpgsql AS $$
@@ -22,7 +23,7 @@ BEGIN
     RETURN found;
 END $$;
 
--- The Kelvin sign's lower case is k.
+-- A condition that finds no row gives NULL, and fails. The Kelvin sign's lower case is k.
 SELECT gpugrep_stats_reset() \gset
 SELECT ok(rows_of(condition, true) = rows_of(condition, false), condition)
 FROM collations, unnest(ARRAY[
