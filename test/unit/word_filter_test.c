@@ -1,6 +1,6 @@
 /* The word filter keeps every row that matches, and drops those without the word. */
 #include "common/simd.h"
-#include "regex/word_filter.h"
+#include "regex/matcher.h"
 #include "regex_samples.h"
 #include "tap.h"
 
@@ -17,14 +17,20 @@ count_check(void)
 }
 
 /* For so many digits in a row. */
-static WordFilter *
-filter_of_digits(int length, const Host *host)
+static Automaton *
+digits(int length, const Host *host)
 {
 	SymbolSet sequence[LONGEST_SEQUENCE];
 
 	for (int i = 0; i < length; i++)
 		sequence[i] = symbols_between('0', '9');
-	return word_filter_build(automaton_of_sequence(sequence, length, host), host, host);
+	return automaton_of_sequence(sequence, length, host);
+}
+
+static WordFilter *
+filter_of_digits(int length, const Host *host)
+{
+	return word_filter_build(digits(length, host), host, host);
 }
 
 static bool
@@ -83,6 +89,35 @@ check_generated(void)
 	ok(dropped > AUTOMATA / 10 || !use_avx2, "%d rows are dropped", dropped);
 }
 
+/* Searches `text` so many times, or until the filter starts or ends a rest. Returns how many. */
+static int
+rows_until_change(Matcher *matcher, const char *text, int most, const Host *host)
+{
+	bool resting = matcher->word_record.rows_to_skip > 0;
+	int rows = 0;
+
+	for (; rows < most && (matcher->word_record.rows_to_skip > 0) == resting; rows++)
+		matcher_search(matcher, &(Span){(const uint8_t *) text, strlen(text)}, 1, &(uint8_t){0},
+		               host);
+	return rows;
+}
+
+static void
+check_resting(const Host *host)
+{
+	const char *with_word = "a row of some length that ends in 123456789012";
+	const char *without = "a row of some length that ends in 12345678901";
+	Matcher *matcher = matcher_compile(digits(12, host), NULL, host, host);
+
+	matcher->prefilter = NULL;
+	ok(!use_avx2 || rows_until_change(matcher, without, 4096, host) == 4096,
+	   "a matcher keeps using a filter that drops rows");
+	ok(!use_avx2 || rows_until_change(matcher, with_word, 4096, host) == 1024,
+	   "rests one that passes them");
+	ok(!use_avx2 || rows_until_change(matcher, without, 100000, host) == 65536,
+	   "and tries it again");
+}
+
 int
 main(void)
 {
@@ -95,6 +130,7 @@ main(void)
 		right &= is_exact_everywhere(needed, &host);
 	ok(right, "words of every length are found at every place");
 	check_generated();
+	check_resting(&host);
 
 	const WordFilter *filter = filter_of_digits(LEAST_WORD_BYTES, &host);
 	Span blank = {host_zeroed(&host, 1 << 20, 1), 1 << 20};
