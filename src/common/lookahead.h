@@ -3,6 +3,8 @@
  * two, the engines prefetch the next batch's pages, a few cache lines with each step: all at once
  * would only fill the processor's queue of misses. Pages that were loaded in order tend to lie in
  * order, so the next ones are guessed. They are never read here, and a wrong guess harms nothing.
+ *
+ * The order is downward in buffers that a DROP or TRUNCATE freed: the last freed is reused first.
  */
 #ifndef GPUGREP_LOOKAHEAD_H
 #define GPUGREP_LOOKAHEAD_H
@@ -18,6 +20,7 @@ typedef struct Lookahead
 {
 	uintptr_t next;
 	uintptr_t end;
+	uintptr_t mirror; /* all ones if the other two are inverted addresses, and so rise either way */
 } Lookahead;
 
 /* One for the process, as the cache is. */
@@ -32,7 +35,7 @@ lookahead_fetch(Lookahead *ahead, size_t bytes)
 	if (ahead->next >= ahead->end)
 		return;
 	for (size_t offset = 0; offset < bytes; offset += CACHE_LINE)
-		__builtin_prefetch((const void *) (ahead->next + offset), 0, 2);
+		__builtin_prefetch((const void *) ((ahead->next + offset) ^ ahead->mirror), 0, 2);
 	ahead->next += bytes;
 }
 

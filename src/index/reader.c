@@ -18,24 +18,25 @@ reader_open(Relation index, Snapshot snapshot)
 	                segment_count(&meta)};
 }
 
-/* Pages that were loaded in order tend to lie in order, and a guess misses the cache less than a
- * look-up. */
+/* Pages that were loaded in order tend to lie in order, up or down, and a guess misses the cache
+ * less than a look-up. */
 static Buffer
 pin(Reader *reader, BlockNumber block)
 {
-	int64 guess = (int64) block + reader->buffer_offset;
+	int64 guess = reader->last_buffer + reader->direction * ((int64) block - reader->last_block);
+	Buffer buffer = (Buffer) guess;
 
 	if (!RelationUsesLocalBuffers(reader->index) && guess > 0 && guess <= NBuffers &&
-	    ReadRecentBuffer(RELATION_FILE(reader->index), MAIN_FORKNUM, block, (Buffer) guess))
+	    ReadRecentBuffer(RELATION_FILE(reader->index), MAIN_FORKNUM, block, buffer))
 	{
 		pgstat_count_buffer_read(reader->index);
 		pgstat_count_buffer_hit(reader->index);
-		return (Buffer) guess;
 	}
-
-	Buffer buffer = storage_pin(reader->index, block, reader->strategy);
-
-	reader->buffer_offset = (int64) buffer - block;
+	else
+		buffer = storage_pin(reader->index, block, reader->strategy);
+	reader->direction = buffer < reader->last_buffer ? -1 : 1;
+	reader->last_block = block;
+	reader->last_buffer = buffer;
 	return buffer;
 }
 

@@ -10,7 +10,9 @@ typedef struct Reader
 	Snapshot snapshot; /* or NULL, for the cache */
 	BufferAccessStrategy strategy;
 	uint32 segments;
-	int64 buffer_offset; /* the last page's buffer, less its block */
+	BlockNumber last_block;
+	Buffer last_buffer;
+	int direction; /* in which the buffers' numbers went as the blocks' rose: 1 or -1 */
 } Reader;
 
 /* Checks the metapage. Rows that are added to later segments are too young for the snapshot. */

@@ -1,4 +1,4 @@
-/* Prefetching follows pages that lie in order, and stops for those that do not. */
+/* Prefetching follows pages that lie in order, up or down, and stops for those that do not. */
 #include "common/lookahead.h"
 #include "tap.h"
 
@@ -17,13 +17,19 @@ fetch_all(void)
 	return lookahead.next - start;
 }
 
+static bool
+points_to(const uint8_t *byte)
+{
+	return (lookahead.next ^ lookahead.mirror) == (uintptr_t) byte;
+}
+
 int
 main(void)
 {
 	lookahead_follow(pages[10], PAGE);
 	ok(fetch_all() == 0, "one page gives no guess");
 	lookahead_follow(pages[11], PAGE);
-	ok(lookahead.next == (uintptr_t) pages[12], "two in order point to the third");
+	ok(points_to(pages[12]), "two in order point to the third");
 
 	size_t reach = fetch_all();
 
@@ -33,7 +39,12 @@ main(void)
 	lookahead_follow(pages[3], PAGE);
 	ok(fetch_all() == 0, "a page out of order ends the guess");
 	lookahead_follow(pages[4], PAGE);
-	ok(lookahead.next == (uintptr_t) pages[5] && fetch_all() == reach,
-	   "until there is a new order");
+	ok(points_to(pages[5]) && fetch_all() == reach, "until there is a new order");
+	lookahead_follow(pages[3], PAGE);
+	ok(points_to(&pages[2][PAGE - 1]) && fetch_all() == reach, "which may be downward");
+	lookahead_follow(pages[2], PAGE);
+	ok(fetch_all() == PAGE, "where nothing is fetched twice either");
+	lookahead_follow(pages[3], PAGE);
+	ok(points_to(pages[4]) && fetch_all() == reach, "and may turn upward again");
 	return done_testing();
 }
