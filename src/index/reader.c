@@ -34,7 +34,8 @@ pin(Reader *reader, BlockNumber block)
 	}
 	else
 		buffer = storage_pin(reader->index, block, reader->strategy);
-	reader->direction = buffer < reader->last_buffer ? -1 : 1;
+	if (block != reader->last_block)
+		reader->direction = (buffer < reader->last_buffer) == (block < reader->last_block) ? 1 : -1;
 	reader->last_block = block;
 	reader->last_buffer = buffer;
 	return buffer;
