@@ -8,22 +8,22 @@ export PATTERN LOGS
 .PHONY: demo psql test fuzz bench gpu-check
 
 demo:
-	@test/bin/demo
+	@tools/demo
 
 psql:
-	@test/bin/demo --psql
+	@tools/demo --psql
 
 test:
-	@test/bin/install-packages test
+	@tools/install-packages test
 	@test/bin/run-tests $(TESTS)
 
 fuzz:
-	@test/bin/install-packages fuzz
+	@tools/install-packages fuzz
 	@$(MAKE) -s -C test/fuzz fuzz
 
 bench:
-	@test/bin/install-packages bench
-	@test/bin/bench
+	@tools/install-packages bench
+	@bench/run
 
 gpu-check:
 	@test/bin/gpu-check $(STEPS)

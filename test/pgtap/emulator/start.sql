@@ -17,7 +17,7 @@ BEGIN
 END $$;
 
 -- The library is emptied, since removing it would let a machine's real driver be found.
-\set driver `test/bin/server folder`/driver/libcuda.so.1
+\set driver `tools/server folder`/driver/libcuda.so.1
 \setenv DRIVER_FILE :driver
 \! mv "$DRIVER_FILE" "$DRIVER_FILE.kept" && touch "$DRIVER_FILE"
 SELECT refuse('fault=none', 'absent', 'no NVIDIA driver');

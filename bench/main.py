@@ -1,4 +1,4 @@
-"""Runs each family's benchmark against the server that test/bin/bench has started."""
+"""Runs each family's benchmark against the server that bench/run has started."""
 
 import importlib
 import os
@@ -25,7 +25,7 @@ def enlarge_shared_buffers() -> None:
         size = generated_rows() * BUFFER_BYTES_PER_GENERATED_ROW
     with Session() as session:
         session.run(f"ALTER SYSTEM SET shared_buffers = '{(size + SPARE_BUFFER_BYTES) >> 20}MB'")
-    subprocess.run(["test/bin/server", "restart"], check=True)
+    subprocess.run(["tools/server", "restart"], check=True)
 
 
 def prepare(session: Session) -> None:
@@ -38,7 +38,7 @@ def prepare(session: Session) -> None:
         SET synchronize_seqscans = off;
         SET maintenance_work_mem = '1GB';
         SET gpugrep.enable_operators = off""")
-    session.run(Path("test/bench/samples.sql").read_text())
+    session.run(Path("tools/samples/logs.sql").read_text())
 
 
 def processor() -> str:
@@ -61,7 +61,7 @@ def draw_chart(version: str, devices: Devices) -> None:
 
 
 def main() -> None:
-    known = sorted(path.stem for path in Path("test/bench/families").glob("*.py"))
+    known = sorted(path.stem for path in Path("bench/families").glob("*.py"))
     families = choose("FAMILIES", known)
     enlarge_shared_buffers()
     with Session() as session:

@@ -4,7 +4,7 @@
 set -euo pipefail
 shopt -s nullglob inherit_errexit
 running_script=$(realpath "$0")
-cd "$(dirname "${BASH_SOURCE[0]}")/../.."
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
 export PG_CONFIG=${PG_CONFIG:-pg_config}
 
 # make hands its command line down to every make below it, where these names mean other things.

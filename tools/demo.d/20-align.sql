@@ -1,4 +1,4 @@
-\i test/bench/sequences.sql
+\i tools/samples/sequences.sql
 
 -- Made-up proteins, three of which hide a damaged piece of the query.
 SELECT pg_temp.protein(0, 120) AS query \gset

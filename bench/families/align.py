@@ -41,7 +41,7 @@ class Parasail:
         if not self.present:
             paragraph("parasail is skipped: it is not installed (Debian's libparasail-dev).")
             return
-        source = "test/bench/parasail_pairs.c"
+        source = "bench/peers/parasail_pairs.c"
         subprocess.run(["cc", "-O2", "-Isrc", "-o", self.program, source, "-lparasail"], check=True)
 
     def write_blosum62(self) -> Path:
@@ -165,7 +165,7 @@ def run(session: Session, devices: Devices) -> None:
         int(size * share) + 1
         for share in [PROTEINS_PER_ROW, READS_PER_ROW, NAMES_PER_ROW, LONG_PAIR_PER_ROW]
     )
-    session.run(Path("test/bench/sequences.sql").read_text())
+    session.run(Path("tools/samples/sequences.sql").read_text())
     if "gpu" in devices.names and not devices.emulated:
         report_kernels()
 

@@ -90,7 +90,7 @@ def build_hyperscan(folder: Path) -> Path | None:
     probe = ["cc", "-fsyntax-only", "-include", "hs/hs.h", "-xc", "/dev/null"]
     if subprocess.run(probe, capture_output=True).returncode != 0:
         return None
-    subprocess.run(["cc", "-O2", "-o", program, "test/bench/hyperscan_rows.c", "-lhs"], check=True)
+    subprocess.run(["cc", "-O2", "-o", program, "bench/peers/hyperscan_rows.c", "-lhs"], check=True)
     return program
 
 

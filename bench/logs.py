@@ -26,7 +26,7 @@ def read_patterns(path: str) -> Patterns:
 
 
 def log_patterns() -> Patterns:
-    return read_patterns(os.environ.get("PATTERNS") or "test/bench/log-patterns.tsv")
+    return read_patterns(os.environ.get("PATTERNS") or "bench/log-patterns.tsv")
 
 
 def generate(session: Session, table: str, function: str, rows: int) -> None:

@@ -128,7 +128,7 @@ def run(session: Session, devices: Devices) -> None:
 
     heading("Regex: mostly non-ASCII text")
     describe(session, "non_ascii")
-    non_ascii_patterns = read_patterns("test/bench/non-ascii-patterns.tsv")
+    non_ascii_patterns = read_patterns("bench/non-ascii-patterns.tsv")
     compare_counts(session, devices, "non_ascii", non_ascii_patterns, {})
 
     commonest = max(matches, key=matches.__getitem__)

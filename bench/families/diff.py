@@ -112,7 +112,7 @@ class Bench:
         if subprocess.run(probe, capture_output=True).returncode != 0:
             paragraph(f"{name} is skipped: it is not installed (Debian's lib{library}-dev).")
             return None
-        sources = ["test/bench/pairs_peer.c", f"test/bench/pairs_{name}.c"]
+        sources = ["bench/peers/pairs_peer.c", f"bench/peers/pairs_{name}.c"]
         program = self.folder / name
         subprocess.run(["cc", "-O2", "-Isrc", "-o", program, *sources, f"-l{library}"], check=True)
         paragraph(f"{name} is timed on pairs that are already in memory.")
