@@ -5,6 +5,7 @@
 #include <deque>
 #include <functional>
 #include <list>
+#include <memory>
 #include <mutex>
 
 #pragma GCC visibility push(default)
@@ -63,6 +64,19 @@ enum class Needs
 	Initialization,
 	Context
 };
+
+struct PinnedRange
+{
+	uintptr_t begin;
+	uintptr_t end;
+	int device;
+	bool mapped; /* for kernels, at the same address */
+};
+
+/* Queued work shares ownership of its range, which shows that the range is still in use. */
+using Pin = std::shared_ptr<PinnedRange>;
+
+Pin overlapping_pin(const void *host, size_t bytes);
 
 extern Hardware hardware;
 extern std::recursive_mutex driver_lock;

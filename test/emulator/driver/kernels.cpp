@@ -1,6 +1,8 @@
 /* Modules, functions and launches, held to the limits of real cards. */
 #include <algorithm>
 #include <climits>
+#include <cstring>
+#include <utility>
 
 #include "driver/driver.h"
 #include "machine/grid.h"
@@ -125,33 +127,67 @@ require_within_limits(const Launch &launch, const CUfunc_st &function)
 		     kernel.name, launch.dynamic_shared_bytes, function.dynamic_shared_limit);
 }
 
+/* The pointers to mapped host memory among a launch's parameters. */
+static std::map<uint8_t *, Pin>
+mapped_targets(const Launch &launch)
+{
+	std::map<uint8_t *, Pin> targets;
+	uint8_t *pointer;
+
+	for (size_t at = 0; at + sizeof(pointer) <= launch.parameters.size(); at += sizeof(pointer))
+	{
+		memcpy(&pointer, &launch.parameters[at], sizeof(pointer));
+		if (Pin pin = overlapping_pin(pointer, 1); pin && pin->mapped)
+			targets[pointer] = pin;
+	}
+	return targets;
+}
+
+/* A kernel that writes to the host stands in for a download. */
+static bool
+spoils_its_output()
+{
+	return std::exchange(spoil_next_download, false) ||
+	       (settings.fault == Fault::WrongAnswer &&
+	        fault_for_call("cuMemcpyDtoHAsync") == Fault::WrongAnswer);
+}
+
 CUresult
 cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                CUstream handle, void **parameters, void **extra)
 {
-	return stream_call(
-		__func__, handle,
-		[&](CUstream_st &stream)
-		{
-			if (!holds(current_context().functions, function))
-				return CUDA_ERROR_INVALID_HANDLE;
+	return stream_call(__func__, handle,
+	                   [&](CUstream_st &stream)
+	                   {
+						   if (!holds(current_context().functions, function))
+							   return CUDA_ERROR_INVALID_HANDLE;
 
-			Launch launch = {function->kernel,
-		                     {grid_x, grid_y, grid_z},
-		                     {block_x, block_y, block_z},
-		                     shared_bytes,
-		                     {}};
+						   Launch launch = {function->kernel,
+		                                    {grid_x, grid_y, grid_z},
+		                                    {block_x, block_y, block_z},
+		                                    shared_bytes,
+		                                    {}};
 
-			require_within_limits(launch, *function);
-			if (volume(launch.grid) == 0 || volume(launch.block) == 0 || !parameters || extra)
-				return CUDA_ERROR_INVALID_VALUE;
+						   require_within_limits(launch, *function);
+						   if (volume(launch.grid) == 0 || volume(launch.block) == 0 ||
+		                       !parameters || extra)
+							   return CUDA_ERROR_INVALID_VALUE;
 
-			const char *first = static_cast<const char *>(parameters[0]);
+						   const char *first = static_cast<const char *>(parameters[0]);
 
-			launch.parameters.assign(first, first + launch.kernel->parameter_bytes);
-			stream.work.push_back([launch = std::move(launch)]
-		                          { count_launches(launch.kernel->name, 1, run_grid(launch)); });
-			return CUDA_SUCCESS;
-		});
+						   launch.parameters.assign(first, first + launch.kernel->parameter_bytes);
+
+						   auto targets = mapped_targets(launch);
+						   bool spoil = !targets.empty() && spoils_its_output();
+
+						   stream.work.push_back(
+							   [=, launch = std::move(launch)]
+							   {
+								   count_launches(launch.kernel->name, 1, run_grid(launch));
+								   for (auto &[target, pin] : targets)
+									   *target ^= spoil;
+							   });
+						   return CUDA_SUCCESS;
+					   });
 }

@@ -8,20 +8,10 @@
 
 using namespace emulator;
 
-struct PinnedRange
-{
-	uintptr_t begin;
-	uintptr_t end;
-	int device;
-};
-
-/* A queued copy shares ownership of its range, which shows that the range is still in use. */
-using Pin = std::shared_ptr<PinnedRange>;
-
 static std::list<Pin> pins;
 
-static Pin
-overlapping_pin(const void *host, size_t bytes)
+Pin
+emulator::overlapping_pin(const void *host, size_t bytes)
 {
 	auto begin = reinterpret_cast<uintptr_t>(host);
 
@@ -107,7 +97,7 @@ cuMemFreeAsync(CUdeviceptr address, CUstream handle)
 }
 
 CUresult
-cuMemHostRegister(void *host, size_t bytes, unsigned)
+cuMemHostRegister(void *host, size_t bytes, unsigned flags)
 {
 	return call(__func__, Needs::Context,
 	            [&]
@@ -119,8 +109,24 @@ cuMemHostRegister(void *host, size_t bytes, unsigned)
 					if (overlapping_pin(host, bytes))
 						return CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED;
 					pins.push_back(std::make_shared<PinnedRange>(
-						PinnedRange{begin, begin + bytes, current_context().device}));
+						PinnedRange{begin, begin + bytes, current_context().device,
+		                            (flags & CU_MEMHOSTREGISTER_DEVICEMAP) != 0}));
 					publish_counters();
+					return CUDA_SUCCESS;
+				});
+}
+
+CUresult
+cuMemHostGetDevicePointer(CUdeviceptr *address, void *host, unsigned flags)
+{
+	return call(__func__, Needs::Context,
+	            [&]
+	            {
+					Pin pin = overlapping_pin(host, 1);
+
+					if (!pin || !pin->mapped || flags != 0)
+						return CUDA_ERROR_INVALID_VALUE;
+					*address = reinterpret_cast<uintptr_t>(host);
 					return CUDA_SUCCESS;
 				});
 }

@@ -91,6 +91,25 @@ check_wrong_answer()
 }
 
 static void
+check_wrong_answer_in_mapped_memory()
+{
+	write_settings("fault=wrong_answer\nfault_times=1");
+
+	Gpu gpu;
+	Words host(8);
+	CUdeviceptr output;
+
+	succeeds(cuMemHostRegister(host.data(), 32, CU_MEMHOSTREGISTER_DEVICEMAP));
+	succeeds(cuMemHostGetDevicePointer(&output, host.data(), 0));
+	for (bool right : {false, true})
+	{
+		gpu.copy(output, gpu.upload(counting(8)), 8);
+		gpu.wait();
+		expect((host == counting(8)) == right);
+	}
+}
+
+static void
 check_pinning()
 {
 	write_settings("fault=pinning");
@@ -184,6 +203,8 @@ test_control()
 	passes("crash is counted across restarts", check_crash_count_outlives_process);
 	passes("hang never returns", check_hang);
 	passes("wrong_answer spoils a download", check_wrong_answer);
+	passes("wrong_answer spoils what a kernel writes to the host",
+	       check_wrong_answer_in_mapped_memory);
 	passes("pinning fails", check_pinning);
 	passes("no_device fails cuInit", check_no_device);
 	passes("the settings choose the hardware", check_hardware);

@@ -93,6 +93,13 @@ struct Gpu
 		                      shape.shared_bytes, stream, parameters, nullptr);
 	}
 
+	void copy(CUdeviceptr target, CUdeviceptr source, unsigned count)
+	{
+		succeeds(launch("copy", {},
+		                {reinterpret_cast<unsigned *>(source), reinterpret_cast<unsigned *>(target),
+		                 count, false}));
+	}
+
 	/* Runs a kernel on the input 0, 1, ... count - 1, and returns its output, which starts zeroed.
 	 */
 	Words run(const char *name, Shape shape, unsigned count, size_t output_words,
