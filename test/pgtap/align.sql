@@ -1,6 +1,7 @@
 -- Alignment against the textbook's recurrence, in each shape and each kind of plan.
 \ir helpers.psql
 \ir align.psql
+SELECT plan(35);
 
 SELECT aligns_rightly('ACGT', plain(1, 1, 2, -1), 'default scoring');
 SELECT aligns_rightly('ab', plain(4, 0, 3, 0), 'free mismatches and extensions');

@@ -1,5 +1,6 @@
 -- Large alignments are refused at once, or take little memory and can be cancelled.
 \ir helpers.psql
+SELECT plan(18);
 
 -- This comes first, so that the backend's peak is its own. The emulated GPU would take minutes.
 SELECT current_setting('gpugrep.device') AS device \gset

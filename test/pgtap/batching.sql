@@ -1,5 +1,6 @@
 -- Which calls in a table scan are batched, and which are left alone.
 \ir helpers.psql
+SELECT plan(25);
 CALL create_logs('logs', 3000);
 CALL create_logs('few', 40);
 

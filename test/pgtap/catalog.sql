@@ -1,5 +1,6 @@
 -- What must hold for every object of the extension, present or future.
 \ir helpers.psql
+SELECT plan(3);
 
 -- Array types, and the row types of views, are PostgreSQL's by-products.
 CREATE VIEW members AS

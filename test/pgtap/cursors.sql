@@ -1,5 +1,6 @@
 -- Cursors, which leave the node suspended in the middle of a batch.
 \ir helpers.psql
+SELECT plan(32);
 CALL create_logs('logs', 3000);
 
 CREATE FUNCTION fetch_ids(command text) RETURNS integer[] LANGUAGE plpgsql AS $$

@@ -1,5 +1,6 @@
 -- The diff functions and gpu_edit_distance: formats, shapes, batching, errors and limits.
 \ir helpers.psql
+SELECT plan(56);
 
 SELECT is(gpu_diff_stats(E'a\nb\n', E'b\na\n')::text, '(1,1)', 'the order of lines counts');
 SELECT is(gpu_diff_stats(E'a\r\n', E'a\n')::text, '(1,1)', 'so do their endings');

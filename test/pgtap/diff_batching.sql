@@ -1,6 +1,7 @@
 -- Diffs are batched across the outer rows of a lateral call, and above window functions.
 \ir helpers.psql
 \ir diff_pairs.psql
+SELECT plan(22);
 CALL add_pairs(200, 6);
 INSERT INTO pairs (old, new) VALUES (NULL, 'a'), ('a', NULL), ('same', 'again'), ('same', 'again');
 INSERT INTO pairs (old, new) SELECT string_agg(md5(n::text), E'\n'), repeat(E'packed\n', 1000)

@@ -1,6 +1,7 @@
 -- Which of the equally short scripts is given. The functions are immutable, so indexes and stored
 -- columns rely on this never changing.
 \ir helpers.psql
+SELECT plan(17);
 
 -- Each token behind its sign.
 CREATE FUNCTION script(old text, new text, unit text, flags text DEFAULT '') RETURNS text

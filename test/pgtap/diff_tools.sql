@@ -1,6 +1,7 @@
 -- Generated unified diffs, judged by GNU diff, patch and git apply.
 \ir helpers.psql
 \ir diff_pairs.psql
+SELECT plan(6);
 CALL add_pairs(120, 25);
 CALL add_pairs(4, 1500);
 

@@ -1,6 +1,7 @@
 -- Generated queries must give the same rows in the same order as with batching off, or fail too.
 \ir helpers.psql
 \ir chance.psql
+SELECT plan(3);
 LOAD 'gpugrep';
 SET gpugrep.enable_operators = on;
 CALL create_logs('logs', 250);

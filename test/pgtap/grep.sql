@@ -1,5 +1,6 @@
 -- gpu_grep against GNU grep, and on text as people save it.
 \ir helpers.psql
+SELECT plan(25);
 CALL create_logs('logs', 1200);
 
 CREATE FUNCTION grep(document text, pattern text, invert boolean = false, context integer = 0)

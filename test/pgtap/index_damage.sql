@@ -2,6 +2,7 @@
 -- is in no buffer, so what is written to that file is what the server reads.
 \ir helpers.psql
 \ir index.psql
+SELECT plan(14);
 
 SET allow_in_place_tablespaces = on;
 CREATE TABLESPACE elsewhere LOCATION '';

@@ -1,6 +1,7 @@
 -- When the planner takes the index. These are the CPU's costs; emulator/index_cache.sql has a GPU's.
 \ir helpers.psql
 \ir index.psql
+SELECT plan(15);
 SET gpugrep.device = cpu;
 
 CREATE TABLE logs AS

@@ -1,6 +1,7 @@
 -- What the index answers, against the server's matcher.
 \ir helpers.psql
 \ir index.psql
+SELECT plan(62);
 
 CALL create_logs('logs', 3000);
 INSERT INTO logs VALUES (-1, 'x', E'first\nFailed twice\r\n'), (-2, 'x', U&'\FEFFFA\0130L 100%_\\');

@@ -2,6 +2,7 @@
 -- cache for the next.
 \ir helpers.psql
 \ir index.psql
+SELECT plan(22);
 \setenv PGDATABASE :DBNAME
 \set search '$$SELECT id FROM logs WHERE line ~ ''^[0-3].*[12]$''$$'
 

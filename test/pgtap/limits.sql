@@ -1,5 +1,6 @@
 -- Memory stays bounded, and slow work can be cancelled.
 \ir helpers.psql
+SELECT plan(19);
 
 CREATE FUNCTION megabytes_held() RETURNS numeric LANGUAGE sql AS $$
     SELECT sum(total_bytes) / 2 ^ 20 FROM pg_get_backend_memory_contexts()

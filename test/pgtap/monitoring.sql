@@ -1,5 +1,6 @@
 -- gpugrep_stats and EXPLAIN ANALYZE.
 \ir helpers.psql
+SELECT plan(17);
 CALL create_logs('logs', 3000);
 SELECT count(line) AS lines, sum(octet_length(line)) AS bytes,
        count(*) FILTER (WHERE line ~ 'key') AS keys, current_setting('gpugrep.device') AS device

@@ -1,6 +1,7 @@
 -- Nondeterministic collations, which a server has only if it was built with ICU.
 \ir helpers.psql
 SELECT to_regcollation('"und-x-icu"') IS NOT NULL AS has_icu \gset
+SELECT plan(CASE WHEN :'has_icu' THEN 5 ELSE 1 END);
 
 \if :has_icu
 CREATE COLLATION loose (provider = icu, locale = 'und', deterministic = false);

@@ -1,5 +1,6 @@
 -- Parallel scans, and the counts that workers report.
 \ir helpers.psql
+SELECT plan(11);
 CALL create_logs('logs', 6000);
 CALL create_logs('few', 40);
 CREATE TABLE parted (LIKE logs) PARTITION BY HASH (id);

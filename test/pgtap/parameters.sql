@@ -1,5 +1,6 @@
 -- Parameters, rescans and subplans.
 \ir helpers.psql
+SELECT plan(20);
 CALL create_logs('logs', 1000);
 CREATE TABLE rules (pattern text, flags text, least_id integer);
 INSERT INTO rules VALUES ('key', '', 0), ('KEY', 'i', 500), ('KEY', '', 0), (NULL, '', 0),

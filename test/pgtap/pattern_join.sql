@@ -1,5 +1,6 @@
 -- The GpuPatternJoin node against the server's nested loop.
 \ir helpers.psql
+SELECT plan(73);
 LOAD 'gpugrep';
 SET gpugrep.enable_operators = on;
 CALL create_logs('logs', 1000);

@@ -1,5 +1,6 @@
 -- The planner treats gpu_regex_match as it does ~.
 \ir helpers.psql
+SELECT plan(8);
 CALL create_logs('logs', 3000);
 CREATE EXTENSION pg_trgm SCHEMA test;
 

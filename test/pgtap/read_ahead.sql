@@ -1,5 +1,6 @@
 -- The node reads ahead of the row that it returns. No error or side effect may reveal that.
 \ir helpers.psql
+SELECT plan(25);
 CALL create_logs('logs', 2000);
 CALL create_logs('few', 40);
 

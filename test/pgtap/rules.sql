@@ -1,5 +1,6 @@
 -- gpu_regex_which, and the server's operators under ANY and ALL.
 \ir helpers.psql
+SELECT plan(63);
 CALL create_logs('logs', 1500);
 CREATE TABLE rules AS
 SELECT n AS id, CASE n WHEN 1 THEN '(?i)FAILED password.*port \d+7$' WHEN 2 THEN '^$' WHEN 3 THEN NULL

@@ -1,5 +1,6 @@
 -- System columns, row locks, sampling, inheritance and partitions.
 \ir helpers.psql
+SELECT plan(20);
 CALL create_logs('logs', 3000);
 CALL create_logs('few', 40);
 

@@ -1,5 +1,6 @@
 -- Every function works from any schema, whatever else is on the search path.
 \ir helpers.psql
+SELECT plan(164);
 BEGIN;
 SET search_path = test, public, pg_catalog, pg_temp;
 CREATE TABLE "my ""notes""" ("old line" text, "new.line" varchar);

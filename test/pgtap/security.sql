@@ -1,5 +1,6 @@
 -- No kernel sees a row that a policy or a security barrier hides: gpugrep_stats would reveal it.
 \ir helpers.psql
+SELECT plan(55);
 SET gpugrep.enable_operators = on;
 CALL create_logs('logs', 300);
 SELECT count(line) AS visible, sum(octet_length(line)) AS visible_bytes FROM logs WHERE source = 'sshd' \gset

@@ -11,6 +11,7 @@ SELECT gpu_regex_match('a', 'a') \gset
 RESET SESSION AUTHORIZATION;
 
 \ir helpers.psql
+SELECT plan(23);
 SELECT set_eq($$SELECT name FROM pg_settings WHERE name LIKE 'gpugrep.%' AND context <> 'sighup'$$,
               ARRAY['gpugrep.device', 'gpugrep.enable_batching', 'gpugrep.enable_operators',
                     'gpugrep.batch_size', 'gpugrep.max_cells', 'gpugrep.round_trip_time'],

@@ -1,5 +1,6 @@
 -- Calls are batched wherever rows flow, as functions and as the server's own operator.
 \ir helpers.psql
+SELECT plan(65);
 LOAD 'gpugrep';
 SET gpugrep.enable_operators = on;
 CALL create_logs('logs', 2000);

@@ -1,5 +1,6 @@
 -- The node finds its column in the stored tuple by itself, whatever the layout.
 \ir helpers.psql
+SELECT plan(16);
 CALL create_logs('logs', 600);
 
 CREATE DOMAIN message AS varchar(500);

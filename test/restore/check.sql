@@ -1,6 +1,7 @@
 -- Runs in a restored copy of objects.psql's database.
 SET check_function_bodies = off; -- the helpers do not have the extension on their path
 \ir ../pgtap/helpers.psql
+SELECT plan(19);
 SET search_path = test, public, "Text Search";
 
 SELECT set_eq('TABLE ' || name, ARRAY[10, 12, 14, 16, 18], 'the view ' || name)

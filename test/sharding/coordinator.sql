@@ -1,5 +1,6 @@
 -- Runs on the coordinator of docs/sharding.md, with the shards on :device.
 \ir ../pgtap/helpers.psql
+SELECT plan(25);
 SELECT format('ALTER SERVER %I OPTIONS (SET options %L)', srvname, '-c gpugrep.device=' || :'device')
 FROM pg_foreign_server \gexec
 

@@ -1,6 +1,7 @@
 -- Each generation of card gets its own alignment kernels, and one long pair gets many threads.
 \ir helpers.psql
 \ir ../align.psql
+SELECT plan(28);
 SET gpugrep.device = gpu;
 
 CREATE FUNCTION launches(format text) RETURNS bigint[] LANGUAGE sql AS $$

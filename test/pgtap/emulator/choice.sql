@@ -1,5 +1,6 @@
 -- auto settles on the faster device. The emulated driver divides the times it reports by `speed`.
 \ir helpers.psql
+SELECT plan(7);
 SET gpugrep.device = auto;
 SET gpugrep.batch_size = '256kB';
 

@@ -1,5 +1,6 @@
 -- Which kernels a diff reaches, on how many threads, and that its script is the CPU's.
 \ir helpers.psql
+SELECT plan(10);
 SET gpugrep.device = gpu;
 SELECT ok(gpu_is_ready(), 'the GPU is ready');
 

@@ -69,12 +69,24 @@ BEGIN
 END $$;
 
 -- The least of three counts leaves out calls that tidy up after the connection before.
-SELECT ok(gpu_is_ready(), 'the GPU is ready');
+SELECT gpu_is_ready() AS is_ready \gset
 CREATE TABLE cases AS
 SELECT *, row_number() OVER (PARTITION BY family, fault ORDER BY random()) AS round
 FROM (SELECT family, min(calls_made_by(query)) AS calls
       FROM workload, generate_series(1, 3) GROUP BY family ORDER BY family) counted,
      generate_series(0, calls - 1) call, faults, unnest('{auto, gpu}'::text[]) device;
+
+CREATE TABLE starts AS
+SELECT *, row_number() OVER (PARTITION BY fault ORDER BY random()) + (fault = 'hang')::integer AS round
+FROM faults, unnest('{cuInit, cuDriverGetVersion, cuDeviceGetCount, cuDeviceGet, cuDeviceGetName,
+                      cuDeviceTotalMem, cuDeviceGetAttribute, cuDevicePrimaryCtxRetain,
+                      cuCtxSetCurrent, cuStreamCreate, cuDeviceGetDefaultMemPool,
+                      cuMemPoolSetAttribute, cuModuleLoadData, cuModuleGetFunction,
+                      cuEventCreate, cuLaunchKernel}'::text[]) function;
+
+SELECT plan(2 + count(*)::integer)
+FROM (SELECT round FROM cases UNION ALL SELECT round FROM starts) chosen WHERE round <= :rounds;
+SELECT ok(:'is_ready', 'the GPU is ready');
 SELECT ok(count(DISTINCT family) = (SELECT count(*) FROM workload), count(*) || ' cases in all') FROM cases;
 
 SELECT format($$SELECT is(suffer(w, f, %s, %L), NULL, %L) FROM workload w, faults f
@@ -102,13 +114,7 @@ END $$;
 SELECT format('ALTER SYSTEM SET gpugrep.pinned_memory = %s', 100000 + row_number() OVER ()),
        format('SELECT is(suffer_at_start(f, %L), NULL, %L) FROM faults f WHERE fault = %L',
               function, format('starting: %s at %s', fault, function), fault)
-FROM (SELECT *, row_number() OVER (PARTITION BY fault ORDER BY random()) AS round
-      FROM faults, unnest('{cuInit, cuDriverGetVersion, cuDeviceGetCount, cuDeviceGet, cuDeviceGetName,
-                            cuDeviceTotalMem, cuDeviceGetAttribute, cuDevicePrimaryCtxRetain,
-                            cuCtxSetCurrent, cuStreamCreate, cuDeviceGetDefaultMemPool,
-                            cuMemPoolSetAttribute, cuModuleLoadData, cuModuleGetFunction,
-                            cuEventCreate, cuLaunchKernel}'::text[]) function) starts
-WHERE round <= :rounds - (fault = 'hang')::integer ORDER BY round, fault \gexec
+FROM starts WHERE round <= :rounds ORDER BY round, fault \gexec
 
 ALTER SYSTEM RESET gpugrep.hang_timeout;
 ALTER SYSTEM RESET gpugrep.pinned_memory;

@@ -1,5 +1,6 @@
 -- Faults in the middle of a query. Under auto the CPU takes over, and under gpu the query fails.
 \ir helpers.psql
+SELECT plan(23);
 LOAD 'gpugrep';
 SET gpugrep.batch_size = '128kB'; -- so that a query has many batches
 

@@ -1,6 +1,7 @@
 -- What the GPU keeps of an index, and what a query still copies to it.
 \ir helpers.psql
 \ir ../index.psql
+SELECT plan(36);
 SET gpugrep.device = gpu;
 
 -- Three segments.

@@ -1,5 +1,6 @@
 -- One large value is shared among threads, and cancelling its search leaves nothing behind.
 \ir helpers.psql
+SELECT plan(7);
 SET gpugrep.device = gpu;
 CREATE TABLE documents AS SELECT id, repeat('needl', 2000000) || ending AS line
 FROM (VALUES (1, 'e'), (2, '')) v(id, ending);

@@ -1,5 +1,6 @@
 -- What only the emulated driver can show of rule sets and gpu_grep.
 \ir helpers.psql
+SELECT plan(7);
 SET gpugrep.device = gpu;
 SELECT ARRAY(SELECT format('user%s from.*port \d*%s$', n, n % 10) FROM generate_series(1, 90) n) AS patterns \gset
 CREATE TABLE expected AS SELECT l.id, n::integer

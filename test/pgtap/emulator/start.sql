@@ -1,5 +1,6 @@
 -- GPUs that cannot be used, and settings that restart the device process.
 \ir helpers.psql
+SELECT plan(30);
 SET gpugrep.device = cpu;
 SELECT batched(:search, 'the CPU works alone');
 SELECT is((pg_stat_file('pg_stat_tmp/gpugrep.sock', true)).size, NULL, 'and starts no device process');

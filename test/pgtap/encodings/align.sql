@@ -1,6 +1,7 @@
 -- Alignment counts and compares characters, whatever their bytes.
 \ir ../helpers.psql
 \ir ../align.psql
+SELECT plan(5);
 
 -- More characters than one byte can number beside ASCII, of each length that the encoding has.
 SELECT string_agg(CASE getdatabaseencoding()

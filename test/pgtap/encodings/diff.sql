@@ -1,6 +1,7 @@
 -- Generated diffs and edit distances, in every unit and with every flag, against plain tables.
 \ir ../helpers.psql
 \ir ../diff_pairs.psql
+SELECT plan(10);
 CALL add_pairs(60, 8);
 
 CREATE FUNCTION tokens(value text, unit text) RETURNS text[] LANGUAGE sql AS $$

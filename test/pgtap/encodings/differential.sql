@@ -1,6 +1,7 @@
 -- Generated patterns and texts, in every shape of call, against regexp_like.
 \ir ../helpers.psql
 \ir generator.psql
+SELECT plan(25);
 
 CREATE TABLE cases (id serial, pattern text, flags text, collation_name text, plan gpu_regex_plan,
                     error text, matches integer, misses integer);

@@ -1,6 +1,7 @@
 -- Patterns that need a long word, for which the CPU drops rows early, against the server's own.
 \ir ../helpers.psql
 \ir generator.psql
+SELECT plan(1 + 17 * count(*)::integer) FROM collations;
 LOAD 'gpugrep';
 
 -- Words of every length near those that the patterns need, whole or with one stray character.

@@ -1,6 +1,7 @@
 -- The server's own operators give the same answers and errors when they are batched.
 \ir ../helpers.psql
 \ir generator.psql
+SELECT plan(11 + count(*)::integer) FROM collations;
 LOAD 'gpugrep';
 
 CREATE TABLE subjects (n serial, value text);

@@ -1,6 +1,7 @@
 -- Generated rule sets, in every shape, against one call of the server's matcher for each rule.
 \ir ../helpers.psql
 \ir generator.psql
+SELECT plan(10);
 LOAD 'gpugrep';
 
 CREATE TABLE rules (id integer, pattern text, wildcards text, flags text);
