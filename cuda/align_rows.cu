@@ -11,7 +11,7 @@
  * Padding leaves zeros as they are, so the loop has no special first or last steps. A query that
  * is wider than the group takes a launch for each strip, with the edge between them in memory.
  */
-#include "align/launch.h"
+#include "align/gpu/launch.h"
 #include "align_halves.cuh"
 
 constexpr uint32_t ALL_LANES = ~0u;

@@ -12,7 +12,7 @@
  * run a row apart as in align_rows.cu. They keep that slant from one wave to the next, by saving
  * their registers, so a tile wastes no steps on starting and finishing.
  */
-#include "align/launch.h"
+#include "align/gpu/launch.h"
 
 constexpr uint32_t ALL_LANES = ~0u;
 constexpr int COLUMNS = TILE_LANE_COLUMNS;

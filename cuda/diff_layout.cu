@@ -3,7 +3,7 @@
  * Each piece is counted; a scan whose segments are the texts finds where in its text's list each
  * piece starts; and each piece is listed there. No block ever waits for another.
  */
-#include "diff/launch.h"
+#include "diff/gpu/launch.h"
 #include "scan.cuh"
 
 __device__ __forceinline__ uint32_t

@@ -1,9 +1,9 @@
 /*
- * Myers' search, as diff/box.h describes it. The diagonals of one turn are independent, so each
+ * Myers' search, as diff/engine/box.h describes it. The diagonals of one turn are independent, so each
  * has a thread. Most stop within a few tokens; a long run of matches is handed to the whole warp,
  * which follows it 128 tokens at a time.
  */
-#include "diff/launch.h"
+#include "diff/gpu/launch.h"
 #include "scan.cuh"
 
 static_assert(DIFF_WARP == WARP);

@@ -1,5 +1,5 @@
 /*
- * Sweeps, as diff/sweep.h describes them. A group of lanes takes a tile, each lane a word of its
+ * Sweeps, as diff/engine/sweep.h describes them. A group of lanes takes a tile, each lane a word of its
  * columns. A step takes four rows, whose loads are in flight together. Each lane works a step
  * behind the last, so that its carries are one shuffle away.
  *
@@ -7,7 +7,7 @@
  * each value of each hexadecimal digit, and a token's mask is the AND of those of its digits. A
  * lane reads only its own masks, which lie in its own banks.
  */
-#include "diff/launch.h"
+#include "diff/gpu/launch.h"
 #include "scan.cuh"
 #include "shared_memory.cuh"
 

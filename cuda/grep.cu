@@ -1,6 +1,6 @@
 /* Line search inside one text: a scan over its bytes finds the lines, and each gets a thread. */
 #include "device/compact.h"
-#include "grep/launch.h"
+#include "grep/gpu/launch.h"
 #include "regex_machines.cuh"
 #include "scan.cuh"
 

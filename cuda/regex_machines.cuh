@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "regex/launch.h"
+#include "regex/gpu/launch.h"
 #include "shared_memory.cuh"
 
 /* Every thread of the block must call this. */

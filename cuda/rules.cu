@@ -5,7 +5,7 @@
  */
 #include "packed.cuh"
 #include "regex_machines.cuh"
-#include "rules/launch.h"
+#include "rules/gpu/launch.h"
 #include "scan.cuh"
 
 #define KERNEL extern "C" __global__ void __launch_bounds__(RULES_THREADS)

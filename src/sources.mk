@@ -1,11 +1,12 @@
 # Which program each source file goes into. Paths are relative to the top of the tree.
 sources = $(patsubst $(TOP)%,%,$(wildcard $(addprefix $(TOP)src/,$(1))))
 
+# Plain C, for both the server and the device process. A request.c is the sender's half of a job.
+ENGINE_SOURCES := $(call sources,common/*.c */engine/*.c */gpu/request.c index/page*.c \
+	device/protocol.c)
+
 # The device process: its own files, and each family's launch plan and self-check.
-DEVICE_SOURCES := $(call sources,device/process/*.c */gpu_*.c)
+DEVICE_SOURCES := $(filter-out $(ENGINE_SOURCES),$(call sources,device/process/*.c */gpu/*.c \
+	index/gpu_*.c))
 
-# Plain C, for both the server and the device process.
-ENGINE_SOURCES := $(filter-out $(DEVICE_SOURCES),$(call sources,common/*.c regex/*.c \
-	align/*.c diff/*.c rules/*.c grep/*.c index/page*.c device/protocol.c))
-
-SERVER_SOURCES := $(filter-out $(DEVICE_SOURCES) $(ENGINE_SOURCES),$(call sources,*/*.c))
+SERVER_SOURCES := $(filter-out $(DEVICE_SOURCES) $(ENGINE_SOURCES),$(call sources,*/*.c */sql/*.c))

@@ -1,5 +1,5 @@
-#ifndef GPUGREP_CLOCK_H
-#define GPUGREP_CLOCK_H
+#ifndef GPUGREP_COMMON_CLOCK_H
+#define GPUGREP_COMMON_CLOCK_H
 
 #include <time.h>
 

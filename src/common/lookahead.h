@@ -6,8 +6,8 @@
  *
  * The order is downward in buffers that a DROP or TRUNCATE freed: the last freed is reused first.
  */
-#ifndef GPUGREP_LOOKAHEAD_H
-#define GPUGREP_LOOKAHEAD_H
+#ifndef GPUGREP_COMMON_LOOKAHEAD_H
+#define GPUGREP_COMMON_LOOKAHEAD_H
 
 #include "common/span.h"
 

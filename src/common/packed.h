@@ -8,8 +8,8 @@
  * Text has no NUL of its own, so a kernel that walks the units knows that a row has ended when a
  * unit's last byte is NUL.
  */
-#ifndef GPUGREP_PACKED_H
-#define GPUGREP_PACKED_H
+#ifndef GPUGREP_COMMON_PACKED_H
+#define GPUGREP_COMMON_PACKED_H
 
 #include "common/span.h"
 

@@ -1,6 +1,6 @@
 /* Vector code is compiled for AVX2 function by function, and chosen at run time. */
-#ifndef GPUGREP_SIMD_H
-#define GPUGREP_SIMD_H
+#ifndef GPUGREP_COMMON_SIMD_H
+#define GPUGREP_COMMON_SIMD_H
 
 #include <stdbool.h>
 

@@ -1,5 +1,5 @@
-#ifndef GPUGREP_SPAN_H
-#define GPUGREP_SPAN_H
+#ifndef GPUGREP_COMMON_SPAN_H
+#define GPUGREP_COMMON_SPAN_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,6 +1,6 @@
 /* Facts about text that hold in every server encoding. */
-#ifndef GPUGREP_TEXT_H
-#define GPUGREP_TEXT_H
+#ifndef GPUGREP_COMMON_TEXT_H
+#define GPUGREP_COMMON_TEXT_H
 
 #include <stdbool.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Columns that stay in GPU memory between jobs, for all backends. process/cache.c has the policy.
  */
-#ifndef GPUGREP_CACHE_H
-#define GPUGREP_CACHE_H
+#ifndef GPUGREP_DEVICE_CACHE_H
+#define GPUGREP_DEVICE_CACHE_H
 
 #include "device/gpu.h"
 

@@ -1,6 +1,6 @@
 /* A backend's side of the device process. */
-#ifndef GPUGREP_CLIENT_H
-#define GPUGREP_CLIENT_H
+#ifndef GPUGREP_DEVICE_CLIENT_H
+#define GPUGREP_DEVICE_CLIENT_H
 
 #include "device/protocol.h"
 

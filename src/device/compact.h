@@ -1,6 +1,6 @@
 /* Turns a flag for each row into the numbers of the flagged rows, on the GPU. */
-#ifndef GPUGREP_COMPACT_H
-#define GPUGREP_COMPACT_H
+#ifndef GPUGREP_DEVICE_COMPACT_H
+#define GPUGREP_DEVICE_COMPACT_H
 
 #include <stdint.h>
 

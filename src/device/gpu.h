@@ -8,12 +8,12 @@
  * The first call that fails is noted in the job and turns the later ones into no-ops, so a plan
  * does not check each of them.
  */
-#ifndef GPUGREP_GPU_H
-#define GPUGREP_GPU_H
+#ifndef GPUGREP_DEVICE_GPU_H
+#define GPUGREP_DEVICE_GPU_H
 
-#include "common/host.h"
+#include "common/arena.h"
 #include "common/packed.h"
-#include "device/cargo.h"
+#include "device/input.h"
 
 #define GPU_NAME_SIZE 96
 #define GPU_ERROR_SIZE 256

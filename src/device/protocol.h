@@ -1,6 +1,6 @@
 /* What backends, the supervisor and the device process say to each other. */
-#ifndef GPUGREP_PROTOCOL_H
-#define GPUGREP_PROTOCOL_H
+#ifndef GPUGREP_DEVICE_PROTOCOL_H
+#define GPUGREP_DEVICE_PROTOCOL_H
 
 #include "device/gpu.h"
 

@@ -1,6 +1,6 @@
 /* What the whole server knows about the device process. */
-#ifndef GPUGREP_STATUS_H
-#define GPUGREP_STATUS_H
+#ifndef GPUGREP_DEVICE_STATUS_H
+#define GPUGREP_DEVICE_STATUS_H
 
 #include "device/protocol.h"
 

@@ -4,7 +4,7 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
-#include "batch/run.h"
+#include "pipeline/run.h"
 #include "device/client.h"
 #include "index/cache_client.h"
 

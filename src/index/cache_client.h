@@ -4,7 +4,7 @@
 
 #include "index/job.h"
 #include "index/rows.h"
-#include "regex/machine.h"
+#include "regex/engine/machine.h"
 
 typedef struct CacheClient
 {

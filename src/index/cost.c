@@ -19,7 +19,7 @@
 #include "utils/selfuncs.h"
 #include "utils/spccache.h"
 
-#include "batch/chooser.h"
+#include "pipeline/chooser.h"
 #include "device/status.h"
 #include "index/method.h"
 #include "index/query.h"

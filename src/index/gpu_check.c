@@ -1,7 +1,7 @@
 /* Caches two segments, and searches them together with one between them that is not cached. */
 #include "index/gpu_families.h"
-#include "regex/engines.h"
-#include "regex/launch.h"
+#include "regex/engine/engines.h"
+#include "regex/gpu/launch.h"
 
 #define SEGMENTS 3
 #define ABSENT 1

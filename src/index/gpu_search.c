@@ -1,7 +1,7 @@
 /* Searches many cached segments with one launch of the regex kernels. */
 #include "device/compact.h"
 #include "index/gpu_families.h"
-#include "regex/gpu_plan.h"
+#include "regex/gpu/plan.h"
 
 /* Keeps row numbers within 32 bits. */
 #define MOST_ROWS (UINT32_C(1) << 30)

@@ -1,7 +1,7 @@
 /* Puts a segment's rows into the cache. */
 #include "index/gpu_families.h"
-#include "regex/launch.h"
-#include "regex/recode.h"
+#include "regex/gpu/launch.h"
+#include "regex/engine/recode.h"
 
 /* The kernels take any unit that ends in NUL for the end of a row. */
 static bool

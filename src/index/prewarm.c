@@ -13,8 +13,8 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
-#include "batch/chooser.h"
-#include "batch/run.h"
+#include "pipeline/chooser.h"
+#include "pipeline/run.h"
 #include "device/client.h"
 #include "index/cache_client.h"
 #include "index/method.h"

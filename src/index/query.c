@@ -6,8 +6,8 @@
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
-#include "batch/run.h"
-#include "patterns/pattern.h"
+#include "pipeline/run.h"
+#include "regex/sql/pattern.h"
 #include "index/query.h"
 
 PG_FUNCTION_INFO_V1(gpugrep_match_flagged);

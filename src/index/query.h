@@ -5,7 +5,7 @@
 #include "access/skey.h"
 
 #include "index/rows.h"
-#include "patterns/regex_cache.h"
+#include "regex/sql/cache.h"
 
 /* The operators, as the operator class numbers them. */
 typedef enum Strategy

@@ -8,10 +8,10 @@
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
-#include "batch/chooser.h"
-#include "batch/run.h"
+#include "pipeline/chooser.h"
+#include "pipeline/run.h"
 #include "index/resident.h"
-#include "regex/launch.h"
+#include "regex/gpu/launch.h"
 
 /* Rounds start small for the sake of LIMIT. The longest is a gigabyte, with the fastest machine. */
 #define FIRST_ROUND 16

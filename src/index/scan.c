@@ -9,8 +9,8 @@
 #include "pgstat.h"
 #include "utils/memutils.h"
 
-#include "batch/chooser.h"
-#include "batch/run.h"
+#include "pipeline/chooser.h"
+#include "pipeline/run.h"
 #include "index/method.h"
 #include "index/prefetch.h"
 #include "index/resident.h"

@@ -11,7 +11,7 @@
 #include "storage/bufmgr.h"
 #include "utils/rel.h"
 
-#include "batch/kernel.h"
+#include "pipeline/function.h"
 #include "index/page.h"
 
 /* A sealed page takes inserts again if it has this much room. */

@@ -3,12 +3,12 @@
 
 #include "fmgr.h"
 
-#include "batch/stats.h"
-#include "batch/steady.h"
-#include "executor/node.h"
-#include "functions/functions.h"
-#include "functions/rules_kernel.h"
-#include "join/join.h"
+#include "pipeline/stats.h"
+#include "pipeline/invariant.h"
+#include "planner/batch_plan.h"
+#include "pipeline/functions.h"
+#include "rules/sql/which.h"
+#include "planner/join_plan.h"
 #include "module/settings.h"
 
 PG_MODULE_MAGIC;

@@ -4,10 +4,10 @@
 
 #include "utils/guc.h"
 
-#include "batch/chooser.h"
+#include "pipeline/chooser.h"
 #include "device/settings.h"
-#include "executor/node.h"
-#include "functions/functions.h"
+#include "planner/batch_plan.h"
+#include "pipeline/functions.h"
 #include "module/settings.h"
 
 #define MEGABYTE 1024 /* in kB */

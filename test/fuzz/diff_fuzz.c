@@ -5,8 +5,8 @@
 #include <ctype.h>
 
 #include "common/simd.h"
-#include "diff/pairs.h"
-#include "diff/script.h"
+#include "diff/engine/pairs.h"
+#include "diff/engine/script.h"
 #include "fuzz.h"
 
 typedef union Options

@@ -4,7 +4,7 @@
 
 #include <assert.h>
 
-#include "common/host.h"
+#include "common/arena.h"
 
 /* Runs once, and calls add_seed(). */
 extern void set_up(const Host *host);

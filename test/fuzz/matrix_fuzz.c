@@ -1,7 +1,7 @@
 /* Scoring matrices. An input is a matrix's text. */
 #include <ctype.h>
 
-#include "align/scoring.h"
+#include "align/engine/scoring.h"
 #include "common/text.h"
 #include "fuzz.h"
 

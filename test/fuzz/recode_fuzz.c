@@ -4,7 +4,7 @@
  */
 #include "common/simd.h"
 #include "fuzz.h"
-#include "regex/recode.h"
+#include "regex/engine/recode.h"
 
 void
 set_up(const Host *host)

@@ -11,7 +11,7 @@
 #include "device/process/job.h"
 #include "fuzz.h"
 #include "request_input.h"
-#include "rules/gpu_store.h"
+#include "rules/gpu/store.h"
 
 /* A short request can fairly ask for hours of emulation, so launches fail after so many threads. */
 #define MOST_THREADS 20000

@@ -4,9 +4,9 @@
  */
 #include "common/simd.h"
 #include "fuzz.h"
-#include "grep/lines.h"
-#include "grep/search.h"
-#include "rules/rule_set.h"
+#include "grep/engine/lines.h"
+#include "grep/engine/search.h"
+#include "rules/engine/rule_set.h"
 
 #define MOST_PATTERNS 4
 #define LONGEST_PATTERN 12

@@ -2,8 +2,8 @@
  */
 #include <ctype.h>
 
-#include "align/search.h"
-#include "align/traceback.h"
+#include "align/engine/search.h"
+#include "align/engine/traceback.h"
 #include "common/simd.h"
 #include "fuzz.h"
 

@@ -1,7 +1,7 @@
 /* How fast the alignment kernels fill cells, on sequences that are already on the GPU. */
 #include <stdio.h>
 
-#include "align/gpu_plan.h"
+#include "align/gpu/plan.h"
 #include "align_samples.h"
 #include "tap.h"
 

@@ -1,7 +1,7 @@
 /* The alignment kernels and their launch plans against the textbook algorithm. */
 #include <stdio.h>
 
-#include "align/gpu_plan.h"
+#include "align/gpu/plan.h"
 #include "align_samples.h"
 #include "tap.h"
 

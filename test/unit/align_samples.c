@@ -1,7 +1,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "align/windows.h"
+#include "align/engine/windows.h"
 #include "align_samples.h"
 #include "tap.h"
 

@@ -2,8 +2,8 @@
 #ifndef GPUGREP_ALIGN_SAMPLES_H
 #define GPUGREP_ALIGN_SAMPLES_H
 
-#include "align/search.h"
-#include "align/traceback.h"
+#include "align/engine/search.h"
+#include "align/engine/traceback.h"
 
 /* Scores and penalties of up to about `scale`. A matrix has 20 letters and is not symmetric. */
 extern Scoring random_scoring(bool has_matrix, int32_t scale);

@@ -2,9 +2,9 @@
 #include <parasail.h>
 #include <stdio.h>
 
-#include "align/lanes.h"
-#include "align/sweep.h"
-#include "align/windows.h"
+#include "align/engine/lanes.h"
+#include "align/engine/sweep.h"
+#include "align/engine/windows.h"
 #include "align_samples.h"
 #include "common/simd.h"
 #include "tap.h"

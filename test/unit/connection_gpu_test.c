@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "device/process/connection.h"
-#include "regex/engines.h"
-#include "regex/gpu_plan.h"
+#include "regex/engine/engines.h"
+#include "regex/gpu/plan.h"
 #include "tap.h"
 
 #define NO_BUFFER (-1)

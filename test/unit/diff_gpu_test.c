@@ -1,6 +1,6 @@
 /* The GPU's scripts and distances must be the CPU's, which diff_test.c judges. */
-#include "diff/gpu_plan.h"
-#include "diff/request.h"
+#include "diff/gpu/plan.h"
+#include "diff/gpu/request.h"
 #include "diff_samples.h"
 #include "tap.h"
 

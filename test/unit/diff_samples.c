@@ -1,6 +1,6 @@
 #include "diff_samples.h"
-#include "diff/pile.h"
-#include "diff/script.h"
+#include "common/dynarray.h"
+#include "diff/engine/script.h"
 #include "tap.h"
 
 #define ASCII_LETTERS 90

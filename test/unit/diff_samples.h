@@ -2,7 +2,7 @@
 #ifndef GPUGREP_DIFF_SAMPLES_H
 #define GPUGREP_DIFF_SAMPLES_H
 
-#include "diff/pairs.h"
+#include "diff/engine/pairs.h"
 
 typedef struct Shape
 {

@@ -1,8 +1,8 @@
 /* Line search on both devices, against a plain split and the plain matcher. */
 #include "common/simd.h"
-#include "grep/gpu_plan.h"
-#include "grep/launch.h"
-#include "grep/search.h"
+#include "grep/gpu/plan.h"
+#include "grep/gpu/launch.h"
+#include "grep/engine/search.h"
 #include "regex_samples.h"
 #include "tap.h"
 

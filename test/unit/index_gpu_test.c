@@ -1,8 +1,8 @@
 /* The GPU's cache: searching many segments at once, and what it keeps when they do not all fit. */
 #include "index/gpu_families.h"
-#include "regex/engines.h"
-#include "regex/launch.h"
-#include "regex/recode.h"
+#include "regex/engine/engines.h"
+#include "regex/gpu/launch.h"
+#include "regex/engine/recode.h"
 #include "regex_samples.h"
 #include "tap.h"
 

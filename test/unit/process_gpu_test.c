@@ -1,8 +1,8 @@
 /* What the device process does around any family's job. */
 #include "device/process/driver.h"
 #include "device/process/job.h"
-#include "regex/engines.h"
-#include "regex/gpu_plan.h"
+#include "regex/engine/engines.h"
+#include "regex/gpu/plan.h"
 #include "tap.h"
 
 /* The emulated driver's new memory is not zero, so a flag that nothing wrote would be a match. */

@@ -1,7 +1,7 @@
 /* Recoding UTF-8, on both paths, against the symbols of the characters that the text was made of.
  */
 #include "common/simd.h"
-#include "regex/recode.h"
+#include "regex/engine/recode.h"
 #include "tap.h"
 
 #define TEXTS 3000

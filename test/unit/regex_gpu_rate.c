@@ -1,8 +1,8 @@
 /* How fast the regex kernels scan rows that are already on the GPU, compaction included. */
 #include <stdio.h>
 
-#include "regex/engines.h"
-#include "regex/gpu_plan.h"
+#include "regex/engine/engines.h"
+#include "regex/gpu/plan.h"
 #include "tap.h"
 
 #define POOL_BYTES (1 << 22)

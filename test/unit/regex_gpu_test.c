@@ -1,8 +1,8 @@
 /* The regex kernels against the plain matcher, and against rows made to match. */
 #include "device/compact.h"
-#include "regex/engines.h"
-#include "regex/gpu_plan.h"
-#include "regex/launch.h"
+#include "regex/engine/engines.h"
+#include "regex/gpu/plan.h"
+#include "regex/gpu/launch.h"
 #include "regex_samples.h"
 #include "tap.h"
 

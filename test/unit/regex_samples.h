@@ -2,7 +2,7 @@
 #ifndef GPUGREP_REGEX_SAMPLES_H
 #define GPUGREP_REGEX_SAMPLES_H
 
-#include "regex/automaton.h"
+#include "regex/engine/automaton.h"
 
 /* A chain of about this many states, with loops, skips, branches and anchors. */
 extern Automaton *random_automaton(int length, const Host *host);

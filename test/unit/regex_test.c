@@ -1,6 +1,6 @@
 /* Every CPU engine against the plain matcher, on generated automata. */
 #include "common/simd.h"
-#include "regex/matcher.h"
+#include "regex/engine/matcher.h"
 #include "regex_samples.h"
 #include "tap.h"
 

@@ -1,8 +1,8 @@
 /* How fast the rule set kernels classify rows that are already on the GPU. */
 #include <stdio.h>
 
-#include "rules/cargo.h"
-#include "rules/gpu_plan.h"
+#include "rules/gpu/request.h"
+#include "rules/gpu/plan.h"
 #include "rules_samples.h"
 #include "tap.h"
 

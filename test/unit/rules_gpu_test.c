@@ -1,9 +1,9 @@
 /* The rule set kernels against the plain matcher, and against rows made to match. */
 #include <stdio.h>
 
-#include "rules/cargo.h"
-#include "rules/gpu_plan.h"
-#include "rules/launch.h"
+#include "rules/gpu/request.h"
+#include "rules/gpu/plan.h"
+#include "rules/gpu/launch.h"
 #include "rules_samples.h"
 #include "tap.h"
 

@@ -2,7 +2,7 @@
 #ifndef GPUGREP_RULES_SAMPLES_H
 #define GPUGREP_RULES_SAMPLES_H
 
-#include "rules/rule_set.h"
+#include "rules/engine/rule_set.h"
 
 typedef struct RulesSample
 {

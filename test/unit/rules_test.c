@@ -1,6 +1,6 @@
 /* Rule sets on the CPU, against the plain matcher. */
 #include "common/simd.h"
-#include "regex/engines.h"
+#include "regex/engine/engines.h"
 #include "rules_samples.h"
 #include "tap.h"
 

@@ -2,7 +2,7 @@
 #ifndef GPUGREP_TAP_H
 #define GPUGREP_TAP_H
 
-#include "common/host.h"
+#include "common/arena.h"
 
 extern bool ok(bool passed, const char *format, ...) __attribute__((format(printf, 2, 3)));
 

@@ -1,6 +1,6 @@
 /* The word filter keeps every row that matches, and drops those without the word. */
 #include "common/simd.h"
-#include "regex/matcher.h"
+#include "regex/engine/matcher.h"
 #include "regex_samples.h"
 #include "tap.h"
 

@@ -1,6 +1,6 @@
 /* A backend's batch buffer, as the device process maps and pins it. */
-#ifndef GPUGREP_BUFFER_H
-#define GPUGREP_BUFFER_H
+#ifndef GPUGREP_DEVICE_PROCESS_BUFFER_H
+#define GPUGREP_DEVICE_PROCESS_BUFFER_H
 
 #include "common/span.h"
 

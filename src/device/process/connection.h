@@ -1,6 +1,6 @@
 /* One backend's connection to the device process, and its jobs. */
-#ifndef GPUGREP_CONNECTION_H
-#define GPUGREP_CONNECTION_H
+#ifndef GPUGREP_DEVICE_PROCESS_CONNECTION_H
+#define GPUGREP_DEVICE_PROCESS_CONNECTION_H
 
 #include "device/protocol.h"
 

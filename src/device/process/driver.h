@@ -1,6 +1,6 @@
 /* The CUDA driver, loaded at run time so that nothing links against it. */
-#ifndef GPUGREP_DRIVER_H
-#define GPUGREP_DRIVER_H
+#ifndef GPUGREP_DEVICE_PROCESS_DRIVER_H
+#define GPUGREP_DEVICE_PROCESS_DRIVER_H
 
 #include <cuda.h>
 

@@ -1,6 +1,6 @@
 /* Running a job, for the device process itself. Families use device/gpu.h. */
-#ifndef GPUGREP_JOB_H
-#define GPUGREP_JOB_H
+#ifndef GPUGREP_DEVICE_PROCESS_JOB_H
+#define GPUGREP_DEVICE_PROCESS_JOB_H
 
 #include "device/protocol.h"
 

@@ -1,0 +1,74 @@
+/* Two sequences as the engines read them, and what the engines find. */
+#ifndef GPUGREP_ALIGN_PAIR_H
+#define GPUGREP_ALIGN_PAIR_H
+
+#include "align/engine/scoring.h"
+#include "common/arena.h"
+
+typedef struct Sequence
+{
+	const uint8_t *symbols;
+	uint32_t length; /* in symbols */
+	uint32_t width;  /* of each, in bytes: 1, or 4 when a byte cannot tell the characters apart */
+} Sequence;
+
+/* In the table of scores, seq runs down the rows and the query along the columns. */
+typedef struct Pair
+{
+	Sequence seq;
+	Sequence query; /* of the same width */
+} Pair;
+
+/* The best cell. Its place is 1-based, and is only right if it was asked for. */
+typedef struct Hit
+{
+	int32_t score;
+	uint32_t seq_end;
+	uint32_t query_end;
+} Hit;
+
+/*
+ * What a cell hands to the next one, below it or to its right: its own score, and the best score
+ * of a gap that goes on into that next cell.
+ */
+typedef struct Edge
+{
+	int32_t score;
+	int32_t gap;
+} Edge;
+
+ANY_DEVICE uint32_t
+symbol_at(Sequence sequence, size_t position)
+{
+	return sequence.width == 1 ? sequence.symbols[position]
+	                           : ((const uint32_t *) sequence.symbols)[position];
+}
+
+static inline Sequence
+subsequence(Sequence sequence, size_t start, size_t length)
+{
+	return (Sequence){sequence.symbols + start * sequence.width, (uint32_t) length, sequence.width};
+}
+
+static inline uint64_t
+cells_of(const Pair *pair)
+{
+	return (uint64_t) pair->seq.length * pair->query.length;
+}
+
+/* Of equal scores, the first in reading order wins. */
+ANY_DEVICE bool
+hit_beats(Hit a, Hit b)
+{
+	if (a.score != b.score)
+		return a.score > b.score;
+	return a.seq_end != b.seq_end ? a.seq_end < b.seq_end : a.query_end < b.query_end;
+}
+
+/* Whether the pairs all point at one query. */
+extern bool pairs_share_query(const Pair *pairs, size_t count);
+
+/* Sorts pair numbers so that neighbours are of like shape: longest query, then longest seq. */
+extern void pairs_sort(const Pair *pairs, uint32_t *numbers, size_t count, const Host *host);
+
+#endif

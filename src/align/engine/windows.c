@@ -1,0 +1,104 @@
+/*
+ * A read against a genome makes a table that is too thin for a wavefront, and fills only one lane.
+ * But the read can pay for only so many gaps, which limits the span of its alignment. So windows
+ * that overlap by that span hold every alignment:
+ *
+ *     genome    ==================================
+ *     windows   ==========      ==========
+ *                       ==========      ==========
+ */
+#include "align/engine/windows.h"
+
+#define LEAST_WINDOWS 8
+#define SPANS_IN_STRIDE 4 /* so the overlaps add a quarter to the work, at most */
+
+typedef struct Cut
+{
+	size_t count;
+	size_t stride;
+	size_t span;
+} Cut;
+
+static inline Cut
+cut_of(const Scoring *scoring, const Pair *pair)
+{
+	size_t longer = larger(pair->seq.length, pair->query.length);
+	size_t shorter = smaller(pair->seq.length, pair->query.length);
+
+	if (longer < LONG_TEXT || shorter == 0 || scoring->gap_extend == 0)
+		return (Cut){1};
+
+	size_t span = shorter + shorter * scoring->highest / scoring->gap_extend;
+	size_t stride = larger(SPANS_IN_STRIDE * span, LONG_TEXT / LEAST_WINDOWS);
+
+	return (Cut){longer < LEAST_WINDOWS * stride ? 1 : divide_up(longer, stride), stride, span};
+}
+
+static Pair
+window_of(Pair pair, Cut cut, size_t number)
+{
+	Sequence *longer = pair.seq.length > pair.query.length ? &pair.seq : &pair.query;
+	size_t start = number * cut.stride;
+
+	if (cut.count > 1)
+		*longer =
+			subsequence(*longer, start, smaller(cut.stride + cut.span, longer->length - start));
+	return pair;
+}
+
+Windows
+windows_cut(const Search *search, const Host *host)
+{
+	Windows windows = {*search, *search};
+	size_t count = 0;
+
+	for (size_t i = 0; i < search->count; i++)
+		count += cut_of(search->scoring, &search->pairs[i]).count;
+	if (count == search->count)
+		return windows;
+
+	Pair *pairs = host_allocate(host, count, sizeof(Pair));
+
+	windows.owners = host_allocate(host, count, sizeof(uint32_t));
+	windows.search.pairs = pairs;
+	windows.search.count = count;
+	for (size_t i = 0, next = 0; i < search->count; i++)
+	{
+		Cut cut = cut_of(search->scoring, &search->pairs[i]);
+
+		for (size_t number = 0; number < cut.count; number++, next++)
+		{
+			pairs[next] = window_of(search->pairs[i], cut, number);
+			windows.owners[next] = i;
+		}
+	}
+	return windows;
+}
+
+static uint32_t
+offset_in(Sequence whole, Sequence part)
+{
+	return (uint32_t) ((part.symbols - whole.symbols) / whole.width);
+}
+
+void
+windows_join(const Windows *windows, const Hit *window_hits, Hit *hits)
+{
+	if (windows->owners == NULL)
+	{
+		memcpy(hits, window_hits, windows->whole.count * sizeof(Hit));
+		return;
+	}
+	memset(hits, 0, windows->whole.count * sizeof(Hit));
+	for (size_t i = 0; i < windows->search.count; i++)
+	{
+		uint32_t owner = windows->owners[i];
+		const Pair *whole = &windows->whole.pairs[owner];
+		Hit hit = window_hits[i];
+
+		hit.seq_end += offset_in(whole->seq, windows->search.pairs[i].seq);
+		hit.query_end += offset_in(whole->query, windows->search.pairs[i].query);
+		if (hit_beats(hit, hits[owner]))
+			hits[owner] = hit;
+	}
+}

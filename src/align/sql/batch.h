@@ -1,0 +1,46 @@
+/* The steps that the kernels of gpu_sw_score and gpu_sw_align have in common. */
+#ifndef GPUGREP_ALIGN_SQL_BATCH_H
+#define GPUGREP_ALIGN_SQL_BATCH_H
+
+#include "align/engine/search.h"
+#include "align/engine/symbols.h"
+#include "pipeline/function.h"
+#include "align/sql/options.h"
+
+/* Some 50 ms of one CPU. */
+#define LARGE_PAIR_CELLS 5e8
+
+/* Their program. */
+typedef struct Aligner
+{
+	const Kernel *kernel;
+	Scoring scoring;
+	Scoring transposed;
+	bool wants_ends;
+	TupleDesc result_type;
+} Aligner;
+
+extern Aligner *aligner_create(const Kernel *kernel, const NullableDatum *args);
+extern Encoder aligner_encoder(const Scoring *scoring, const Host *host);
+
+extern double align_work(void *program, const Batch *batch);
+extern void align_run_on_cpu(void *program, Batch *batch);
+extern bool align_load_for_gpu(void *program, Batch *batch, Cargo *cargo);
+extern void align_unload_from_gpu(void *program, Batch *batch, Span output);
+
+/* clang-format off */
+#define ALIGN_KERNEL_MEMBERS \
+	.family = FAMILY_ALIGN, \
+	.text_count = 2, \
+	.nullable = 1 << ARG_MATRIX | 1 << ARG_GAP_OPEN, \
+	.work = align_work, \
+	.gpu_work = LARGE_PAIR_CELLS, \
+	.run_on_cpu = align_run_on_cpu, \
+	.load_for_gpu = align_load_for_gpu, \
+	.unload_from_gpu = align_unload_from_gpu
+/* clang-format on */
+
+/* Runs the row now if it was left out of its batch, which may raise an error. */
+extern Hit align_hit(Aligner *aligner, const Batch *batch, int row);
+
+#endif

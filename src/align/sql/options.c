@@ -1,0 +1,84 @@
+#include "compat.h"
+
+#include "lib/stringinfo.h"
+#include "mb/pg_wchar.h"
+#include "utils/builtins.h"
+
+#include "align/sql/options.h"
+
+#define MATRIX_GAP_OPEN 11
+#define MOST_MATRIX_BYTES 1000000 /* so that reading it needs no checks for a cancel */
+#define WHITE_SPACE " \t\r\n"
+
+static const char *
+text_of_named_matrix(const char *name)
+{
+	StringInfoData names;
+
+	for (const NamedMatrix *matrix = named_matrices; matrix->name != NULL; matrix++)
+		if (pg_strcasecmp(name, matrix->name) == 0)
+			return matrix->text;
+	initStringInfo(&names);
+	for (const NamedMatrix *matrix = named_matrices; matrix->name != NULL; matrix++)
+		appendStringInfo(&names, "%s, ", matrix->name);
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+	        errmsg("unknown scoring matrix \"%.*s\"",
+	               pg_mbcliplen(name, (int) strlen(name), NAMEDATALEN), name),
+	        errhint("Use %sor the lines of a matrix in NCBI's format.", names.data));
+}
+
+/* Even a matrix of one letter has a line end between two words. */
+static void
+read_matrix(Scoring *scoring, const char *argument)
+{
+	if (strnlen(argument, MOST_MATRIX_BYTES + 1) > MOST_MATRIX_BYTES)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+		        errmsg("a scoring matrix must not be longer than %d bytes", MOST_MATRIX_BYTES));
+
+	const char *start = argument + strspn(argument, WHITE_SPACE);
+	size_t length = strlen(start);
+	char error[MATRIX_ERROR_SIZE];
+
+	while (length > 0 && strchr(WHITE_SPACE, start[length - 1]) != NULL)
+		length--;
+	if (strcspn(start, "\r\n") >= length)
+		argument = text_of_named_matrix(pnstrdup(start, length));
+	if (!scoring_read_matrix(scoring, argument, error))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("invalid scoring matrix"),
+		        errdetail_internal("%s", error));
+}
+
+void
+scoring_from_arguments(Scoring *scoring, const NullableDatum *args)
+{
+	bool has_matrix = !args[ARG_MATRIX].isnull;
+	bool has_gap_open = !args[ARG_GAP_OPEN].isnull;
+	int32 extend = DatumGetInt32(args[ARG_GAP_EXTEND].value);
+	int32 open = has_gap_open ? DatumGetInt32(args[ARG_GAP_OPEN].value)
+	             : has_matrix ? MATRIX_GAP_OPEN
+	                          : extend;
+	int32 match = DatumGetInt32(args[ARG_MATCH].value);
+	int32 mismatch = DatumGetInt32(args[ARG_MISMATCH].value);
+
+	if (extend < 0 || open < 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+		        errmsg("%s must not be negative", extend < 0 ? "gap_extend" : "gap_open"),
+		        errhint("A gap's cost is given as a positive number."));
+	if (open < extend)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+		        errmsg("gap_open (%d) must not be less than gap_extend (%d)", open, extend),
+		        errhint("A gap of length k costs gap_open + (k - 1) * gap_extend."));
+	if (match <= 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+		        errmsg("match must be greater than zero"));
+	if (mismatch > 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+		        errmsg("mismatch must not be greater than zero"));
+
+	scoring->gap_open = open;
+	scoring->gap_extend = extend;
+	scoring->highest = match;
+	scoring->lowest = mismatch;
+	if (has_matrix)
+		read_matrix(scoring, TextDatumGetCString(args[ARG_MATRIX].value));
+}

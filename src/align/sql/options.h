@@ -1,0 +1,23 @@
+#ifndef GPUGREP_ALIGN_SQL_OPTIONS_H
+#define GPUGREP_ALIGN_SQL_OPTIONS_H
+
+#include "fmgr.h"
+
+#include "align/engine/scoring.h"
+
+/* The arguments of the value shapes. */
+enum
+{
+	ARG_SEQ,
+	ARG_QUERY,
+	ARG_MATRIX,
+	ARG_GAP_OPEN,
+	ARG_GAP_EXTEND,
+	ARG_MATCH,
+	ARG_MISMATCH
+};
+
+/* Fills a zeroed scoring from a call's arguments, or raises an error. */
+extern void scoring_from_arguments(Scoring *scoring, const NullableDatum *args);
+
+#endif

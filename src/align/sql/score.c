@@ -1,0 +1,74 @@
+/* gpu_sw_score: its kernel and its three shapes. */
+#include "compat.h"
+
+#include "pipeline/call_site.h"
+#include "align/sql/batch.h"
+#include "align/sql/options.h"
+#include "pipeline/array_shape.h"
+#include "pipeline/functions.h"
+#include "pipeline/table_shape.h"
+
+PG_FUNCTION_INFO_V1(gpu_sw_score);
+PG_FUNCTION_INFO_V1(gpu_sw_score_array);
+PG_FUNCTION_INFO_V1(gpu_sw_score_table);
+
+static void *
+prepare(const NullableDatum *args, int count, Oid collation)
+{
+	return aligner_create(&sw_score_kernel, args);
+}
+
+static Datum
+result(void *program, Batch *batch, int row)
+{
+	return Int32GetDatum(align_hit(program, batch, row).score);
+}
+
+const Kernel sw_score_kernel = {
+	.function = gpu_sw_score,
+	ALIGN_KERNEL_MEMBERS,
+	.single_cost = 200,
+	.batched_cost = 40,
+
+	/* Enough rows to find 32 of each length for the CPU, and to fill every warp of a GPU. */
+	.batch_bytes =
+		{[DEVICE_CPU] = (size_t) 2 * 1024 * 1024, [DEVICE_GPU] = (size_t) 16 * 1024 * 1024},
+	.prepare = prepare,
+	.result = result,
+};
+
+Datum
+gpu_sw_score(PG_FUNCTION_ARGS)
+{
+	return kernel_call(&sw_score_kernel, fcinfo);
+}
+
+static void
+emit_score(ReturnSetInfo *set, int64 ordinal, Run *run, int row)
+{
+	tuplestore_putvalues(set->setResult, set->setDesc,
+	                     (Datum[]){Int64GetDatum(ordinal), run_result(run, row, NULL)},
+	                     (bool[]){false, false});
+}
+
+Datum
+gpu_sw_score_array(PG_FUNCTION_ARGS)
+{
+	return array_shape_call(&sw_score_kernel, emit_score, fcinfo);
+}
+
+Datum
+gpu_sw_score_table(PG_FUNCTION_ARGS)
+{
+	char *relation = table_shape_relation(fcinfo);
+
+	/* After the source, the arguments line up with the kernel's. */
+	InitMaterializedSRF(fcinfo, 0);
+	if (kernel_gives_null(&sw_score_kernel, fcinfo->args + 1, 0, fcinfo->nargs - 1))
+		return (Datum) 0;
+	return table_shape_query(
+		fcinfo,
+		psprintf("SELECT t.*::%1$s, %2$s.gpu_sw_score(%3$s, $1, $2, $3, $4, $5, $6) FROM %1$s t",
+	             relation, table_shape_schema(fcinfo), table_shape_column(fcinfo, 1)),
+		2);
+}

@@ -1,0 +1,104 @@
+/* gpu_sw_align. A batch finds where each alignment ends, and the CPU traces those that are used. */
+#include "compat.h"
+
+#include "access/htup_details.h"
+#include "utils/builtins.h"
+#include "utils/memutils.h"
+
+#include "align/engine/traceback.h"
+#include "pipeline/call_site.h"
+#include "align/sql/batch.h"
+#include "align/sql/options.h"
+#include "pipeline/functions.h"
+
+PG_FUNCTION_INFO_V1(gpu_sw_align);
+
+/* The columns of gpu_alignment. */
+enum
+{
+	SCORE,
+	SEQ_START,
+	SEQ_END,
+	QUERY_START,
+	QUERY_END,
+	CIGAR,
+	SEQ_ALIGNED,
+	MIDLINE,
+	QUERY_ALIGNED,
+	COLUMNS
+};
+
+static void *
+prepare(const NullableDatum *args, int count, Oid collation)
+{
+	Aligner *aligner = aligner_create(&sw_align_kernel, args);
+
+	aligner->wants_ends = true;
+	aligner->result_type = extension_row_type("gpu_alignment", COLUMNS);
+	return aligner;
+}
+
+static Datum
+text_of(Span span)
+{
+	return PointerGetDatum(
+		cstring_to_text_with_len((const char *) span.data, (int) Min(span.length, MaxAllocSize)));
+}
+
+static void
+describe(const Scoring *scoring, Span seq, Span query, Hit hit, Datum values[COLUMNS])
+{
+	Host host = host_in(CurrentMemoryContext);
+	Encoder encoder = aligner_encoder(scoring, &host);
+	Pair pair = encode_pair(&encoder, seq, query);
+
+	if (hit.seq_end - 1 >= pair.seq.length || hit.query_end - 1 >= pair.query.length)
+		elog(ERROR, "an alignment ends outside its texts, at %u and %u", hit.seq_end,
+		     hit.query_end);
+
+	Path path = trace_back(scoring, &pair, hit, &host);
+	Display display = display_path(&encoder, &path, &pair, seq, query);
+
+	values[SEQ_START] = UInt32GetDatum(path.seq_start);
+	values[SEQ_END] = UInt32GetDatum(hit.seq_end);
+	values[QUERY_START] = UInt32GetDatum(path.query_start);
+	values[QUERY_END] = UInt32GetDatum(hit.query_end);
+	values[CIGAR] = text_of(display.cigar);
+	values[SEQ_ALIGNED] = text_of(display.seq);
+	values[MIDLINE] = text_of(display.midline);
+	values[QUERY_ALIGNED] = text_of(display.query);
+}
+
+static Datum
+result(void *program, Batch *batch, int row)
+{
+	Aligner *aligner = program;
+	Hit hit = align_hit(aligner, batch, row);
+	Datum values[COLUMNS] = {[SCORE] = Int32GetDatum(hit.score)};
+	bool nulls[COLUMNS];
+
+	for (int column = 0; column < COLUMNS; column++)
+		nulls[column] = column != SCORE && hit.score == 0;
+	if (hit.score > 0)
+		describe(&aligner->scoring, batch->texts[ARG_SEQ][row], batch->texts[ARG_QUERY][row], hit,
+		         values);
+	return HeapTupleGetDatum(heap_form_tuple(aligner->result_type, values, nulls));
+}
+
+const Kernel sw_align_kernel = {
+	.function = gpu_sw_align,
+	ALIGN_KERNEL_MEMBERS,
+	.single_cost = 1000,
+	.batched_cost = 900,
+
+	/* The CPU takes these pairs one at a time, so it gains nothing from reading far ahead. */
+	.batch_bytes = {[DEVICE_CPU] = (size_t) 32 * 1024, [DEVICE_GPU] = (size_t) 2 * 1024 * 1024},
+	.prepare = prepare,
+	.result = result,
+};
+
+Datum
+gpu_sw_align(PG_FUNCTION_ARGS)
+{
+	return kernel_call(&sw_align_kernel, fcinfo);
+}

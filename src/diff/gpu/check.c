@@ -1,0 +1,71 @@
+/* Compares the GPU with the CPU, on a few pairs that between them reach every kernel. */
+#include "diff/gpu/plan.h"
+#include "diff/engine/pairs.h"
+
+#define PAIRS 3
+
+/* For a warp's search, for sweeps of two strips, and for a block's search. */
+static const struct
+{
+	size_t length;
+	size_t gap; /* between replaced letters */
+} samples[PAIRS] = {{200, 37}, {STRIP_COLUMNS + 100, 15}, {SMALL_BOX_TOKENS / 2 + 100, 2040}};
+
+static const Comparison by_character = {UNIT_CHARACTER, .max_cells = 1e12};
+
+static Pairs
+make_pairs(size_t count, const Host *host)
+{
+	Span *texts = host_allocate(host, SIDES * count, sizeof(Span));
+	uint32_t random = 1;
+
+	for (size_t pair = 0; pair < count; pair++)
+	{
+		size_t length = samples[pair].length;
+		uint8_t *old = host_allocate(host, SIDES, length);
+		uint8_t *new = old + length;
+
+		for (size_t i = 0; i < length; i++)
+		{
+			random = random * 1664525 + 1013904223;
+			old[i] = 'a' + (random >> 28);
+			new[i] = i % samples[pair].gap == 0 || i + 1 == length ? 'a' + old[i] % 16 : old[i];
+		}
+		texts[pair] = (Span){old, length};
+		texts[count + pair] = (Span){new, length};
+	}
+	return (Pairs){&by_character, {texts, texts + count}, count};
+}
+
+bool
+diff_self_check(const Host *host)
+{
+	Pairs pairs = make_pairs(PAIRS, host);
+	Cargo cargo = {0};
+	Shipment *shipment = diffs_load(&pairs, true, &cargo, host);
+	Edits found[PAIRS];
+	bool right = diffs_unload(shipment, gpu_run(&diff_family, &cargo, host), found, host);
+
+	for (int pair = 0; pair < PAIRS && right; pair++)
+	{
+		Edits expected =
+			diff_on_cpu(&by_character, pairs.texts[OLD][pair], pairs.texts[NEW][pair], true, host);
+
+		right = edits_are_same(&found[pair], &expected);
+	}
+	return right;
+}
+
+bool
+distance_self_check(const Host *host)
+{
+	Pairs pairs = make_pairs(PAIRS - 1, host);
+	Cargo cargo = {0};
+	Shipment *shipment = distances_load(&pairs, INT32_MAX, &cargo, host);
+	int32_t found[PAIRS - 1];
+	int32_t expected[PAIRS - 1];
+
+	distances_on_cpu(&pairs, INT32_MAX, expected, host);
+	return distances_unload(shipment, gpu_run(&distance_family, &cargo, host), found) &&
+	       memcmp(found, expected, sizeof(found)) == 0;
+}

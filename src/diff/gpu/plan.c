@@ -1,0 +1,349 @@
+/*
+ * Runs the recursion of box.h breadth first, for all the pairs of a batch together. A box waits in
+ * the queue for the kind of work that it needs. One queue at a time is run on the GPU, for as many
+ * steps as it takes, and the halves that come back are queued in their turn.
+ */
+#include "diff/gpu/plan.h"
+#include "diff/gpu/request.h"
+#include "diff/engine/search.h"
+
+/* A constant text has carries for every pair, so sweeps may have to run in several rounds. */
+#define MOST_CARRIES ((size_t) 1 << 26)
+
+/* A step is about one trip to memory, so this is calculated to be 10 to 20 ms. */
+int32_t search_steps_per_launch = 25000;
+
+/* In the order in which they are run, which lets the later queues fill first. */
+typedef enum Work
+{
+	WORK_MEASURE, /* a sweep, for the distance alone */
+	WORK_CUT,     /* two sweeps, for a split */
+	WORK_LARGE,   /* Myers' search by a block, for a split */
+	WORK_SMALL,   /* Myers' search by a warp, to the end */
+	WORKS
+} Work;
+
+typedef struct Plan
+{
+	const PairsRequest *request;
+	size_t count;
+	Box *pairs;
+	int32_t *distances;     /* in the job's output */
+	const uint32_t *tokens; /* in host memory, where they lie as on the device */
+
+	Pile queues[WORKS];
+	Work work;
+	Pile running;
+	bool has_results;
+	Pile results; /* as bytes: for each running task, its rise or the task as the GPU left it */
+
+	SearchLaunch launch;
+	Wavefront wavefront;
+	Scratch tasks;
+	Scratch fronts;
+} Plan;
+
+static void
+enqueue(GpuJob *job, Plan *plan, Work work, uint32_t pair, Box box, int32_t bound)
+{
+	Task task = {box, pair, bound, .split.whole_distance = NOT_KNOWN};
+
+	pile_add(&plan->queues[work], &task, sizeof(task), &job->host);
+}
+
+/* The first distance that is found for a pair is that of its outermost box. */
+static void
+note_distance(Plan *plan, uint32_t pair, int32_t distance)
+{
+	if (plan->distances[pair] == NOT_KNOWN)
+		plan->distances[pair] = distance;
+}
+
+static void
+enqueue_measuring(GpuJob *job, Plan *plan, uint32_t pair, Box box)
+{
+	enqueue(job, plan, WORK_MEASURE, pair, box,
+	        first_bound(box, plan->request->caps[pair], STRIP_COLUMNS));
+}
+
+static void
+place_box(GpuJob *job, Plan *plan, uint32_t pair, Box box)
+{
+	box = box_trim(box, plan->tokens);
+
+	int32_t limit = lesser(plan->request->caps[pair], myers_limit(box));
+	Work search = box_size(box) <= SMALL_BOX_TOKENS ? WORK_SMALL : WORK_LARGE;
+
+	if (box_excess(box) > plan->request->caps[pair])
+		note_distance(plan, pair, TOO_FAR);
+	else if (is_one_sided(box))
+	{
+		int side = box.length[OLD] > 0 ? OLD : NEW;
+
+		note_distance(plan, pair, box_size(box));
+		if (plan->launch.changed != NULL && search == WORK_LARGE)
+			gpu_fill(job, plan->launch.changed + box.start[side], true, box.length[side]);
+		else if (plan->launch.changed != NULL && box_size(box) > 0)
+			enqueue(job, plan, WORK_SMALL, pair, box, limit);
+	}
+	else if (box.distance > limit)
+		enqueue(job, plan, WORK_CUT, pair, box, box.distance);
+	else if (plan->request->goal == GOAL_LEVENSHTEIN || box_excess(box) > limit)
+		enqueue_measuring(job, plan, pair, box);
+	else
+		enqueue(job, plan, search, pair, box, box.distance == NOT_KNOWN ? limit : box.distance);
+}
+
+static void
+take_measure(GpuJob *job, Plan *plan, Task task, int32_t rise)
+{
+	int32_t cap = plan->request->caps[task.pair];
+	int32_t found = box_size(task.box) - box_columns(task.box) + rise;
+
+	if (found < box_excess(task.box))
+		gpu_reject(job, "the GPU found an impossible distance");
+	else if (found > task.bound && task.bound < cap)
+		enqueue(job, plan, WORK_MEASURE, task.pair, task.box,
+		        wider_bound(task.box, task.bound, found, cap));
+	else if (found > task.bound)
+		note_distance(plan, task.pair, TOO_FAR);
+	else
+	{
+		note_distance(plan, task.pair, task.box.distance = found);
+		if (plan->launch.changed != NULL)
+			enqueue(job, plan, WORK_CUT, task.pair, task.box, found);
+	}
+}
+
+/* The halves are trimmed on the host, so a faulty split must not lead outside its box. */
+static bool
+is_inside(Box box, Split split)
+{
+	int32_t size = split.length[OLD] + split.length[NEW];
+
+	return (uint32_t) split.length[OLD] <= (uint32_t) box.length[OLD] &&
+	       (uint32_t) split.length[NEW] <= (uint32_t) box.length[NEW] && size > 0 &&
+	       size < box_size(box);
+}
+
+static void
+take_split(GpuJob *job, Plan *plan, Task task)
+{
+	if (task.split.whole_distance == TOO_FAR)
+	{
+		if (task.box.distance != NOT_KNOWN)
+			gpu_reject(job, "the GPU lost a script");
+		else if (task.bound == plan->request->caps[task.pair])
+			note_distance(plan, task.pair, TOO_FAR);
+		else
+			enqueue_measuring(job, plan, task.pair, task.box);
+		return;
+	}
+	note_distance(plan, task.pair, task.split.whole_distance);
+	if (plan->launch.changed == NULL || plan->work == WORK_SMALL)
+		return;
+	if (!is_inside(task.box, task.split))
+	{
+		gpu_reject(job, "the GPU found an impossible split");
+		return;
+	}
+	place_box(job, plan, task.pair, first_half(task.box, task.split));
+	place_box(job, plan, task.pair, second_half(task.box, task.split));
+}
+
+/* Leaves running only the large searches that need another launch. */
+static void
+take_results(GpuJob *job, Plan *plan)
+{
+	Task *tasks = plan->running.items;
+	size_t left = 0;
+
+	for (size_t i = 0; i < plan->running.count; i++)
+	{
+		if (plan->work == WORK_MEASURE)
+		{
+			take_measure(job, plan, tasks[i], ((const int32_t *) plan->results.items)[i]);
+			continue;
+		}
+
+		const Task *result = (const Task *) plan->results.items + i;
+
+		tasks[i].split = result->split;
+		tasks[i].turns = result->turns;
+		tasks[i].interrupted = result->interrupted;
+		if (result->split.whole_distance != NOT_KNOWN)
+			take_split(job, plan, tasks[i]);
+		else if (result->interrupted)
+			tasks[left++] = tasks[i];
+		else
+			gpu_reject(job, "the GPU left a search undone");
+	}
+	plan->running.count = left;
+	plan->has_results = false;
+}
+
+/* Moves tasks from the first queue that has any to `running`. Returns false if none has. */
+static bool
+start_round(GpuJob *job, Plan *plan)
+{
+	Wavefront *wavefront = &plan->wavefront;
+	size_t fronts = 0;
+
+	for (plan->work = 0; plan->queues[plan->work].count == 0;)
+		if (++plan->work == WORKS)
+			return false;
+
+	Pile *queue = &plan->queues[plan->work];
+
+	wavefront_clear(wavefront);
+	while (queue->count > 0 && wavefront->carry_count < MOST_CARRIES)
+	{
+		Task task = ((const Task *) queue->items)[--queue->count];
+
+		if (plan->work == WORK_MEASURE)
+			wavefront_add(job, wavefront, sweep_of(task.box, WHOLE_BOX, task.bound));
+		else if (plan->work == WORK_CUT)
+		{
+			task.scratch =
+				wavefront_add(job, wavefront, sweep_of(task.box, BEFORE_CUT, task.bound));
+			wavefront_add(job, wavefront, sweep_of(task.box, AFTER_CUT, task.bound));
+		}
+		else if (plan->work == WORK_LARGE)
+		{
+			task.scratch = (uint32_t) fronts;
+			fronts += fronts_size(task.bound);
+		}
+		pile_add(&plan->running, &task, sizeof(task), &job->host);
+	}
+	if (fronts > 0)
+		plan->launch.fronts = scratch_reserve(job, &plan->fronts, fronts * sizeof(int32_t));
+	return true;
+}
+
+static void
+download_results(GpuJob *job, Plan *plan, const void *device, size_t size)
+{
+	gpu_download(job, pile_reserve(&plan->results, size, 1, &job->host), device, size);
+	plan->has_results = true;
+}
+
+static void
+advance_round(GpuJob *job, Plan *plan)
+{
+	static const struct
+	{
+		const char *name;
+		size_t threads;
+	} kernels[WORKS] = {
+		[WORK_CUT] = {"diff_cut", CUT_THREADS},
+		[WORK_LARGE] = {"diff_search_large", SEARCH_THREADS},
+		[WORK_SMALL] = {"diff_search_small", DIFF_WARP},
+	};
+	size_t count = plan->running.count;
+
+	if (plan->wavefront.running.count > 0 && !wavefront_advance(job, &plan->wavefront))
+		return;
+	if (plan->work == WORK_MEASURE)
+	{
+		download_results(job, plan, plan->wavefront.launch.rises, count * sizeof(int32_t));
+		return;
+	}
+	plan->launch.slopes = plan->wavefront.launch.slopes;
+	plan->launch.tasks =
+		scratch_upload(job, &plan->tasks, plan->running.items, count * sizeof(Task));
+	gpu_launch(job, kernels[plan->work].name, (GpuGrid){count, kernels[plan->work].threads, 0},
+	           &plan->launch);
+	download_results(job, plan, plan->launch.tasks, count * sizeof(Task));
+}
+
+static bool
+read_request(GpuJob *job, Plan *plan)
+{
+	if (job->program.length <= sizeof(PairsRequest))
+		return false;
+	plan->request = (const PairsRequest *) job->program.data;
+	plan->count = (job->program.length - sizeof(PairsRequest)) / sizeof(int32_t);
+	plan->distances = (int32_t *) job->output;
+
+	/* Otherwise the host's time and the fronts' memory would not be bounded by the request's size.
+	 */
+	bool may_share = plan->request->goal == GOAL_LEVENSHTEIN &&
+	                 larger(job->columns[OLD].rows, job->columns[NEW].rows) == plan->count;
+
+	for (int side = OLD; side < SIDES; side++)
+		if (job->columns[side].rows != plan->count && (job->columns[side].rows != 1 || !may_share))
+			return false;
+	return plan->request->goal < GOALS && job->output_capacity >= plan->count * sizeof(int32_t);
+}
+
+/* The new column lies after the old in the job's buffer, so one copy makes them one array. */
+static void
+upload_tokens(GpuJob *job, Plan *plan)
+{
+	const PackedColumn *columns = job->columns;
+	size_t size = columns[NEW].text + columns[NEW].size - columns[OLD].text;
+	uint32_t bits = 32 - __builtin_clz(plan->request->token_bits | UINT8_MAX);
+
+	plan->tokens = (const uint32_t *) columns[OLD].text;
+	plan->launch.tokens = gpu_upload(job, plan->tokens, size);
+	plan->launch.steps = search_steps_per_launch;
+	if (plan->request->goal == GOAL_SCRIPT)
+	{
+		plan->launch.changed = gpu_allocate(job, size / sizeof(uint32_t));
+		gpu_fill(job, plan->launch.changed, false, size / sizeof(uint32_t));
+	}
+	plan->wavefront.kernel =
+		plan->request->goal == GOAL_LEVENSHTEIN ? "diff_sweep_levenshtein" : "diff_sweep_indel";
+	plan->wavefront.launch.tokens = plan->launch.tokens;
+	plan->wavefront.launch.digits = divide_up(bits, 8) * BYTE_DIGITS;
+}
+
+static void
+place_pairs(GpuJob *job, Plan *plan)
+{
+	plan->pairs = host_allocate(&job->host, plan->count, sizeof(Box));
+	for (uint32_t pair = 0; pair < plan->count; pair++)
+	{
+		Box *box = &plan->pairs[pair];
+
+		for (int side = OLD; side < SIDES; side++)
+		{
+			const PackedColumn *column = &job->columns[side];
+			uint32_t row = column->rows == 1 ? 0 : pair;
+			const uint8_t *text = column->text + packed_start(column->ends, row);
+
+			box->start[side] = (const uint32_t *) text - plan->tokens;
+			box->length[side] = packed_length(column->ends, row) / sizeof(uint32_t);
+		}
+		box->distance = plan->distances[pair] = NOT_KNOWN;
+		place_box(job, plan, pair, *box);
+	}
+	job->output_size = plan->count * sizeof(int32_t);
+}
+
+static bool
+step(GpuJob *job)
+{
+	Plan *plan = job->state;
+
+	if (job->steps == 0)
+	{
+		if (!read_request(job, plan))
+			return gpu_reject(job, "malformed diff request");
+		upload_tokens(job, plan);
+		place_pairs(job, plan);
+	}
+	if (plan->has_results)
+		take_results(job, plan);
+	if (plan->running.count > 0 || start_round(job, plan))
+	{
+		advance_round(job, plan);
+		return false;
+	}
+	if (plan->launch.changed != NULL)
+		layout_scripts(job, plan->pairs, plan->count, plan->launch.changed);
+	return true;
+}
+
+const GpuFamily diff_family = {"diff", sizeof(Plan), step, diff_self_check};
+const GpuFamily distance_family = {"distance", sizeof(Plan), step, distance_self_check};

@@ -1,0 +1,142 @@
+/* Levenshtein distances on the CPU. Short pairs wait for others to fill a vector with. */
+#include "distance/engine/lanes.h"
+#include "diff/engine/pairs.h"
+
+/* Lanes whose columns take the same number of words. */
+typedef struct Group
+{
+	int count;
+	Lane lanes[LANES];
+	size_t rows[LANES];
+	int32_t caps[LANES];
+	uint8_t numbers[LANES][MOST_LANE_ROWS + MOST_LANE_COLUMNS]; /* for multibyte characters */
+} Group;
+
+typedef struct Measuring
+{
+	const Pairs *pairs;
+	int32_t max_distance;
+	int32_t *distances;
+	const Host *host;
+	Group *groups; /* one for each number of words, or NULL if lanes are not used */
+	LaneMasks *masks;
+} Measuring;
+
+int32_t
+distance_cap(const Pairs *pairs, size_t row, int32_t max_distance, const Host *host)
+{
+	Span texts[SIDES] = {pairs->texts[OLD][row], pairs->texts[NEW][row]};
+	int32_t most =
+		spare_distance(pairs->comparison, texts[OLD].length, texts[NEW].length, max_distance);
+
+	return allowed_distance(pairs->comparison, texts, most, host);
+}
+
+static void
+run_group(const Measuring *measuring, int words)
+{
+	Group *group = &measuring->groups[words - 1];
+	int32_t found[LANES] = {0};
+
+	for (int lane = group->count; lane < LANES; lane++)
+		group->lanes[lane] = group->lanes[0];
+#ifdef WITH_AVX2
+	lanes_measure(group->lanes, words, *measuring->masks, found);
+#endif
+	for (int lane = 0; lane < group->count; lane++)
+		measuring->distances[group->rows[lane]] =
+			reported_distance(found[lane], group->caps[lane], measuring->max_distance);
+	group->count = 0;
+}
+
+/* `numbers` is NULL if the texts' own bytes will do. If not, the lane gives only their lengths. */
+static void
+join_group(const Measuring *measuring, size_t row, int32_t cap, Lane lane, const uint32_t *numbers)
+{
+	int words = (int) divide_up(lane.columns.length, WORD_COLUMNS);
+	Group *group = &measuring->groups[words - 1];
+
+	if (numbers != NULL)
+	{
+		uint8_t *bytes = group->numbers[group->count];
+
+		for (size_t i = 0; i < lane.columns.length + lane.rows.length; i++)
+			bytes[i] = (uint8_t) numbers[i];
+		lane.columns.data = bytes;
+		lane.rows.data = bytes + lane.columns.length;
+	}
+	group->lanes[group->count] = lane;
+	group->rows[group->count] = row;
+	group->caps[group->count] = cap;
+	if (++group->count == LANES)
+		run_group(measuring, words);
+}
+
+static bool
+fits_lane(const Measuring *measuring, Lane lane)
+{
+	return measuring->groups != NULL && lane.columns.length > 0 && lane.rows.length > 0 &&
+	       lane.columns.length <= MOST_LANE_COLUMNS && lane.rows.length <= MOST_LANE_ROWS;
+}
+
+static void
+measure_row(const Measuring *measuring, size_t row)
+{
+	const Pairs *pairs = measuring->pairs;
+	const Host *host = measuring->host;
+	int32_t cap = distance_cap(pairs, row, measuring->max_distance, host);
+	int shorter = pairs->texts[NEW][row].length < pairs->texts[OLD][row].length ? NEW : OLD;
+	Span texts[SIDES] = {pairs->texts[shorter][row], pairs->texts[!shorter][row]};
+
+	/* A long text need not be read to know that it is far from a short one. */
+	if (texts[NEW].length / MOST_CHARACTER_BYTES > texts[OLD].length + cap)
+	{
+		measuring->distances[row] = reported_distance(TOO_FAR, cap, measuring->max_distance);
+		return;
+	}
+	trim_texts(pairs->comparison, texts);
+
+	Lane lane = {.rows = texts[NEW], .columns = texts[OLD]};
+
+	if (fits_lane(measuring, lane) && has_only_single_bytes(pairs->comparison, texts[OLD]) &&
+	    has_only_single_bytes(pairs->comparison, texts[NEW]))
+	{
+		join_group(measuring, row, cap, lane, NULL);
+		return;
+	}
+
+	Numbered pair = number_tokens(pairs->comparison, texts, host);
+
+	/* A number is a byte or at most the count of old tokens, so those of a lane fit in a byte. */
+	lane = (Lane){.rows.length = pair.box.length[NEW], .columns.length = pair.box.length[OLD]};
+	if (fits_lane(measuring, lane))
+		join_group(measuring, row, cap, lane, pair.tokens);
+	else
+		measuring->distances[row] =
+			reported_distance(search_levenshtein(&pair, cap, host), cap, measuring->max_distance);
+	host_release(host, pair.tokens);
+}
+
+void
+distances_on_cpu(const Pairs *pairs, int32_t max_distance, int32_t *distances, const Host *host)
+{
+	Measuring measuring = {pairs, max_distance, distances, host};
+
+	if (use_avx2 && pairs->count >= LANES)
+	{
+		measuring.groups = host_zeroed(host, LANE_WORDS, sizeof(Group));
+		measuring.masks = host_zeroed(host, 1, sizeof(LaneMasks));
+	}
+	for (size_t row = 0; row < pairs->count; row++)
+	{
+		host->check_cancel();
+		measure_row(&measuring, row);
+	}
+	if (measuring.groups == NULL)
+		return;
+	for (int words = 1; words <= LANE_WORDS; words++)
+		if (measuring.groups[words - 1].count > 0)
+			run_group(&measuring, words);
+	host_release(host, measuring.groups);
+	host_release(host, measuring.masks);
+}

@@ -1,0 +1,109 @@
+/* gpu_edit_distance. */
+#include "compat.h"
+
+#include "pipeline/call_site.h"
+#include "diff/sql/batch.h"
+#include "pipeline/functions.h"
+
+PG_FUNCTION_INFO_V1(gpu_edit_distance);
+
+typedef struct DistanceProgram
+{
+	DiffProgram diff;
+	int32 max_distance;
+} DistanceProgram;
+
+static void *
+prepare(const NullableDatum *args, int count, Oid collation)
+{
+	DistanceProgram *program = palloc(sizeof(DistanceProgram));
+
+	program->diff = (DiffProgram){&edit_distance_kernel, diff_comparison(UNIT_CHARACTER, NULL)};
+	program->max_distance =
+		count > SIDES ? diff_count_option(args[2].value, "max_distance") : PG_INT32_MAX;
+	return program;
+}
+
+/* In words of the table. How far the band narrows it is not known beforehand. */
+static double
+work(void *program, const Batch *batch)
+{
+	size_t band = ((DistanceProgram *) program)->max_distance;
+	double words = 0;
+
+	for (int row = 0; row < batch->rows; row++)
+	{
+		size_t a = batch->texts[OLD][row].length;
+		size_t b = batch->texts[NEW][row].length;
+		size_t width = smaller(smaller(a, b), band) / WORD_COLUMNS + 1;
+
+		words += (double) ((larger(a, b) + 1) * width);
+	}
+	return words;
+}
+
+static void
+run_on_cpu(void *program, Batch *batch)
+{
+	DistanceProgram *distance = program;
+	Host host = host_in(CurrentMemoryContext);
+	Pairs pairs = diff_pairs(&distance->diff.comparison, batch);
+
+	batch->results = palloc(batch->rows * sizeof(int32));
+	distances_on_cpu(&pairs, distance->max_distance, batch->results, &host);
+}
+
+static bool
+load_for_gpu(void *program, Batch *batch, Cargo *cargo)
+{
+	DistanceProgram *distance = program;
+	Host host = host_in(CurrentMemoryContext);
+	Pairs pairs = diff_pairs(&distance->diff.comparison, batch);
+
+	batch->results = distances_load(&pairs, distance->max_distance, cargo, &host);
+	return true;
+}
+
+static void
+unload_from_gpu(void *program, Batch *batch, Span output)
+{
+	int32 *distances = palloc(batch->rows * sizeof(int32));
+
+	if (!distances_unload(batch->results, output, distances))
+		elog(ERROR, "the GPU's edit distances do not fit their texts");
+	batch->results = distances;
+}
+
+static Datum
+result(void *program, Batch *batch, int row)
+{
+	int32 distance = ((const int32 *) batch->results)[row];
+
+	if (distance != TOO_FAR)
+		return Int32GetDatum(distance);
+
+	Batch alone = diff_retry(program, batch, row);
+
+	return result(program, &alone, 0);
+}
+
+const Kernel edit_distance_kernel = {
+	.function = gpu_edit_distance,
+	.family = FAMILY_DISTANCE,
+	.text_count = SIDES,
+	.single_cost = 20,
+	.batched_cost = 5,
+	.batch_bytes = {[DEVICE_CPU] = DIFF_CPU_BATCH_BYTES, [DEVICE_GPU] = DIFF_GPU_BATCH_BYTES},
+	.prepare = prepare,
+	.work = work,
+	.run_on_cpu = run_on_cpu,
+	.load_for_gpu = load_for_gpu,
+	.unload_from_gpu = unload_from_gpu,
+	.result = result,
+};
+
+Datum
+gpu_edit_distance(PG_FUNCTION_ARGS)
+{
+	return kernel_call(&edit_distance_kernel, fcinfo);
+}

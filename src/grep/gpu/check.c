@@ -1,0 +1,63 @@
+/* Searches for 'a.{gap}b$', with gaps that reach every kernel, in lines made to match or to miss.
+ */
+#include "grep/gpu/plan.h"
+#include "grep/gpu/launch.h"
+#include "regex/engine/engines.h"
+
+#define LINES 40
+
+/* Every third line has one character too many at its end, and every other ends in CRLF. */
+static Span
+make_text(int gap, const Host *host)
+{
+	uint8_t *text = host_allocate(host, LINES, gap + LINES + 5);
+	size_t length = 0;
+
+	for (int line = 0; line < LINES; line++)
+	{
+		memset(text + length, '.', line + gap + 3);
+		text[length + line] = 'a';
+		text[length + line + gap + 1] = 'b';
+		length += line + gap + 2 + (line % 3 == 0);
+		if (line % 2 == 0)
+			text[length++] = '\r';
+		text[length++] = '\n';
+	}
+	return (Span){text, length - 1};
+}
+
+static bool
+check_gap(MachineKind kind, int gap, const Host *host)
+{
+	SymbolSet *sequence = host_allocate(host, gap + 3, sizeof(SymbolSet));
+	Span text = make_text(gap, host);
+
+	sequence[0] = symbols_between('a', 'a');
+	for (int i = 1; i <= gap; i++)
+		sequence[i] = symbols_between('.', '.');
+	sequence[gap + 1] = symbols_between('b', 'b');
+	sequence[gap + 2] = symbols_between(END_OF_ROW, END_OF_ROW);
+
+	const Automaton *automaton = automaton_of_sequence(sequence, gap + 3, host);
+	const Machine *machine = kind == MACHINE_DFA
+	                             ? &dfa_build(automaton, 2 * gap + 8, false, host, host)->machine
+	                             : &nfa_build(automaton, host, host)->machine;
+	Cargo cargo = {
+		{(const uint8_t *) machine, machine->size}, {{&text, 1}}, grep_output_size(LINES)};
+	const GrepReport *report = (const GrepReport *) gpu_run(&grep_family, &cargo, host).data;
+	bool right = report != NULL && report->lines == LINES;
+
+	for (int line = 0; right && line < LINES; line++)
+		right = (report->bitmap[line / 32] >> line % 32 & 1) == (line % 3 != 0);
+	return right;
+}
+
+bool
+grep_self_check(const Host *host)
+{
+	bool right = check_gap(MACHINE_DFA, 3, host) && check_gap(MACHINE_DFA, SHARED_DFA_STATES, host);
+
+	for (int words = 1; right && words <= NFA_MAX_WORDS; words *= 2)
+		right = check_gap(MACHINE_NFA, 64 * words - 8, host);
+	return right;
+}

@@ -1,0 +1,142 @@
+/*
+ * A condition made only of boolean calls, AND, OR and NOT can be decided for a whole chunk from the
+ * kernels' verdicts. The rows that it drops never reach a slot or an expression.
+ */
+#include "compat.h"
+
+#include "miscadmin.h"
+
+#include "nodes/batch.h"
+
+#define TRUTHS (VERDICT_NULL + 1)
+
+#define F VERDICT_FALSE
+#define T VERDICT_TRUE
+#define U VERDICT_UNSURE
+#define N VERDICT_NULL
+
+static const uint8 negation[TRUTHS] = {T, F, U, N};
+static const uint8 conjunction[TRUTHS][TRUTHS] = {
+	{F, F, F, F}, {F, T, U, N}, {F, U, U, U}, {F, N, U, N}};
+static const uint8 disjunction[TRUTHS][TRUTHS] = {
+	{F, T, U, N}, {T, T, T, T}, {U, T, U, U}, {N, T, U, N}};
+
+struct Filter
+{
+	Call *call; /* or NULL, for the operands joined by `kind` */
+	BoolExprType kind;
+	List *operands;
+};
+
+Filter *
+filter_create(const BatchScan *scan, Node *condition) /* NOLINT(misc-no-recursion) */
+{
+	Filter *filter = palloc0(sizeof(Filter));
+	ListCell *cell;
+
+	check_stack_depth();
+	if (!IsA(condition, BoolExpr))
+	{
+		filter->call = find_call(scan, condition);
+		return filter->call != NULL ? filter : NULL;
+	}
+	filter->kind = castNode(BoolExpr, condition)->boolop;
+	foreach (cell, castNode(BoolExpr, condition)->args)
+		filter->operands = lappend(filter->operands, filter_create(scan, lfirst(cell)));
+	return list_member_ptr(filter->operands, NULL) ? NULL : filter;
+}
+
+static bool
+is_ready(const Filter *filter, const Chunk *chunk) /* NOLINT(misc-no-recursion) */
+{
+	ListCell *cell;
+
+	foreach (cell, filter->operands)
+		if (!is_ready(lfirst(cell), chunk))
+			return false;
+	return filter->call == NULL || call_can_start(filter->call, chunk);
+}
+
+static const uint8 *
+negate(const uint8 *truths, int count)
+{
+	uint8 *negated = palloc(count);
+
+	for (int i = 0; i < count; i++)
+		negated[i] = negation[truths[i]];
+	return negated;
+}
+
+static const uint8 *
+truths_of_call(Call *call, Chunk *chunk)
+{
+	Pass *pass = &chunk->passes[call->number];
+
+	call_start(call, chunk, 0);
+	run_finish(&pass->run);
+	call->rows_asked += chunk->wanted_count;
+	if (pass->places == NULL && chunk->wanted == NULL)
+		return pass->run.batch.verdicts;
+
+	uint8 *truths = palloc(chunk->wanted_count);
+
+	for (int i = 0; i < chunk->wanted_count; i++)
+	{
+		int place = place_of(pass, wanted_row(chunk, i));
+
+		truths[i] = place >= 0 ? pass->run.batch.verdicts[place] : place == PLACE_NULL ? N : U;
+	}
+	return truths;
+}
+
+/* One for each wanted row. */
+static const uint8 *
+truths_of(const Filter *filter, Chunk *chunk) /* NOLINT(misc-no-recursion) */
+{
+	int count = chunk->wanted_count;
+	const uint8 *truths = filter->call != NULL ? truths_of_call(filter->call, chunk)
+	                                           : truths_of(linitial(filter->operands), chunk);
+	ListCell *cell;
+
+	if (filter->call != NULL ? filter->call->shape.negated : filter->kind == NOT_EXPR)
+		return negate(truths, count);
+	for_each_from (cell, filter->operands, 1)
+	{
+		const uint8 *others = truths_of(lfirst(cell), chunk);
+		uint8 *joined = palloc(count);
+
+		for (int i = 0; i < count; i++)
+			joined[i] =
+				(filter->kind == AND_EXPR ? conjunction : disjunction)[truths[i]][others[i]];
+		truths = joined;
+	}
+	return truths;
+}
+
+bool
+filter_apply(const Filter *filter, BatchScan *scan, Chunk *chunk)
+{
+	if (!is_ready(filter, chunk))
+		return false;
+
+	MemoryContext caller = MemoryContextSwitchTo(chunk->memory);
+	const uint8 *truths = truths_of(filter, chunk);
+	const int *old = chunk->wanted;
+	int count = chunk->wanted_count;
+	int *wanted = palloc(count * sizeof(int));
+	int kept = 0;
+	bool sure = true;
+
+	for (int i = 0; i < count; i++)
+	{
+		wanted[kept] = old != NULL ? old[i] : i;
+		kept += truths[i] == T || truths[i] == U;
+		sure &= truths[i] != U;
+	}
+	MemoryContextSwitchTo(caller);
+	InstrCountFiltered1(scan, count - kept);
+	chunk->wanted = wanted;
+	chunk->wanted_count = kept;
+	chunk->settled_filters += sure;
+	return true;
+}

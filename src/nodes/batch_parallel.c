@@ -1,0 +1,85 @@
+/* A parallel GpuBatch shares the server's block allocator, and its counts for EXPLAIN. */
+#include "compat.h"
+
+#include "access/tableam.h"
+#include "storage/spin.h"
+
+#include "nodes/batch.h"
+
+/* For a heap, a ParallelTableScanDesc follows it. */
+typedef struct SharedScan
+{
+	slock_t lock;
+	Tally tally;
+} SharedScan;
+
+static ParallelTableScanDesc
+table_scan_of(void *shared)
+{
+	return (ParallelTableScanDesc) ((char *) shared + MAXALIGN(sizeof(SharedScan)));
+}
+
+Size
+parallel_estimate(CustomScanState *node, ParallelContext *context)
+{
+	Relation table = node->ss.ss_currentRelation;
+
+	return MAXALIGN(sizeof(SharedScan)) +
+	       (table != NULL ? table_parallelscan_estimate(table, node->ss.ps.state->es_snapshot) : 0);
+}
+
+void
+parallel_begin(CustomScanState *node, ParallelContext *context, void *shared)
+{
+	SharedScan *header = shared;
+
+	SpinLockInit(&header->lock);
+	header->tally = (Tally){0};
+	if (node->ss.ss_currentRelation != NULL)
+		table_parallelscan_initialize(node->ss.ss_currentRelation, table_scan_of(shared),
+		                              node->ss.ps.state->es_snapshot);
+	parallel_join(node, NULL, shared);
+}
+
+void
+parallel_restart(CustomScanState *node, ParallelContext *context, void *shared)
+{
+	if (node->ss.ss_currentRelation != NULL)
+		table_parallelscan_reinitialize(node->ss.ss_currentRelation, table_scan_of(shared));
+}
+
+void
+parallel_join(CustomScanState *node, shm_toc *contents, void *shared)
+{
+	BatchScan *scan = (BatchScan *) node;
+
+	scan->shared = shared;
+	if (node->ss.ss_currentRelation == NULL)
+		return;
+	if (scan->feeder != NULL)
+		scan->feeder->end(scan->feeder);
+	scan->feeder = heap_feeder_create(node->ss.ss_currentRelation, NULL, table_scan_of(shared));
+}
+
+/* Workers report as they go, because under LIMIT the leader does not wait for their end. */
+void
+parallel_share_tally(CustomScanState *node)
+{
+	BatchScan *scan = (BatchScan *) node;
+
+	if (scan->shared == NULL || node->ss.ps.instrument == NULL)
+		return;
+	SpinLockAcquire(&scan->shared->lock);
+	if (IsParallelWorker())
+		tally_move(&scan->tally, &scan->shared->tally);
+	else
+		tally_move(&scan->shared->tally, &scan->tally);
+	SpinLockRelease(&scan->shared->lock);
+}
+
+void
+parallel_shutdown(CustomScanState *node)
+{
+	parallel_share_tally(node);
+	((BatchScan *) node)->shared = NULL;
+}

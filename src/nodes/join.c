@@ -1,0 +1,320 @@
+/*
+ * The GpuPatternJoin node's life, and the pairing of rows. It returns them in the order that a
+ * nested loop would.
+ *
+ * A pair that the rule set is unsure of goes through the pattern condition as it was written. A bad
+ * pattern is unsure for every text, so it fails only where the conditions before it have passed.
+ */
+#include "compat.h"
+
+#include EXPLAIN_FORMAT_HEADER
+#include EXPLAIN_STATE_HEADER
+#include "executor/executor.h"
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "utils/memutils.h"
+#include "utils/ruleutils.h"
+
+#include "nodes/join.h"
+
+#define FIRST_ALLOWANCE 1024
+
+/* Enough for a probe on the CPU, so that resetting it frees nothing. */
+#define PROBE_BLOCK_BYTES ((size_t) 256 * 1024)
+
+static void
+restart(PatternJoin *join)
+{
+	rows_clear(&join->probes[0].rows);
+	rows_clear(&join->probes[1].rows);
+	join->allowance = FIRST_ALLOWANCE;
+	join->exhausted = join->row_is_open = false;
+	join->row = join->next_rule = join->matched_rules = 0;
+}
+
+static Side
+begin_side(PatternJoin *join, Plan *plan, int first_column, int flags)
+{
+	PlanState *child = ExecInitNode(plan, join->node.ss.ps.state, flags);
+
+	join->node.custom_ps = lappend(join->node.custom_ps, child);
+	return (Side){child, first_column, list_length(plan->targetlist)};
+}
+
+static void
+begin_node(CustomScanState *node, EState *state, int flags)
+{
+	PatternJoin *join = (PatternJoin *) node;
+	const CustomScan *plan = (CustomScan *) node->ss.ps.plan;
+	TupleTableSlot *slot = node->ss.ss_ScanTupleSlot;
+
+	join->type = list_nth_int(plan->custom_private, JOIN_TYPE);
+	join->is_reversed = list_nth_int(plan->custom_private, JOIN_IS_REVERSED);
+	join->kernel = regex_which_kernel;
+	join->kernel.is_operator = list_nth_int(plan->custom_private, JOIN_IS_OPERATOR);
+	join->outer = begin_side(join, linitial(plan->custom_plans), 0, flags);
+	join->inner =
+		begin_side(join, lsecond(plan->custom_plans), join->outer.width, flags & ~EXEC_FLAG_REWIND);
+	join->arguments = ExecInitExprList(list_nth(plan->custom_exprs, JOIN_ARGUMENTS), &node->ss.ps);
+	join->guards = ExecInitQual(list_nth(plan->custom_exprs, JOIN_GUARDS), &node->ss.ps);
+	join->condition = ExecInitQual(list_nth(plan->custom_exprs, JOIN_CONDITION), &node->ss.ps);
+	join->others = ExecInitQual(list_nth(plan->custom_exprs, JOIN_OTHERS), &node->ss.ps);
+	judge_outer_plan(join);
+
+	join->rule_rows.memory =
+		AllocSetContextCreate(state->es_query_cxt, "gpugrep rule rows", ALLOCSET_DEFAULT_SIZES);
+	for (size_t i = 0; i < lengthof(join->probes); i++)
+		join->probes[i].rows.memory =
+			AllocSetContextCreate(state->es_query_cxt, "gpugrep probe", PROBE_BLOCK_BYTES,
+		                          PROBE_BLOCK_BYTES, ALLOCSET_DEFAULT_MAXSIZE);
+	join->current = &join->probes[0];
+	join->following = &join->probes[1];
+	restart(join);
+
+	/* The scan tuple is overwritten in place, so the parent, which might change it, gets a copy. */
+	ExecStoreAllNullTuple(slot);
+	node->ss.ps.ps_ExprContext->ecxt_scantuple = slot;
+	if (node->ss.ps.ps_ProjInfo == NULL)
+		ExecAssignProjectionInfo(&node->ss.ps, slot->tts_tupleDescriptor);
+}
+
+static void
+load_nulls(PatternJoin *join, const Side *side)
+{
+	memset(join->node.ss.ss_ScanTupleSlot->tts_isnull + side->first_column, true, side->width);
+}
+
+/* Returns false at the end of the outer side. */
+static bool
+next_probe(PatternJoin *join)
+{
+	Probe *spent = join->current;
+
+	if (join->exhausted && join->following->rows.count == 0)
+		return false;
+	rows_clear(&spent->rows);
+	join->current = join->following;
+	join->following = spent;
+	join->row = 0;
+	if (join->current->rows.count == 0)
+		start_probe(join, join->current);
+
+	/* Only a probe that was allowed to read ahead has more than one row. */
+	if (join->current->run.ticket != NULL && join->current->rows.count > 1)
+		start_probe(join, join->following);
+	run_finish(&join->current->run);
+	return join->current->rows.count > 0;
+}
+
+static bool
+open_row(PatternJoin *join)
+{
+	if (++join->row >= join->current->rows.count && !next_probe(join))
+		return false;
+
+	Probe *probe = join->current;
+	int place = probe->places[join->row];
+
+	load_row(join, &join->outer, &probe->rows, join->row);
+	join->row_is_open = true;
+	join->row_matched = false;
+	join->next_match = 0;
+	join->matches = (RowMatches){0};
+	if (place == NO_TEXT)
+		return true;
+	if (probe->run.batch.verdicts[place] == VERDICT_UNSURE)
+		run_count_recheck(&probe->run);
+	join->matches = matches_of_row(join->rules, &probe->run.batch, place);
+	return true;
+}
+
+/* Loads the next inner row that joins the open outer row, if there is one. */
+static bool
+next_partner(PatternJoin *join)
+{
+	ExprContext *context = join->node.ss.ps.ps_ExprContext;
+	int uncompiled = join->rule_rows.count - join->rules->count;
+
+	while (join->next_match < join->matches.count + uncompiled)
+	{
+		int i = join->next_match++;
+		uint32 match = i < join->matches.count
+		                   ? join->matches.rules[i]
+		                   : (join->rules->count + i - join->matches.count) | MATCH_UNSURE;
+		int rule = (int) (match & ~MATCH_UNSURE);
+
+		CHECK_FOR_INTERRUPTS();
+		if (join->is_reversed && join->rule_matched[rule])
+			continue;
+		ResetExprContext(context);
+		load_row(join, &join->inner, &join->rule_rows, rule);
+		if (ExecQual(join->guards, context) &&
+		    (!(match & MATCH_UNSURE) || ExecQual(join->condition, context)) &&
+		    ExecQual(join->others, context))
+			return join->row_matched = join->rule_matched[rule] = true;
+	}
+	return false;
+}
+
+/* Fills the scan tuple with the next result of the open row, or closes that row. */
+static bool
+continue_row(PatternJoin *join)
+{
+	if (next_partner(join))
+	{
+		join->row_is_open = join->type != JOIN_SEMI && join->type != JOIN_ANTI;
+		return join->type != JOIN_ANTI;
+	}
+	join->row_is_open = false;
+	if (join->row_matched || (join->type != JOIN_LEFT && join->type != JOIN_ANTI))
+		return false;
+	load_nulls(join, &join->inner);
+	return true;
+}
+
+/* Loads the next inner row that has, or has not, found a partner. */
+static bool
+next_rule(PatternJoin *join, bool matched)
+{
+	read_rules(join);
+	load_nulls(join, &join->outer);
+	while (join->next_rule < join->rule_rows.count)
+		if (join->rule_matched[join->next_rule++] == matched)
+		{
+			load_row(join, &join->inner, &join->rule_rows, join->next_rule - 1);
+			return true;
+		}
+	return false;
+}
+
+static void
+find_matched_rules(PatternJoin *join)
+{
+	read_rules(join);
+	while (join->matched_rules < join->rule_rows.count && open_row(join))
+		while (next_partner(join))
+			join->matched_rules++;
+}
+
+static bool
+next_pair(PatternJoin *join)
+{
+	if (join->is_reversed)
+	{
+		find_matched_rules(join);
+		return next_rule(join, join->type == JOIN_SEMI);
+	}
+	while (join->row_is_open || open_row(join))
+		if (continue_row(join))
+			return true;
+	return join->type == JOIN_RIGHT && next_rule(join, false);
+}
+
+static TupleTableSlot *
+next_row(CustomScanState *node)
+{
+	PlanState *state = &node->ss.ps;
+
+	while (next_pair((PatternJoin *) node))
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (ExecQualAndReset(state->qual, state->ps_ExprContext))
+			return ExecProject(state->ps_ProjInfo);
+		InstrCountFiltered1(node, 1);
+	}
+	return NULL;
+}
+
+static void
+rescan_child(const PatternJoin *join, PlanState *child)
+{
+	if (join->node.ss.ps.chgParam != NULL)
+		UpdateChangedParamSet(child, join->node.ss.ps.chgParam);
+
+	/* A child whose parameters have changed rescans itself. */
+	if (child->chgParam == NULL)
+		ExecReScan(child);
+}
+
+/* The rules are read again too. If they have not changed, the cache still has them compiled. */
+static void
+rescan_node(CustomScanState *node)
+{
+	PatternJoin *join = (PatternJoin *) node;
+
+	restart(join);
+	rows_clear(&join->rule_rows);
+	join->rules = NULL;
+	join->rule_matched = NULL;
+	rescan_child(join, join->outer.child);
+	rescan_child(join, join->inner.child);
+}
+
+static void
+end_node(CustomScanState *node)
+{
+	PatternJoin *join = (PatternJoin *) node;
+
+	restart(join);
+	ExecEndNode(join->outer.child);
+	ExecEndNode(join->inner.child);
+}
+
+static Node *
+all_conditions(const CustomScan *plan)
+{
+	List *conditions = NIL;
+
+	for (int list = JOIN_GUARDS; list <= JOIN_OTHERS; list++)
+		conditions = list_concat(conditions, list_nth(plan->custom_exprs, list));
+	return (Node *) make_ands_explicit(conditions);
+}
+
+static void
+explain_node(CustomScanState *node, List *ancestors, ExplainState *explain)
+{
+	static const char *const types[] = {[JOIN_INNER] = "Inner",
+	                                    [JOIN_LEFT] = "Left",
+	                                    [JOIN_RIGHT] = "Right",
+	                                    [JOIN_SEMI] = "Semi",
+	                                    [JOIN_ANTI] = "Anti"};
+	PatternJoin *join = (PatternJoin *) node;
+	CustomScan *plan = (CustomScan *) node->ss.ps.plan;
+	Node *condition = all_conditions(plan);
+	List *context = set_deparse_context_plan(explain->deparse_cxt, &plan->scan.plan, ancestors);
+	const double *cpu = join->tally.of[DEVICE_CPU];
+	const double *gpu = join->tally.of[DEVICE_GPU];
+
+	ExplainPropertyText("Join Type",
+	                    psprintf("%s%s", join->is_reversed ? "Right " : "", types[join->type]),
+	                    explain);
+	ExplainPropertyText("Join Filter", deparse_expression(condition, context, true, false),
+	                    explain);
+	if (!explain->analyze)
+		return;
+	ExplainPropertyInteger("Patterns", NULL, join->rule_rows.count, explain);
+	ExplainPropertyFloat("CPU Batches", NULL, cpu[COUNT_BATCHES], 0, explain);
+	ExplainPropertyFloat("GPU Batches", NULL, gpu[COUNT_BATCHES], 0, explain);
+	ExplainPropertyFloat("Rows Rechecked", NULL, cpu[COUNT_RECHECKS] + gpu[COUNT_RECHECKS], 0,
+	                     explain);
+}
+
+static const CustomExecMethods exec_methods = {
+	.CustomName = PATTERN_JOIN_NAME,
+	.BeginCustomScan = begin_node,
+	.ExecCustomScan = next_row,
+	.EndCustomScan = end_node,
+	.ReScanCustomScan = rescan_node,
+	.ExplainCustomScan = explain_node,
+};
+
+static Node *
+create_node(CustomScan *plan)
+{
+	CustomScanState *node = (CustomScanState *) newNode(sizeof(PatternJoin), T_CustomScanState);
+
+	node->methods = &exec_methods;
+	return (Node *) node;
+}
+
+const CustomScanMethods pattern_join_methods = {PATTERN_JOIN_NAME, create_node};

@@ -1,0 +1,162 @@
+#include "compat.h"
+
+#include "lib/ilist.h"
+#include "utils/datum.h"
+#include "utils/lsyscache.h"
+#include "utils/memutils.h"
+
+#include "pipeline/call_site.h"
+#include "pipeline/run.h"
+#include "pipeline/invariant.h"
+
+typedef struct Posting
+{
+	const Kernel *kernel;
+	Offer serve;
+	void *context;
+	dlist_node link;
+	MemoryContextCallback on_reset;
+} Posting;
+
+static dlist_head postings = DLIST_STATIC_INIT(postings);
+
+CallSite *
+call_site_create(const Kernel *kernel, const Oid *types, int count, Oid collation,
+                 MemoryContext memory)
+{
+	CallSite *site = MemoryContextAllocZero(memory, sizeof(CallSite));
+
+	Assert(count <= MAX_KERNEL_ARGS);
+	site->count = count;
+	for (int i = 0; i < site->count; i++)
+		get_typlenbyval(types[i], &site->lengths[i], &site->by_value[i]);
+	site->kernel = kernel;
+	site->collation = collation;
+	site->program_memory = AllocSetContextCreate(memory, "gpugrep program", ALLOCSET_SMALL_SIZES);
+	site->single_memory = AllocSetContextCreate(memory, "gpugrep call", ALLOCSET_START_SMALL_SIZES);
+	return site;
+}
+
+static bool
+is_toasted(Datum value)
+{
+	return VARATT_IS_EXTERNAL_ONDISK(DatumGetPointer(value)) ||
+	       VARATT_IS_COMPRESSED(DatumGetPointer(value));
+}
+
+/* Spares a large option that comes from a table from being fetched and expanded for each row. */
+static bool
+is_stored_as(Datum stored, NullableDatum arg)
+{
+	return stored != 0 && !arg.isnull && datumIsEqual(stored, arg.value, false, -1);
+}
+
+static bool
+has_options(const CallSite *site, const NullableDatum *args)
+{
+	for (int i = site->kernel->text_count; i < site->count; i++)
+	{
+		const NullableDatum *kept = &site->options[i];
+
+		if ((site->steady >> i & 1) || is_stored_as(site->as_stored[i], args[i]))
+			continue;
+		if (kept->isnull != args[i].isnull ||
+		    (!kept->isnull &&
+		     !datum_image_eq(kept->value, args[i].value, site->by_value[i], site->lengths[i])))
+			return false;
+	}
+	return true;
+}
+
+void *
+call_site_program(CallSite *site, const NullableDatum *args)
+{
+	if (site->program != NULL && has_options(site, args))
+		return site->program;
+
+	site->program = NULL;
+	MemoryContextReset(site->program_memory);
+
+	MemoryContext caller = MemoryContextSwitchTo(site->program_memory);
+
+	for (int i = site->kernel->text_count; i < site->count; i++)
+	{
+		site->options[i] = args[i];
+		site->as_stored[i] = 0;
+		if (args[i].isnull || site->by_value[i])
+			continue;
+		site->options[i].value = PointerGetDatum(PG_DETOAST_DATUM_COPY(args[i].value));
+		if (is_toasted(args[i].value))
+			site->as_stored[i] = datumCopy(args[i].value, false, -1);
+	}
+	site->program = site->kernel->prepare(site->options, site->count, site->collation);
+	MemoryContextSwitchTo(caller);
+	return site->program;
+}
+
+CallSite *
+call_site_of(const Kernel *kernel, FunctionCallInfo fcinfo)
+{
+	FmgrInfo *function = fcinfo->flinfo;
+	Oid *types;
+	int count;
+
+	if (function->fn_extra != NULL)
+		return function->fn_extra;
+	get_func_signature(function->fn_oid, &types, &count);
+
+	CallSite *site = call_site_create(kernel, types, count, PG_GET_COLLATION(), function->fn_mcxt);
+
+	site->steady = steady_arguments(function);
+	return function->fn_extra = site;
+}
+
+static void
+withdraw(void *posting)
+{
+	dlist_delete(&((Posting *) posting)->link);
+}
+
+void
+offer_post(const Kernel *kernel, Offer serve, void *context, MemoryContext memory)
+{
+	Posting *posting = MemoryContextAlloc(memory, sizeof(Posting));
+
+	*posting = (Posting){kernel, serve, context, .on_reset = {.func = withdraw, .arg = posting}};
+	dlist_push_head(&postings, &posting->link);
+	MemoryContextRegisterResetCallback(memory, &posting->on_reset);
+}
+
+static bool
+take_offer(const Kernel *kernel, FunctionCallInfo fcinfo, ReturnSetInfo *set, Datum *result)
+{
+	dlist_iter iterator;
+
+	dlist_foreach (iterator, &postings)
+	{
+		const Posting *posting = dlist_container(Posting, link, iterator.cur);
+
+		if (posting->kernel == kernel && posting->serve(posting->context, fcinfo, set, result))
+			return true;
+	}
+	return false;
+}
+
+Datum
+kernel_call(const Kernel *kernel, FunctionCallInfo fcinfo)
+{
+	ReturnSetInfo *set = kernel->result_rows != NULL ? (ReturnSetInfo *) fcinfo->resultinfo : NULL;
+
+	if (kernel->result_rows != NULL)
+		InitMaterializedSRF(fcinfo, 0);
+	if (kernel_gives_null(kernel, fcinfo->args, 0, fcinfo->nargs))
+		PG_RETURN_NULL();
+
+	CallSite *site = call_site_of(kernel, fcinfo);
+	Datum result;
+
+	if (take_offer(kernel, fcinfo, set, &result))
+		return result;
+	return run_single(kernel, call_site_program(site, fcinfo->args), fcinfo->args,
+	                  site->single_memory, NULL, set);
+}

@@ -1,0 +1,256 @@
+#include "compat.h"
+
+#include "catalog/pg_type.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+
+#include "planner/expressions.h"
+#include "planner/batch_plan.h"
+
+Var *
+column_of(Node *expression)
+{
+	while (IsA(expression, RelabelType))
+		expression = (Node *) castNode(RelabelType, expression)->arg;
+	if (!IsA(expression, Var))
+		return NULL;
+
+	Var *var = (Var *) expression;
+
+	return var->varattno > 0 && var->varlevelsup == 0 ? var : NULL;
+}
+
+/* `in_case` is not NULL under the CASE that a CaseTestExpr takes its value from. */
+static bool
+reads_row(Node *node, void *in_case) /* NOLINT(misc-no-recursion) */
+{
+	if (node == NULL)
+		return false;
+	switch (nodeTag(node))
+	{
+		case T_Var:
+		case T_PlaceHolderVar:
+		case T_Aggref:
+		case T_GroupingFunc:
+		case T_WindowFunc:
+		case T_SubPlan:
+		case T_AlternativeSubPlan:
+			return true;
+		case T_CaseTestExpr:
+			return in_case == NULL;
+		case T_CaseExpr:
+			return expression_tree_walker(node, reads_row,
+			                              castNode(CaseExpr, node)->arg != NULL ? node : in_case);
+		default:
+			return expression_tree_walker(node, reads_row, in_case);
+	}
+}
+
+bool
+is_fixed(Node *expression)
+{
+	return !reads_row(expression, NULL) && !contain_volatile_functions(expression) &&
+	       !expression_returns_set(expression);
+}
+
+static bool
+is_operator_call(Oid function, Quantifier quantifier, CallShape *shape)
+{
+	if (gpugrep_enable_operators)
+		shape->kernel = kernel_of_operator(function, quantifier, &shape->negated);
+	return shape->kernel != NULL;
+}
+
+bool
+is_kernel_call(Node *expression, CallShape *shape)
+{
+	if (IsA(expression, FuncExpr))
+	{
+		const FuncExpr *call = (FuncExpr *) expression;
+
+		*shape = (CallShape){kernel_of_function(call->funcid), call->args, call->inputcollid};
+		return shape->kernel != NULL || is_operator_call(call->funcid, QUANTIFIER_NONE, shape);
+	}
+	if (IsA(expression, OpExpr))
+	{
+		const OpExpr *call = (OpExpr *) expression;
+
+		*shape = (CallShape){NULL, call->args, call->inputcollid};
+		return is_operator_call(call->opfuncid, QUANTIFIER_NONE, shape);
+	}
+	if (IsA(expression, ScalarArrayOpExpr))
+	{
+		const ScalarArrayOpExpr *call = (ScalarArrayOpExpr *) expression;
+
+		*shape = (CallShape){NULL, call->args, call->inputcollid};
+		return is_operator_call(call->opfuncid, call->useOr ? QUANTIFIER_ANY : QUANTIFIER_ALL,
+		                        shape);
+	}
+	return false;
+}
+
+bool
+has_kernel_call(Node *expression, void *plan) /* NOLINT(misc-no-recursion) */
+{
+	CallShape shape;
+
+	if (expression == NULL)
+		return false;
+	if (is_kernel_call(expression, &shape) &&
+	    (plan == NULL || ((Plan *) plan)->total_cost >= shape.kernel->least_node_cost))
+		return true;
+	return expression_tree_walker(expression, has_kernel_call, plan);
+}
+
+bool
+is_row_call(Node *expression, CallShape *shape)
+{
+	bool varies = false;
+	ListCell *cell;
+
+	if (!is_kernel_call(expression, shape))
+		return false;
+	foreach (cell, shape->args)
+		if (!is_fixed(lfirst(cell)))
+		{
+			if (foreach_current_index(cell) >= shape->kernel->text_count)
+				return false;
+			varies = true;
+		}
+	return varies;
+}
+
+static bool
+is_column_call(Node *expression)
+{
+	CallShape shape;
+	ListCell *cell;
+
+	if (!is_row_call(expression, &shape))
+		return false;
+	foreach (cell, shape.args)
+		if (column_of(lfirst(cell)) == NULL && !is_fixed(lfirst(cell)))
+			return false;
+	return true;
+}
+
+static bool
+collect_calls(Node *node, void *calls) /* NOLINT(misc-no-recursion) */
+{
+	/* A subplan's test sees parameters that change within one row. */
+	if (node == NULL || IsA(node, SubPlan))
+		return false;
+	if (!is_column_call(node))
+		return expression_tree_walker(node, collect_calls, calls);
+	*(List **) calls = list_append_unique(*(List **) calls, node);
+	return list_length(*(List **) calls) == MOST_CALLS;
+}
+
+List *
+column_calls(Node *expression)
+{
+	List *calls = NIL;
+
+	collect_calls(expression, &calls);
+	return calls;
+}
+
+/*
+ * A leakproof function raises no error that depends on its arguments. Nor do these others, short
+ * of running out of memory, and they are how people usually get at their text.
+ */
+static bool
+function_may_fail(Oid function, void *unused)
+{
+	switch (function)
+	{
+		case F_JSONB_OBJECT_FIELD:
+		case F_JSONB_OBJECT_FIELD_TEXT:
+		case F_JSONB_ARRAY_ELEMENT:
+		case F_JSONB_ARRAY_ELEMENT_TEXT:
+		case F_JSONB_EXTRACT_PATH:
+		case F_JSONB_EXTRACT_PATH_TEXT:
+		case F_LOWER_TEXT:
+		case F_UPPER_TEXT:
+		case F_BTRIM_TEXT:
+		case F_LTRIM_TEXT:
+		case F_RTRIM_TEXT:
+		case F_TEXT_BPCHAR:
+		case F_TEXTCAT:
+		case F_LEFT:
+		case F_RIGHT:
+		case F_LENGTH_TEXT:
+			return false;
+		default:
+			return !get_func_leakproof(function);
+	}
+}
+
+/* A function of text that needs a collation fails where its arguments' collations conflict. */
+static bool
+lacks_collation(Node *node)
+{
+	return IsA(node, FuncExpr) && exprType(node) == TEXTOID &&
+	       !OidIsValid(exprInputCollation(node));
+}
+
+typedef struct Risk
+{
+	bool has_subplans;
+
+	/*
+	 * Unless AND or OR guards it, a fixed part of a condition fails at the first row to be tested,
+	 * before any has been returned: just as without batching.
+	 */
+	bool fixed_is_safe;
+} Risk;
+
+static bool
+may_fail(Node *node, void *context) /* NOLINT(misc-no-recursion) */
+{
+	const Risk *risk = context;
+
+	if (node == NULL || (risk->fixed_is_safe && is_fixed(node)))
+		return false;
+	switch (nodeTag(node))
+	{
+		case T_Var:
+		case T_Const:
+		case T_SQLValueFunction:
+			return false;
+		case T_Param:
+			/* Reading it may run a subquery. */
+			return castNode(Param, node)->paramkind != PARAM_EXTERN && risk->has_subplans;
+		case T_BoolExpr:
+		case T_CoalesceExpr:
+			return expression_tree_walker(node, may_fail, &(Risk){risk->has_subplans});
+		case T_List:
+		case T_TargetEntry:
+		case T_RelabelType:
+		case T_NullTest:
+		case T_BooleanTest:
+		case T_FuncExpr:
+		case T_OpExpr:
+		case T_DistinctExpr:
+		case T_ScalarArrayOpExpr:
+			return check_functions_in_node(node, function_may_fail, NULL) ||
+			       lacks_collation(node) || expression_tree_walker(node, may_fail, context);
+		default:
+			return true;
+	}
+}
+
+bool
+is_harmless(Node *expression, bool has_subplans)
+{
+	return !may_fail(expression, &(Risk){has_subplans}) && !contain_volatile_functions(expression);
+}
+
+bool
+is_harmless_condition(Node *condition, bool has_subplans)
+{
+	return !may_fail(condition, &(Risk){has_subplans, true}) &&
+	       !contain_volatile_functions(condition);
+}

@@ -1,0 +1,44 @@
+/* Which calls can be batched, and which expressions can run ahead of the row being returned. */
+#ifndef GPUGREP_PLANNER_EXPRESSIONS_H
+#define GPUGREP_PLANNER_EXPRESSIONS_H
+
+#include "nodes/primnodes.h"
+
+#include "pipeline/function.h"
+
+/* Further calls in one node run unbatched, which bounds its memory and the time to set it up. */
+#define MOST_CALLS 128
+
+/* A function call or an operator, seen as a call to a kernel. */
+typedef struct CallShape
+{
+	const Kernel *kernel;
+	List *args;
+	Oid collation;
+	bool negated;
+} CallShape;
+
+extern bool is_kernel_call(Node *expression, CallShape *shape);
+
+/* Given the expression's plan node, counts only calls that are worth batching there. */
+extern bool has_kernel_call(Node *expression, void *plan);
+
+/* A kernel call in which some text varies by row and no option does. */
+extern bool is_row_call(Node *expression, CallShape *shape);
+
+/* Whether an expression has one value for a whole pass over the rows. */
+extern bool is_fixed(Node *expression);
+
+/* The column that an expression merely reads, or NULL. */
+extern Var *column_of(Node *expression);
+
+/* Every row call whose varying texts are columns, once each, up to MOST_CALLS. */
+extern List *column_calls(Node *expression);
+
+/* Whether an expression is free of errors and side effects, on any row. */
+extern bool is_harmless(Node *expression, bool has_subplans);
+
+/* The same for one of a scan's conditions, where a fixed part may also fail. */
+extern bool is_harmless_condition(Node *condition, bool has_subplans);
+
+#endif

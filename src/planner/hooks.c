@@ -1,0 +1,88 @@
+/*
+ * GpuBatch nodes are put into a plan as its execution starts, not by the planner. The planner then
+ * picks the same indexes and joins as ever, cached plans follow the settings, and a connection's
+ * first query is served although this library is loaded only while that query is being planned.
+ */
+#include "compat.h"
+
+#include "access/parallel.h"
+#include "executor/executor.h"
+#include "tcop/pquery.h"
+#include "utils/memutils.h"
+
+#include "planner/batch_plan.h"
+
+bool gpugrep_enable_batching = true;
+bool gpugrep_enable_operators = true;
+
+static ExecutorStart_hook_type next_start;
+static ExecutorRun_hook_type next_run;
+
+/* After an error this may be stale, but then it matches no query that is still running. */
+static const EState *reading_to_end;
+
+static bool
+can_batch(PlannedStmt *statement)
+{
+	/* A worker's plan has its nodes already. */
+	if (!gpugrep_enable_batching || IsParallelWorker())
+		return false;
+
+	/* Rechecking a locked row's new version is left to the server's own nodes. */
+	if (statement->rowMarks != NIL || statement->hasModifyingCTE ||
+	    (statement->commandType != CMD_SELECT && statement->commandType != CMD_INSERT))
+		return false;
+	return statement_has_calls(statement);
+}
+
+static void
+start_query(QueryDesc *query, int flags)
+{
+	PlannedStmt *original = query->plannedstmt;
+
+	if (!can_batch(original))
+	{
+		next_start(query, flags);
+		return;
+	}
+
+	MemoryContext memory =
+		AllocSetContextCreate(CurrentMemoryContext, "gpugrep plan", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(memory);
+
+	query->plannedstmt =
+		place_batch_nodes(original, ActivePortal != NULL && ActivePortal->name[0] != '\0',
+	                      (flags & EXEC_FLAG_BACKWARD) != 0);
+	MemoryContextSwitchTo(caller);
+	next_start(query, flags);
+
+	/* The copy goes with the executor's state, which the QueryDesc outlives. */
+	query->plannedstmt = original;
+	MemoryContextSetParent(memory, query->estate->es_query_cxt);
+}
+
+static void
+run_query(QueryDesc *query, ScanDirection direction, uint64 count EXECUTE_ONCE_PARAMETER)
+{
+	const EState *outer = reading_to_end;
+
+	reading_to_end = count == 0 ? query->estate : NULL;
+	next_run(query, direction, count EXECUTE_ONCE_ARGUMENT);
+	reading_to_end = outer;
+}
+
+bool
+client_reads_to_end(const EState *state)
+{
+	return state == reading_to_end;
+}
+
+void
+executor_hooks_init(void)
+{
+	RegisterCustomScanMethods(&gpu_batch_methods);
+	next_start = ExecutorStart_hook != NULL ? ExecutorStart_hook : standard_ExecutorStart;
+	next_run = ExecutorRun_hook != NULL ? ExecutorRun_hook : standard_ExecutorRun;
+	ExecutorStart_hook = start_query;
+	ExecutorRun_hook = run_query;
+}

@@ -1,0 +1,371 @@
+/* Offers the planner a GpuPatternJoin path, and turns it into a plan. */
+#include "compat.h"
+
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/paths.h"
+#include "optimizer/restrictinfo.h"
+
+#include "planner/expressions.h"
+#include "planner/batch_plan.h"
+#include "regex/sql/operators.h"
+#include "rules/sql/cache.h"
+#include "planner/join_plan.h"
+
+/* In cpu_operator_cost, which is what the planner takes one ~ to cost. */
+#define SEARCH_COST 2
+
+/* It takes a LIKE to cost the same, so against that far quicker test, compiling must count for
+ * more. */
+static const double compile_costs[] = {
+	[PATTERN_REGEX] = 100,
+	[PATTERN_REGEX_ICASE] = 100,
+	[PATTERN_LIKE] = 4000,
+	[PATTERN_ILIKE] = 800,
+};
+
+/* A path's custom_private. */
+typedef enum PathField
+{
+	PATH_INTEGERS, /* the plan's JoinFields */
+	PATH_ARGUMENTS,
+	PATH_CONDITION,  /* the RestrictInfo with the pattern */
+	PATH_CONDITIONS, /* all of the join's, in order */
+	PATH_FILTERS     /* the restrictions that follow an outer join, in order */
+} PathField;
+
+typedef struct Proposal
+{
+	PlannerInfo *root;
+	RelOptInfo *join;
+	JoinType type;
+	List *restrictions;
+	bool is_reversed;
+	List *fields;
+} Proposal;
+
+static set_join_pathlist_hook_type next_hook;
+
+/* The columns of the scan tuple are told apart by this, which leaves out what joins have nulled. */
+static bool
+is_same_column(const Node *a, const Node *b)
+{
+	if (IsA(a, Var) && IsA(b, Var))
+		return ((Var *) a)->varno == ((Var *) b)->varno &&
+		       ((Var *) a)->varattno == ((Var *) b)->varattno;
+	return IsA(a, PlaceHolderVar) && IsA(b, PlaceHolderVar) &&
+	       ((PlaceHolderVar *) a)->phid == ((PlaceHolderVar *) b)->phid;
+}
+
+/* Spells each column as a target list does, if that has it. */
+static Node *
+as_in_list(Node *node, void *target_list) /* NOLINT(misc-no-recursion) */
+{
+	ListCell *cell;
+
+	if (node == NULL)
+		return NULL;
+	foreach (cell, (List *) target_list)
+		if (is_same_column(node, (Node *) lfirst_node(TargetEntry, cell)->expr))
+			return (Node *) copyObject(lfirst_node(TargetEntry, cell)->expr);
+	return expression_tree_mutator(node, as_in_list, target_list);
+}
+
+static bool
+is_join_key(const RestrictInfo *restriction)
+{
+	return restriction->can_join &&
+	       (OidIsValid(restriction->hashjoinoperator) || restriction->mergeopfamilies != NIL);
+}
+
+static int
+compare_order(const RestrictInfo *a, const RestrictInfo *b)
+{
+	if (is_join_key(a) != is_join_key(b))
+		return is_join_key(a) ? -1 : 1;
+	if (a->security_level != b->security_level)
+		return a->security_level < b->security_level ? -1 : 1;
+	return (a->eval_cost.per_tuple > b->eval_cost.per_tuple) -
+	       (a->eval_cost.per_tuple < b->eval_cost.per_tuple);
+}
+
+/* Keeps the order of the server's own joins: keys, then by security level, cost and arrival. */
+static List *
+insert_in_order(List *ordered, RestrictInfo *restriction)
+{
+	int place = list_length(ordered);
+
+	while (place > 0 && compare_order(list_nth(ordered, place - 1), restriction) > 0)
+		place--;
+	return list_insert_nth(ordered, place, restriction);
+}
+
+/* The JoinLists. */
+static List *
+expressions_of(const List *fields)
+{
+	List *conditions = list_nth(fields, PATH_CONDITIONS);
+	List *clauses = extract_actual_clauses(conditions, false);
+	int place = 0;
+
+	while (list_nth(conditions, place) != list_nth(fields, PATH_CONDITION))
+		place++;
+	return list_make4(list_nth(fields, PATH_ARGUMENTS), list_truncate(list_copy(clauses), place),
+	                  list_make1(list_nth(clauses, place)), list_copy_tail(clauses, place + 1));
+}
+
+static Plan *
+plan_join(PlannerInfo *root, RelOptInfo *join, CustomPath *path, List *target_list, List *clauses,
+          List *children)
+{
+	CustomScan *node = makeNode(CustomScan);
+	List *fields = path->custom_private;
+	List *filters = extract_actual_clauses(list_nth(fields, PATH_FILTERS), false);
+	List *columns = NIL;
+	ListCell *cell;
+
+	foreach (cell, list_concat_copy(((Plan *) linitial(children))->targetlist,
+	                                ((Plan *) lsecond(children))->targetlist))
+	{
+		Node *column = as_in_list((Node *) lfirst_node(TargetEntry, cell)->expr, target_list);
+
+		columns = lappend(columns,
+		                  makeTargetEntry((Expr *) column, list_length(columns) + 1, NULL, false));
+	}
+	node->methods = &pattern_join_methods;
+	node->custom_plans = children;
+	node->custom_scan_tlist = columns;
+	node->custom_private = list_nth(fields, PATH_INTEGERS);
+	node->custom_exprs = (List *) as_in_list((Node *) expressions_of(fields), columns);
+	node->scan.plan.targetlist = target_list;
+	node->scan.plan.qual = (List *) as_in_list((Node *) filters, columns);
+	return &node->scan.plan;
+}
+
+static const CustomPathMethods path_methods = {PATTERN_JOIN_NAME, plan_join};
+
+static Path *
+make_path(const Proposal *proposal, Path *outer, Path *inner)
+{
+	CustomPath *custom = makeNode(CustomPath);
+	Path *path = &custom->path;
+	RelOptInfo *join = proposal->join;
+	RestrictInfo *condition = list_nth(proposal->fields, PATH_CONDITION);
+	PatternKind kind = list_nth_int(list_nth(proposal->fields, PATH_INTEGERS), JOIN_PATTERN_KIND);
+	QualCost others;
+
+	custom->methods = &path_methods;
+	custom->custom_paths = list_make2(outer, inner);
+	custom->custom_private = proposal->fields;
+	path->pathtype = T_CustomScan;
+	path->parent = join;
+	path->pathtarget = join->reltarget;
+	path->parallel_safe = join->consider_parallel && outer->parallel_safe && inner->parallel_safe;
+	path->parallel_workers = outer->parallel_workers;
+
+	/* A partial outer path gives only its share of the rows. */
+	path->rows = clamp_row_est(join->rows * outer->rows / Max(outer->parent->rows, 1));
+
+	double matches = outer->rows * inner->rows *
+	                 clause_selectivity(proposal->root, (Node *) condition, 0, JOIN_INNER, NULL);
+
+	cost_qual_eval(&others, list_delete_ptr(list_copy(proposal->restrictions), condition),
+	               proposal->root);
+	path->startup_cost = outer->startup_cost + inner->total_cost + others.startup +
+	                     join->reltarget->cost.startup +
+	                     inner->rows * compile_costs[kind] * cpu_operator_cost;
+	path->total_cost = path->startup_cost + (outer->total_cost - outer->startup_cost) +
+	                   outer->rows * SEARCH_COST * cpu_operator_cost +
+	                   matches * (cpu_tuple_cost + others.per_tuple) +
+	                   path->rows * join->reltarget->cost.per_tuple;
+	if (proposal->is_reversed)
+		path->startup_cost = path->total_cost;
+	else
+		path->pathkeys = build_join_pathkeys(proposal->root, join, proposal->type, outer->pathkeys);
+	INHERIT_DISABLED_NODES(path, outer, inner);
+	return path;
+}
+
+static void
+propose(const Proposal *proposal, RelOptInfo *outer, RelOptInfo *inner)
+{
+	Path *rules = inner->cheapest_total_path;
+	ListCell *cell;
+
+	if (rules->param_info != NULL)
+		return;
+	foreach (cell, outer->pathlist)
+		if (((Path *) lfirst(cell))->param_info == NULL)
+			add_path(proposal->join, make_path(proposal, lfirst(cell), rules));
+
+	/* Each worker reads all the rules, so none could tell which have matched nothing. */
+	rules = get_cheapest_parallel_safe_total_inner(inner->pathlist);
+	if (proposal->join->consider_parallel && outer->partial_pathlist != NIL && rules != NULL &&
+	    proposal->type != JOIN_RIGHT && !proposal->is_reversed)
+		add_partial_path(proposal->join,
+		                 make_path(proposal, linitial(outer->partial_pathlist), rules));
+}
+
+static bool
+is_of_one_side(PlannerInfo *root, Node *expression, const RelOptInfo *side)
+{
+	return bms_is_subset(pull_varnos(root, expression), side->relids) &&
+	       !contain_subplans(expression);
+}
+
+/* Whether a condition tests the outer side's text against the inner side's pattern. */
+static bool
+is_pattern_condition(PlannerInfo *root, Node *clause, const RelOptInfo *outer,
+                     const RelOptInfo *inner, CallShape *shape, PatternKind *kind)
+{
+	return !IsA(clause, ScalarArrayOpExpr) && is_kernel_call(clause, shape) && !shape->negated &&
+	       kernel_pattern_kind(shape->kernel, kind) && contain_var_clause(linitial(shape->args)) &&
+	       contain_var_clause(lsecond(shape->args)) &&
+	       is_of_one_side(root, linitial(shape->args), outer) &&
+	       is_of_one_side(root, (Node *) list_copy_tail(shape->args, 1), inner);
+}
+
+static bool
+has_column(const RelOptInfo *side, const Node *column)
+{
+	ListCell *cell;
+
+	foreach (cell, side->reltarget->exprs)
+		if (is_same_column(lfirst(cell), column))
+			return true;
+	return false;
+}
+
+/* Whether a subquery of this one may be a security-barrier view, or part of a policy. */
+static bool
+keeps_secrets(const Query *query)
+{
+	ListCell *cell;
+
+	foreach (cell, query->rtable)
+		if (lfirst_node(RangeTblEntry, cell)->security_barrier ||
+		    lfirst_node(RangeTblEntry, cell)->securityQuals != NIL)
+			return true;
+	return false;
+}
+
+/* Rechecking a locked row's new version is left to the server's own nodes. */
+static bool
+is_only_reading(const PlannerInfo *level)
+{
+	return level->rowMarks == NIL &&
+	       (level->parse->commandType == CMD_SELECT || level->parse->commandType == CMD_INSERT);
+}
+
+/* EXPLAIN cannot look through a custom join to name the fields of an anonymous record. */
+static bool
+has_records(const RelOptInfo *side)
+{
+	ListCell *cell;
+
+	foreach (cell, side->reltarget->exprs)
+		if (exprType(lfirst(cell)) == RECORDOID)
+			return true;
+	return false;
+}
+
+static bool
+is_supported(PlannerInfo *root, const RelOptInfo *join, const RelOptInfo *outer,
+             const RelOptInfo *inner, JoinType type)
+{
+	ListCell *cell;
+
+	if (!is_only_reading(root))
+		return false;
+
+	/* In a subquery, gpugrep_stats might tell how much text had been hidden. */
+	for (const PlannerInfo *level = root->parent_root; level != NULL; level = level->parent_root)
+		if (!is_only_reading(level) || keeps_secrets(level->parse))
+			return false;
+
+	/* The node passes on only what its children have computed. */
+	foreach (cell, join->reltarget->exprs)
+		if (IsA(lfirst(cell), PlaceHolderVar) && !has_column(outer, lfirst(cell)) &&
+		    !has_column(inner, lfirst(cell)))
+			return false;
+	return bms_is_empty(join->lateral_relids) && inner->rows <= MOST_RULES && !has_records(outer) &&
+	       !has_records(inner) &&
+	       (type == JOIN_INNER || type == JOIN_LEFT || type == JOIN_RIGHT || type == JOIN_SEMI ||
+	        type == JOIN_ANTI);
+}
+
+/* Its arguments are evaluated for every row, so they must not rely on an earlier condition. */
+static RestrictInfo *
+find_pattern_condition(PlannerInfo *root, List *conditions, const RelOptInfo *outer,
+                       const RelOptInfo *inner, CallShape *shape, PatternKind *kind)
+{
+	ListCell *cell;
+
+	foreach (cell, conditions)
+		if (is_pattern_condition(root, (Node *) lfirst_node(RestrictInfo, cell)->clause, outer,
+		                         inner, shape, kind) &&
+		    (cell == list_head(conditions) || is_harmless((Node *) shape->args, true)))
+			return lfirst(cell);
+	return NULL;
+}
+
+static void
+consider_join(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer, RelOptInfo *inner,
+              JoinType type, JoinPathExtraData *extra)
+{
+	Proposal proposal = {root, join, type, extra->restrictlist};
+	List *conditions = NIL;
+	List *filters = NIL;
+	CallShape shape;
+	PatternKind kind;
+	ListCell *cell;
+
+	if (next_hook != NULL)
+		next_hook(root, join, outer, inner, type, extra);
+	if (!gpugrep_enable_batching)
+		return;
+	foreach (cell, extra->restrictlist)
+	{
+		RestrictInfo *restriction = lfirst(cell);
+
+		/* The one needs a gating node, and the other would be evaluated for fewer pairs. */
+		if (restriction->pseudoconstant || contain_volatile_functions((Node *) restriction))
+			return;
+		if (IS_OUTER_JOIN(type) && RINFO_IS_PUSHED_DOWN(restriction, join->relids))
+			filters = insert_in_order(filters, restriction);
+		else
+			conditions = insert_in_order(conditions, restriction);
+	}
+
+	RestrictInfo *condition = find_pattern_condition(root, conditions, outer, inner, &shape, &kind);
+
+	/* The planner offers other joins both ways round by itself. */
+	if (condition == NULL && (type == JOIN_SEMI || type == JOIN_ANTI))
+	{
+		RelOptInfo *rules = outer;
+
+		outer = inner;
+		inner = rules;
+		proposal.is_reversed = true;
+		condition = find_pattern_condition(root, conditions, outer, inner, &shape, &kind);
+	}
+	if (condition == NULL || !is_supported(root, join, outer, inner, type))
+		return;
+	proposal.fields = list_make5(list_make5_int(type, proposal.is_reversed, kind,
+	                                            (int) shape.collation, shape.kernel->is_operator),
+	                             shape.args, condition, conditions, filters);
+	propose(&proposal, outer, inner);
+}
+
+void
+join_planner_init(void)
+{
+	RegisterCustomScanMethods(&pattern_join_methods);
+	next_hook = set_join_pathlist_hook;
+	set_join_pathlist_hook = consider_join;
+}

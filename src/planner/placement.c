@@ -1,0 +1,300 @@
+/*
+ * Walks a plan and applies the rule in split.c to each node. Two kinds of node call kernels on
+ * their input rather than their output: an aggregate in its arguments, and a nested loop through a
+ * lateral function scan. Those calls are first handed down to the node that makes that input.
+ */
+#include "compat.h"
+
+#include "access/htup_details.h"
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
+#include "optimizer/optimizer.h"
+
+#include "planner/expressions.h"
+#include "planner/plan_tree.h"
+#include "planner/secrecy.h"
+#include "planner/split.h"
+
+/* A Merge Append keeps all its children open, and so all their chunks in memory. */
+#define MOST_MERGED_PLANS 8
+
+typedef struct Placing
+{
+	Rewriting rewriting;
+	Secrecy secrecy;
+
+	/* Side by side: nodes yet to be visited, and a call that each is to run for a lateral scan. */
+	List *offering;
+	List *offers;
+} Placing;
+
+typedef struct Visit
+{
+	Placing *placing;
+	Plan *parent; /* NULL at the top */
+	Place place;  /* the parent's */
+} Visit;
+
+static bool
+reads_computed_column(Node *node, void *plan) /* NOLINT(misc-no-recursion) */
+{
+	if (node == NULL || !IsA(node, Var))
+		return expression_tree_walker(node, reads_computed_column, plan);
+
+	const TargetEntry *column = list_nth(((Plan *) plan)->targetlist, ((Var *) node)->varattno - 1);
+
+	return column_of((Node *) column->expr) == NULL;
+}
+
+static Node *
+in_terms_of_input(Node *node, void *plan) /* NOLINT(misc-no-recursion) */
+{
+	if (node == NULL || !IsA(node, Var))
+		return expression_tree_mutator(node, in_terms_of_input, plan);
+	return (Node *) list_nth_node(TargetEntry, ((Plan *) plan)->targetlist,
+	                              ((Var *) node)->varattno - 1)
+	    ->expr;
+}
+
+static Plan *
+projection_over(Placing *placing, Plan *plan)
+{
+	Plan *projection = (Plan *) makeNode(Result);
+	ListCell *cell;
+
+	foreach (cell, plan->targetlist)
+	{
+		TargetEntry *column = flatCopyTargetEntry(lfirst(cell));
+
+		column->expr = (Expr *) makeVarFromTargetEntry(OUTER_VAR, column);
+		projection->targetlist = lappend(projection->targetlist, column);
+	}
+	stack_on(&placing->rewriting, projection, plan);
+	return projection;
+}
+
+/* Makes an expression over a plan's output one more column of that output, or one of its offers. */
+static Var *
+hand_down(Placing *placing, Plan **slot, Node *expression,
+          bool as_offer) /* NOLINT(misc-no-recursion) */
+{
+	AttrNumber number = (AttrNumber) (list_length((*slot)->targetlist) + 1);
+	Var *column = makeVar(OUTER_VAR, number, exprType(expression), exprTypmod(expression),
+	                      exprCollation(expression), 0);
+	ListCell *cell;
+
+	if (IsA(*slot, Append) && castNode(Append, *slot)->nasyncplans == 0)
+	{
+		foreach (cell, castNode(Append, *slot)->appendplans)
+			hand_down(placing, (Plan **) &lfirst(cell), expression, as_offer);
+		expression = (Node *) column;
+	}
+	else
+	{
+		if (!can_split(*slot) || reads_computed_column(expression, *slot))
+			*slot = projection_over(placing, *slot);
+		expression = in_terms_of_input(expression, *slot);
+	}
+
+	if (as_offer)
+	{
+		placing->offering = lappend(placing->offering, *slot);
+		placing->offers = lappend(placing->offers, expression);
+	}
+	else
+		(*slot)->targetlist =
+			lappend((*slot)->targetlist, makeTargetEntry((Expr *) expression, number, NULL, true));
+	return column;
+}
+
+typedef struct Hoisting
+{
+	Placing *placing;
+	Plan *aggregate;
+	Demand demand;     /* on its input */
+	List *expressions; /* side by side with the columns that they became */
+	List *columns;
+} Hoisting;
+
+/*
+ * A sorted aggregate reads one row past each group before it evaluates anything on it. If the
+ * client may stop there, only a bare search can move, since its errors do not depend on the row.
+ */
+static bool
+can_hoist(const Hoisting *hoisting, Node *expression)
+{
+	bool is_search =
+		exprType(expression) == BOOLOID && list_member(column_calls(expression), expression);
+
+	return (hoisting->demand == DEMAND_ALL ||
+	        (hoisting->demand == DEMAND_AS_CLIENT && is_search)) &&
+	       !contain_volatile_functions(expression) && !contain_subplans(expression) &&
+	       list_length(hoisting->expressions) < MOST_CALLS &&
+	       list_length(hoisting->aggregate->lefttree->targetlist) < MaxTupleAttributeNumber;
+}
+
+/* An argument moves whole, guarded by its FILTER, so that it fails only where it would have. */
+static Expr *
+hoist(Hoisting *hoisting, Expr *argument, Expr *filter)
+{
+	Node *moved = (Node *) argument;
+	ListCell *expression;
+	ListCell *column;
+
+	if (filter != NULL)
+	{
+		CaseExpr *guarded = makeNode(CaseExpr);
+		CaseWhen *when = makeNode(CaseWhen);
+
+		when->expr = filter;
+		when->result = argument;
+		guarded->casetype = exprType(moved);
+		guarded->casecollid = exprCollation(moved);
+		guarded->args = list_make1(when);
+		guarded->defresult = (Expr *) makeNullConst(guarded->casetype, -1, guarded->casecollid);
+		moved = (Node *) guarded;
+	}
+	if (!has_kernel_call((Node *) argument, NULL) || !can_hoist(hoisting, moved))
+		return argument;
+
+	forboth (expression, hoisting->expressions, column, hoisting->columns)
+		if (equal(lfirst(expression), moved))
+			return lfirst(column);
+	hoisting->expressions = lappend(hoisting->expressions, moved);
+	hoisting->columns =
+		lappend(hoisting->columns,
+	            hand_down(hoisting->placing, &hoisting->aggregate->lefttree, moved, false));
+	return llast(hoisting->columns);
+}
+
+static bool
+hoist_arguments(Node *node, void *hoisting) /* NOLINT(misc-no-recursion) */
+{
+	if (node == NULL || !IsA(node, Aggref))
+		return expression_tree_walker(node, hoist_arguments, hoisting);
+
+	Aggref *call = (Aggref *) node;
+	ListCell *cell;
+
+	foreach (cell, call->args)
+	{
+		TargetEntry *argument = lfirst(cell);
+
+		argument->expr = hoist(hoisting, argument->expr, call->aggfilter);
+	}
+	call->aggfilter = hoist(hoisting, call->aggfilter, NULL);
+	return false;
+}
+
+static Node *
+from_outer_row(Node *node, void *loop) /* NOLINT(misc-no-recursion) */
+{
+	ListCell *cell;
+
+	if (node != NULL && IsA(node, Param) && castNode(Param, node)->paramkind == PARAM_EXEC)
+		foreach (cell, ((NestLoop *) loop)->nestParams)
+			if (lfirst_node(NestLoopParam, cell)->paramno == castNode(Param, node)->paramid)
+				return (Node *) lfirst_node(NestLoopParam, cell)->paramval;
+	return expression_tree_mutator(node, from_outer_row, loop);
+}
+
+/* The function scan stays as it is, and finds its answer waiting: see Offer in call_site.h. */
+static void
+offer_lateral_calls(Placing *placing, Plan *loop)
+{
+	Plan *inner = IsA(loop->righttree, Memoize) ? loop->righttree->lefttree : loop->righttree;
+	ListCell *cell;
+
+	foreach (cell, IsA(inner, FunctionScan) ? castNode(FunctionScan, inner)->functions : NIL)
+	{
+		Node *call = from_outer_row(lfirst_node(RangeTblFunction, cell)->funcexpr, loop);
+		CallShape shape;
+
+		if (list_member(column_calls(call), call) && is_kernel_call(call, &shape) &&
+		    !shape.kernel->is_operator)
+			hand_down(placing, &loop->lefttree, call, true);
+	}
+}
+
+static List *
+offers_of(const Placing *placing, const Plan *plan)
+{
+	List *offers = NIL;
+	ListCell *offering;
+	ListCell *offer;
+
+	forboth (offering, placing->offering, offer, placing->offers)
+		if (lfirst(offering) == plan)
+			offers = lappend(offers, lfirst(offer));
+	return offers;
+}
+
+/* A merge join marks and restores its inner plan, which only these nodes keep to themselves. */
+static bool
+is_marked(const Plan *plan, const Plan *parent)
+{
+	return IsA(parent, MergeJoin) && plan == parent->righttree && !IsA(plan, Sort) &&
+	       !IsA(plan, Material) && !((const MergeJoin *) parent)->skip_mark_restore;
+}
+
+static bool
+place_in(Plan **slot, void *context) /* NOLINT(misc-no-recursion) */
+{
+	const Visit *from = context;
+	Placing *placing = from->placing;
+	Plan *plan = *slot;
+	Visit visit = {placing, plan, from->place};
+
+	if (from->parent != NULL)
+	{
+		if (is_marked(plan, from->parent))
+			return false;
+		visit.place.demand = demand_on(plan, from->parent, from->place.demand);
+		visit.place.under_cursor &= shows_current_row(from->parent);
+		visit.place.scrolls &= shows_current_row(from->parent);
+		visit.place.is_crowded |=
+			IsA(from->parent, MergeAppend) &&
+			list_length(castNode(MergeAppend, from->parent)->mergeplans) > MOST_MERGED_PLANS;
+		visit.place.is_crowded &= !IsA(from->parent, Sort);
+	}
+	if (secrecy_allows(&placing->secrecy, plan))
+	{
+		Plan *batch = split_node(&placing->rewriting, plan, visit.place, offers_of(placing, plan));
+
+		if (batch != NULL)
+			*slot = batch;
+
+		if (IsA(plan, Agg))
+			hoist_arguments(
+				(Node *) list_make2(plan->targetlist, plan->qual),
+				&(Hoisting){placing, plan, demand_on(plan->lefttree, plan, visit.place.demand)});
+		if (IsA(plan, NestLoop))
+			offer_lateral_calls(placing, plan);
+	}
+	return visit_children(plan, place_in, &visit);
+}
+
+PlannedStmt *
+place_batch_nodes(const PlannedStmt *original, bool is_cursor, bool scrolls)
+{
+	PlannedStmt *statement = memcpy(makeNode(PlannedStmt), original, sizeof(PlannedStmt));
+	Placing placing = {{statement, next_node_id(statement)}, secrecy_of(statement)};
+	ListCell *cell;
+
+	if (placing.secrecy.forbids_all)
+		return statement;
+	placing.rewriting.has_policies = placing.secrecy.has_policies;
+	statement->planTree = copyObject(statement->planTree);
+	statement->subplans = copyObject(statement->subplans);
+
+	place_in(&statement->planTree,
+	         &(Visit){&placing, NULL, {DEMAND_AS_CLIENT, is_cursor, scrolls}});
+
+	/* Nothing tells which subplans are a barrier view's own. */
+	foreach (cell, placing.secrecy.first_barrier == 0 ? statement->subplans : NIL)
+		if (lfirst(cell) != NULL)
+			place_in((Plan **) &lfirst(cell), &(Visit){&placing, NULL, {DEMAND_SOME}});
+	return statement;
+}

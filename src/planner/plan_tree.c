@@ -1,0 +1,288 @@
+#include "compat.h"
+
+#include "miscadmin.h"
+#include "optimizer/optimizer.h"
+
+#include "planner/expressions.h"
+#include "planner/plan_tree.h"
+
+static bool
+visit_list(List *plans, PlanVisitor visit, void *context)
+{
+	ListCell *cell;
+
+	/* A subplan that was planned and then not used leaves a NULL. */
+	foreach (cell, plans)
+		if (lfirst(cell) != NULL && visit((Plan **) &lfirst(cell), context))
+			return true;
+	return false;
+}
+
+static bool
+visit_custom_children(Plan *plan, PlanVisitor visit, void *context)
+{
+	check_stack_depth();
+	return (plan->lefttree != NULL && visit(&plan->lefttree, context)) ||
+	       visit_list(castNode(CustomScan, plan)->custom_plans, visit, context);
+}
+
+static bool
+is_our_node(const Plan *plan)
+{
+	const CustomScanMethods *methods = ((const CustomScan *) plan)->methods;
+
+	return methods == &gpu_batch_methods || strcmp(methods->CustomName, PATTERN_JOIN_NAME) == 0;
+}
+
+bool
+visit_children(Plan *plan, PlanVisitor visit, void *context)
+{
+	check_stack_depth();
+	switch (nodeTag(plan))
+	{
+		case T_Append:
+			return visit_list(castNode(Append, plan)->appendplans, visit, context);
+		case T_MergeAppend:
+			return visit_list(castNode(MergeAppend, plan)->mergeplans, visit, context);
+		case T_SubqueryScan:
+			return visit(&castNode(SubqueryScan, plan)->subplan, context);
+		case T_CustomScan:
+			return is_our_node(plan) && visit_custom_children(plan, visit, context);
+		case T_ForeignScan:
+			return false;
+		default:
+			return (plan->lefttree != NULL && visit(&plan->lefttree, context)) ||
+			       (plan->righttree != NULL && visit(&plan->righttree, context));
+	}
+}
+
+Demand
+demand_on(const Plan *child, const Plan *parent, Demand demand)
+{
+	switch (nodeTag(parent))
+	{
+		case T_Sort:
+		case T_Hash:
+			return DEMAND_ALL;
+		case T_Agg:
+		{
+			AggStrategy strategy = ((const Agg *) parent)->aggstrategy;
+
+			return strategy == AGG_PLAIN || strategy == AGG_HASHED ? DEMAND_ALL : demand;
+		}
+		case T_ModifyTable:
+			return ((const ModifyTable *) parent)->returningLists == NIL ? DEMAND_ALL : demand;
+		case T_NestLoop:
+		{
+			const Join *join = (const Join *) parent;
+			bool wants_one =
+				join->inner_unique || join->jointype == JOIN_SEMI || join->jointype == JOIN_ANTI;
+
+			return child == parent->righttree && wants_one ? DEMAND_SOME : demand;
+		}
+		case T_WindowAgg:
+			return ((const WindowAgg *) parent)->runCondition == NIL ? demand : DEMAND_SOME;
+		case T_Append:
+		case T_CustomScan: /* one of ours */
+		case T_Gather:
+		case T_GatherMerge:
+		case T_Group:
+		case T_IncrementalSort:
+		case T_Material:
+		case T_Memoize:
+		case T_MergeAppend:
+		case T_ProjectSet:
+		case T_Result:
+		case T_SubqueryScan:
+		case T_Unique:
+			return demand;
+		default:
+			/* Even a hash join drops its outer plan once it finds that the hash table is empty. */
+			return DEMAND_SOME;
+	}
+}
+
+bool
+can_split(const Plan *plan)
+{
+	switch (nodeTag(plan))
+	{
+		case T_Agg:
+			return ((const Agg *) plan)->aggstrategy != AGG_PLAIN;
+		case T_Result:
+			return plan->lefttree != NULL;
+		case T_WindowAgg:
+			/* A run condition reads the node's own target list. */
+			return plan->qual == NIL && ((const WindowAgg *) plan)->runCondition == NIL;
+		case T_BitmapHeapScan:
+		case T_CteScan:
+		case T_FunctionScan:
+		case T_Group:
+		case T_HashJoin:
+		case T_IndexOnlyScan:
+		case T_IndexScan:
+		case T_MergeJoin:
+		case T_NestLoop:
+		case T_SampleScan:
+		case T_SeqScan:
+		case T_SubqueryScan:
+		case T_TidRangeScan:
+		case T_ValuesScan:
+			return true;
+		default:
+			return false;
+	}
+}
+
+bool
+shows_current_row(const Plan *plan)
+{
+	return IsA(plan, Append) || IsA(plan, Result) || IsA(plan, Limit) || IsA(plan, SubqueryScan);
+}
+
+typedef bool (*ExpressionTest)(Node *expression, void *context);
+
+static bool
+any_of(ExpressionTest test, void *context, void *first, void *second)
+{
+	return test(first, context) || test(second, context);
+}
+
+/* Tests what a node evaluates for its rows. */
+static bool
+any_expression(Plan *plan, ExpressionTest test, void *context)
+{
+	if (any_of(test, context, plan->qual, plan->targetlist))
+		return true;
+	switch (nodeTag(plan))
+	{
+		case T_BitmapHeapScan:
+			return test((Node *) castNode(BitmapHeapScan, plan)->bitmapqualorig, context);
+		case T_FunctionScan:
+			return test((Node *) castNode(FunctionScan, plan)->functions, context);
+		case T_HashJoin:
+			return any_of(test, context, ((Join *) plan)->joinqual,
+			              ((HashJoin *) plan)->hashclauses);
+		case T_IndexOnlyScan:
+			return test((Node *) castNode(IndexOnlyScan, plan)->indexqual, context);
+		case T_IndexScan:
+			return any_of(test, context, castNode(IndexScan, plan)->indexqualorig,
+			              castNode(IndexScan, plan)->indexorderbyorig);
+		case T_MergeJoin:
+			return any_of(test, context, ((Join *) plan)->joinqual,
+			              ((MergeJoin *) plan)->mergeclauses);
+		case T_NestLoop:
+			return test((Node *) ((Join *) plan)->joinqual, context);
+		case T_Result:
+			return test(castNode(Result, plan)->resconstantqual, context);
+		case T_TableFuncScan:
+			return test((Node *) castNode(TableFuncScan, plan)->tablefunc, context);
+		case T_ValuesScan:
+			return test((Node *) castNode(ValuesScan, plan)->values_lists, context);
+		default:
+			return false;
+	}
+}
+
+static bool
+visit_statement(PlannedStmt *statement, PlanVisitor visit, void *context)
+{
+	return visit(&statement->planTree, context) || visit_list(statement->subplans, visit, context);
+}
+
+static bool
+has_calls(Plan **plan, void *unused)
+{
+	return any_expression(*plan, has_kernel_call, *plan) || visit_children(*plan, has_calls, NULL);
+}
+
+bool
+statement_has_calls(PlannedStmt *statement)
+{
+	return visit_statement(statement, has_calls, NULL);
+}
+
+static bool
+expression_may_harm(Node *expression, void *statement)
+{
+	return !is_harmless(expression, ((PlannedStmt *) statement)->subplans != NIL);
+}
+
+static bool
+may_harm(Plan **plan, void *statement)
+{
+	switch (nodeTag(*plan))
+	{
+		case T_BitmapHeapScan:
+			return any_expression(*plan, expression_may_harm, statement);
+		case T_Append:
+		case T_Hash:
+		case T_HashJoin:
+		case T_IndexOnlyScan:
+		case T_IndexScan:
+		case T_Material:
+		case T_Memoize:
+		case T_NestLoop:
+		case T_Result:
+		case T_SeqScan:
+			return any_expression(*plan, expression_may_harm, statement) ||
+			       visit_children(*plan, may_harm, statement);
+		default:
+			/* A sort would be harmless, but it needs LIMIT right above it to keep only the top. */
+			return true;
+	}
+}
+
+bool
+plan_is_harmless(Plan *plan, const PlannedStmt *statement)
+{
+	return !may_harm(&plan, unconstify(PlannedStmt *, statement));
+}
+
+static bool
+expression_is_volatile(Node *expression, void *unused)
+{
+	return contain_volatile_functions(expression);
+}
+
+static bool
+is_volatile(Plan **plan, void *unused)
+{
+	return any_expression(*plan, expression_is_volatile, NULL) ||
+	       (IsA(*plan, CustomScan) ? visit_custom_children(*plan, is_volatile, NULL)
+	                               : visit_children(*plan, is_volatile, NULL));
+}
+
+/* Any subplan might be one that this plan runs. */
+bool
+plan_is_volatile(Plan *plan, const PlannedStmt *statement)
+{
+	return is_volatile(&plan, NULL) || visit_list(statement->subplans, is_volatile, NULL);
+}
+
+/* Unlike the other walks, this one must see every node. */
+static bool
+pass_node_ids(Plan **slot, void *next)
+{
+	Plan *plan = *slot;
+
+	*(int *) next = Max(*(int *) next, plan->plan_node_id + 1);
+	if (IsA(plan, BitmapAnd))
+		return visit_list(castNode(BitmapAnd, plan)->bitmapplans, pass_node_ids, next);
+	if (IsA(plan, BitmapOr))
+		return visit_list(castNode(BitmapOr, plan)->bitmapplans, pass_node_ids, next);
+	if (IsA(plan, CustomScan))
+		return visit_custom_children(plan, pass_node_ids, next);
+	if (IsA(plan, ForeignScan) && plan->lefttree != NULL)
+		return pass_node_ids(&plan->lefttree, next);
+	return visit_children(plan, pass_node_ids, next);
+}
+
+int
+next_node_id(PlannedStmt *statement)
+{
+	int next = 0;
+
+	visit_statement(statement, pass_node_ids, &next);
+	return next;
+}

@@ -1,0 +1,31 @@
+/* Facts about the server's finished plans. */
+#ifndef GPUGREP_PLANNER_PLAN_TREE_H
+#define GPUGREP_PLANNER_PLAN_TREE_H
+
+#include "nodes/plannodes.h"
+
+#include "planner/batch_plan.h"
+
+typedef bool (*PlanVisitor)(Plan **plan, void *context);
+
+/* Stops when a visit returns true. Other extensions' nodes count as having no children. */
+extern bool visit_children(Plan *plan, PlanVisitor visit, void *context);
+
+/* The demand on a child, given that on its parent. */
+extern Demand demand_on(const Plan *child, const Plan *parent, Demand demand);
+
+/* Whether the node's conditions and target list are all that it makes of its rows. */
+extern bool can_split(const Plan *plan);
+
+/* Whether WHERE CURRENT OF looks through the node. Such a node also passes on a step back. */
+extern bool shows_current_row(const Plan *plan);
+
+/* Whether running the plan on past the rows that are asked for can have no effect at all. */
+extern bool plan_is_harmless(Plan *plan, const PlannedStmt *statement);
+
+extern bool plan_is_volatile(Plan *plan, const PlannedStmt *statement);
+
+/* The first plan_node_id that is not in use. */
+extern int next_node_id(PlannedStmt *statement);
+
+#endif

@@ -1,0 +1,21 @@
+/* What a statement hides from its user, which batch counts in EXPLAIN must not reveal. */
+#ifndef GPUGREP_PLANNER_SECRECY_H
+#define GPUGREP_PLANNER_SECRECY_H
+
+#include "nodes/plannodes.h"
+
+typedef struct Secrecy
+{
+	bool has_policies; /* some table is under row-level security */
+	bool forbids_all;  /* a policy may itself call a kernel */
+
+	/* If not 0, range table entries after this one may lie inside a security-barrier view. */
+	Index first_barrier;
+} Secrecy;
+
+extern Secrecy secrecy_of(const PlannedStmt *statement);
+
+/* Whether a node is sure to give its kernels only rows that the user may see. */
+extern bool secrecy_allows(const Secrecy *secrecy, Plan *plan);
+
+#endif

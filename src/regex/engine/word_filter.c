@@ -1,0 +1,162 @@
+#include <limits.h>
+
+#include "common/lookahead.h"
+#include "common/simd.h"
+#include "regex/engine/word_filter.h"
+
+#ifdef WITH_AVX2
+#include <immintrin.h>
+#endif
+
+#define CANCEL_BYTES 65536
+
+static bool
+is_in_word(const Edge *edge)
+{
+	return !symbols_contain(&edge->symbols, ' ') && !symbols_contain(&edge->symbols, END_OF_ROW);
+}
+
+/*
+ * The longest word of the path to the final state whose longest word is shortest. Each round
+ * follows the paths whose words are no longer than `limit`.
+ */
+static int
+needed_length(const Automaton *automaton, const Host *host)
+{
+	int *shortest = host_allocate(host, automaton->states, sizeof(int)); /* word that ends there */
+	int *stack = host_allocate(host, automaton->states, sizeof(int));
+	bool *stacked = host_allocate(host, automaton->states, sizeof(bool));
+
+	for (int state = 0; state < automaton->states; state++)
+		shortest[state] = automaton->initial[state] ? 0 : INT_MAX;
+	for (int limit = 0; limit < MOST_WORD_BYTES; limit++)
+	{
+		int height = 0;
+
+		for (int state = 0; state < automaton->states; state++)
+			if ((stacked[state] = shortest[state] == limit))
+				stack[height++] = state;
+		while (height > 0)
+		{
+			int from = stack[--height];
+
+			stacked[from] = false;
+			for (int e = automaton->first_edge[from]; e < automaton->first_edge[from + 1]; e++)
+			{
+				int to = automaton->edges[e].to;
+				int length = is_in_word(&automaton->edges[e]) ? shortest[from] + 1 : 0;
+
+				if (length >= shortest[to])
+					continue;
+				shortest[to] = length;
+				if (length <= limit && !stacked[to])
+					stacked[stack[height++] = to] = true;
+			}
+		}
+		if (shortest[automaton->final] <= limit)
+			return limit;
+		host->check_cancel();
+	}
+	return MOST_WORD_BYTES;
+}
+
+WordFilter *
+word_filter_build(const Automaton *automaton, const Host *keep, const Host *scratch)
+{
+	WordFilter filter = {needed_length(automaton, scratch)};
+	SymbolSet symbols = {0};
+
+	if (filter.length < LEAST_WORD_BYTES)
+		return NULL;
+	for (int e = 0; e < automaton->edge_count; e++)
+		if (is_in_word(&automaton->edges[e]))
+			symbols_merge(&symbols, &automaton->edges[e].symbols);
+	for (int byte = 0; byte < FIRST_GROUP; byte++)
+		filter.ascii[byte & 0x0F] |= symbols_contain(&symbols, byte) << (byte >> 4);
+
+	/* In the server's encodings, no byte of another character is ASCII. */
+	filter.non_ascii = symbols_next(&symbols, FIRST_GROUP) < SYMBOLS;
+	return host_copy(keep, &filter, 1, sizeof(filter));
+}
+
+#ifdef WITH_AVX2
+
+/* A bit for each of 32 bytes that the word allows. */
+SPECIALISED TARGET_AVX2 uint64_t
+allowed_at(const WordFilter *filter, const uint8_t *text)
+{
+	__m256i bytes = _mm256_loadu_si256((const __m256i *) text);
+	__m256i ascii = _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *) filter->ascii));
+	__m256i high = _mm256_and_si256(_mm256_srli_epi16(bytes, 4), _mm256_set1_epi8(0x07));
+	__m256i bit = _mm256_shuffle_epi8(_mm256_set1_epi64x((int64_t) 0x8040201008040201), high);
+	__m256i found =
+		_mm256_cmpeq_epi8(_mm256_and_si256(_mm256_shuffle_epi8(ascii, bytes), bit), bit);
+
+	return (uint32_t) _mm256_movemask_epi8(filter->non_ascii ? _mm256_or_si256(found, bytes)
+	                                                         : found);
+}
+
+/* The bits that start `length` set bits in a row. */
+SPECIALISED TARGET_AVX2 uint64_t
+word_starts(uint64_t bits, int length)
+{
+	bits &= bits >> 1;
+	bits &= bits >> 2;
+	bits &= bits >> 4;
+	bits &= bits >> (smaller(length, 16) - 8);
+	return bits & bits >> (larger(length, 16) - 16);
+}
+
+/* Each block is judged together with the one before it, which is the low half of `window`. */
+SPECIALISED TARGET_AVX2 bool
+row_passes(const WordFilter *filter, Span row, const Host *host)
+{
+	if (row.length < sizeof(__m256i))
+		return row.length >= (size_t) filter->length;
+
+	size_t last = row.length - sizeof(__m256i);
+	size_t offset = 0;
+	uint64_t window = 0;
+
+	for (; offset < last; offset += sizeof(__m256i))
+	{
+		window = window >> 32 | allowed_at(filter, row.data + offset) << 32;
+		if (word_starts(window, filter->length) != 0)
+			return true;
+		if ((offset + sizeof(__m256i)) % CANCEL_BYTES == 0)
+			host->check_cancel();
+	}
+
+	/* The last block overlaps the one before it, so nothing past the row is read. */
+	window = window >> 32 | allowed_at(filter, row.data + last) >> (offset - last) << 32;
+	return word_starts(window, filter->length) != 0;
+}
+
+static TARGET_AVX2 size_t
+search_with_avx2(WordFilter filter, const Span *rows, uint32_t *chosen, size_t count,
+                 const Host *host)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < count; i++)
+	{
+		lookahead_fetch(&lookahead, ROW_LOOKAHEAD);
+		chosen[kept] = chosen[i];
+		kept += row_passes(&filter, rows[chosen[i]], host);
+	}
+	return kept;
+}
+
+#endif
+
+/* Without vectors, the test would cost as much as the machine. */
+size_t
+word_filter_search(const WordFilter *filter, const Span *rows, uint32_t *chosen, size_t count,
+                   const Host *host)
+{
+#ifdef WITH_AVX2
+	if (use_avx2)
+		return search_with_avx2(*filter, rows, chosen, count, host);
+#endif
+	return count;
+}

@@ -1,0 +1,35 @@
+/* Compiled patterns, kept for the life of the backend within a budget. */
+#ifndef GPUGREP_REGEX_SQL_CACHE_H
+#define GPUGREP_REGEX_SQL_CACHE_H
+
+#include "lib/ilist.h"
+
+#include "regex/sql/import.h"
+#include "regex/engine/matcher.h"
+
+typedef struct Regex
+{
+	RegexSource source;
+	Matcher *matcher; /* NULL if every row must go to the server's matcher */
+	bool exact;       /* otherwise the rows that the matcher accepts must be rechecked */
+
+	/* The cache's own. */
+	MemoryContext memory;
+	size_t charged;
+	int users;
+	uint32 hash;
+	dlist_node in_bucket;
+	dlist_node by_age;
+} Regex;
+
+/* Raises regexp_like()'s errors. The regex is held until the current memory context is reset. */
+extern Regex *regex_acquire(text *pattern, const text *flags, Oid collation);
+extern Regex *regex_acquire_source(const RegexSource *source);
+
+/* Runs some compiling. Returns NULL, or the message if a pattern or a flag is bad. */
+extern char *regex_try(void (*work)(void *argument), void *argument);
+
+/* For a bad pattern or flag, returns NULL and the error's message. */
+extern Regex *regex_try_to_acquire(text *pattern, const text *flags, Oid collation, char **error);
+
+#endif

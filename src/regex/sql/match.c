@@ -1,0 +1,135 @@
+/* gpu_regex_match: its kernel and its three shapes. */
+#include "compat.h"
+
+#include "utils/builtins.h"
+
+#include "pipeline/call_site.h"
+#include "pipeline/array_shape.h"
+#include "pipeline/functions.h"
+#include "pipeline/table_shape.h"
+#include "regex/sql/cache.h"
+
+PG_FUNCTION_INFO_V1(gpu_regex_match);
+PG_FUNCTION_INFO_V1(gpu_regex_match_array);
+PG_FUNCTION_INFO_V1(gpu_regex_match_table);
+
+StaticAssertDecl(MATCHED_NON_ASCII == VERDICT_UNSURE, "the matcher must give verdicts");
+
+static void *
+prepare(const NullableDatum *args, int count, Oid collation)
+{
+	return regex_acquire(DatumGetTextPP(args[1].value), DatumGetTextPP(args[2].value), collation);
+}
+
+static void
+run_on_cpu(void *program, Batch *batch)
+{
+	const Regex *regex = program;
+	Host host = host_in(CurrentMemoryContext);
+
+	batch->verdicts = palloc(batch->rows);
+	if (regex->matcher != NULL)
+		matcher_search(regex->matcher, batch->texts[0], batch->rows, batch->verdicts, &host);
+	if (!regex->exact)
+		for (int row = 0; row < batch->rows; row++)
+			if (regex->matcher == NULL || batch->verdicts[row] == VERDICT_TRUE)
+				batch->verdicts[row] = VERDICT_UNSURE;
+}
+
+static bool
+load_for_gpu(void *program, Batch *batch, Cargo *cargo)
+{
+	Matcher *matcher = ((Regex *) program)->matcher;
+	Host host = host_in(CurrentMemoryContext);
+
+	if (matcher == NULL || matcher->machine == NULL)
+		return false;
+	cargo->program = (Span){(const uint8_t *) matcher->machine, matcher->machine->size};
+	cargo->columns[0].values = matcher_symbols(matcher, batch->texts[0], batch->rows, &host);
+	cargo->columns[0].rows = batch->rows;
+	cargo->output_capacity = batch->rows * sizeof(uint32);
+	return true;
+}
+
+static void
+unload_from_gpu(void *program, Batch *batch, Span output)
+{
+	const uint32 *matches = (const uint32 *) output.data;
+	Verdict verdict = ((Regex *) program)->exact ? VERDICT_TRUE : VERDICT_UNSURE;
+
+	batch->verdicts = palloc0(batch->rows);
+	for (size_t i = 0; i < output.length / sizeof(uint32); i++)
+	{
+		if (matches[i] >= (uint32) batch->rows)
+			elog(ERROR, "the GPU matched row %u of %d", matches[i], batch->rows);
+		batch->verdicts[matches[i]] = verdict;
+	}
+	for (int row = 0; ((Regex *) program)->source.ascii_only && row < batch->rows; row++)
+		if (!is_ascii(batch->texts[0][row]))
+			batch->verdicts[row] = VERDICT_UNSURE;
+}
+
+static Datum
+result(void *program, Batch *batch, int row)
+{
+	if (batch->verdicts[row] == VERDICT_UNSURE)
+		batch->verdicts[row] = regex_recheck(&((Regex *) program)->source, batch->texts[0][row]);
+	return BoolGetDatum(batch->verdicts[row] == VERDICT_TRUE);
+}
+
+const Kernel regex_match_kernel = {
+	.function = gpu_regex_match,
+	.family = FAMILY_REGEX,
+	.text_count = 1,
+	.single_cost = 3,
+	.batched_cost = 0.5,
+
+	/* The CPU's rows stay in its cache. The GPU's take far longer to read than to send. */
+	.batch_bytes = {[DEVICE_CPU] = (size_t) 96 * 1024, [DEVICE_GPU] = (size_t) 4 * 1024 * 1024},
+	.prepare = prepare,
+	.run_on_cpu = run_on_cpu,
+	.load_for_gpu = load_for_gpu,
+	.unload_from_gpu = unload_from_gpu,
+	.result = result,
+};
+
+Datum
+gpu_regex_match(PG_FUNCTION_ARGS)
+{
+	return kernel_call(&regex_match_kernel, fcinfo);
+}
+
+static void
+emit_if_matching(ReturnSetInfo *set, int64 ordinal, Run *run, int row)
+{
+	if (!DatumGetBool(run_result(run, row, NULL)))
+		return;
+
+	Span value = run->batch.texts[0][row];
+	text *copy = cstring_to_text_with_len((const char *) value.data, (int) value.length);
+
+	tuplestore_putvalues(set->setResult, set->setDesc,
+	                     (Datum[]){Int64GetDatum(ordinal), PointerGetDatum(copy)},
+	                     (bool[]){false, false});
+}
+
+Datum
+gpu_regex_match_array(PG_FUNCTION_ARGS)
+{
+	return array_shape_call(&regex_match_kernel, emit_if_matching, fcinfo);
+}
+
+Datum
+gpu_regex_match_table(PG_FUNCTION_ARGS)
+{
+	char *relation = table_shape_relation(fcinfo);
+
+	InitMaterializedSRF(fcinfo, 0);
+	if (PG_ARGISNULL(1))
+		return (Datum) 0;
+	return table_shape_query(fcinfo,
+	                         psprintf("SELECT t.* FROM %s t WHERE %s.gpu_regex_match(%s, $1, $2)",
+	                                  relation, table_shape_schema(fcinfo),
+	                                  table_shape_column(fcinfo, 1)),
+	                         2);
+}

@@ -1,0 +1,114 @@
+/*
+ * Kernels for the server's own ~, LIKE and regexp_like. They are gpu_regex_match's, with another
+ * way to read the pattern. SIMILAR TO and LIKE ... ESCAPE reach the executor as ~ and LIKE.
+ */
+#include "compat.h"
+
+#include "utils/fmgroids.h"
+
+#include "pipeline/functions.h"
+#include "regex/sql/operators.h"
+#include "regex/sql/cache.h"
+
+/* About 300 short rows. The server's LIKE is through fewer before a batch is set up. */
+#define LEAST_LIKE_COST 10
+
+static void *
+prepare(PatternKind kind, const NullableDatum *args, Oid collation)
+{
+	RegexSource source;
+
+	if (!pattern_as_regex(kind, DatumGetTextPP(args[1].value), collation, &source))
+		return NULL;
+	return regex_acquire_source(&source);
+}
+
+/* For regexp_like too, which may have flags. */
+static void *
+prepare_regex(const NullableDatum *args, int count, Oid collation)
+{
+	return count == 3 ? regex_match_kernel.prepare(args, count, collation)
+	                  : prepare(PATTERN_REGEX, args, collation);
+}
+
+static void *
+prepare_regex_icase(const NullableDatum *args, int count, Oid collation)
+{
+	return prepare(PATTERN_REGEX_ICASE, args, collation);
+}
+
+static void *
+prepare_like(const NullableDatum *args, int count, Oid collation)
+{
+	return prepare(PATTERN_LIKE, args, collation);
+}
+
+static void *
+prepare_ilike(const NullableDatum *args, int count, Oid collation)
+{
+	return prepare(PATTERN_ILIKE, args, collation);
+}
+
+static Datum
+verdict(void *program, Batch *batch, int row)
+{
+	return Int32GetDatum(batch->verdicts[row]);
+}
+
+static Kernel kernels[] = {
+	[PATTERN_REGEX] = {.prepare = prepare_regex},
+	[PATTERN_REGEX_ICASE] = {.prepare = prepare_regex_icase},
+	[PATTERN_LIKE] = {.prepare = prepare_like},
+	[PATTERN_ILIKE] = {.prepare = prepare_ilike},
+};
+
+bool
+kernel_pattern_kind(const Kernel *kernel, PatternKind *kind)
+{
+	*kind = PATTERN_REGEX;
+	for (size_t i = 0; i < lengthof(kernels); i++)
+		if (kernel == &kernels[i])
+			*kind = i;
+	return kernel == &kernels[*kind] || kernel == &regex_match_kernel;
+}
+
+void
+operators_init(void)
+{
+	static const struct
+	{
+		Oid function;
+		PatternKind kind;
+		bool negated;
+	} functions[] = {
+		{F_TEXTREGEXEQ, PATTERN_REGEX},
+		{F_TEXTREGEXNE, PATTERN_REGEX, true},
+		{F_REGEXP_LIKE_TEXT_TEXT, PATTERN_REGEX},
+		{F_REGEXP_LIKE_TEXT_TEXT_TEXT, PATTERN_REGEX},
+		{F_TEXTICREGEXEQ, PATTERN_REGEX_ICASE},
+		{F_TEXTICREGEXNE, PATTERN_REGEX_ICASE, true},
+		{F_TEXTLIKE, PATTERN_LIKE},
+		{F_TEXTNLIKE, PATTERN_LIKE, true},
+		{F_TEXTICLIKE, PATTERN_ILIKE},
+		{F_TEXTICNLIKE, PATTERN_ILIKE, true},
+	};
+
+	for (size_t i = 0; i < lengthof(kernels); i++)
+	{
+		Kernel kernel = regex_match_kernel;
+
+		kernel.function = NULL;
+		kernel.is_operator = true;
+		kernel.prepare = kernels[i].prepare;
+		kernel.result = verdict;
+		kernel.least_node_cost = i == PATTERN_LIKE ? LEAST_LIKE_COST : 0;
+		kernels[i] = kernel;
+	}
+	for (size_t i = 0; i < lengthof(functions); i++)
+	{
+		kernel_register_operator(functions[i].function, QUANTIFIER_NONE,
+		                         &kernels[functions[i].kind], functions[i].negated);
+		if (functions[i].function != F_REGEXP_LIKE_TEXT_TEXT_TEXT)
+			quantifiers_register(functions[i].function, functions[i].kind, functions[i].negated);
+	}
+}

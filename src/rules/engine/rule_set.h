@@ -1,0 +1,85 @@
+/*
+ * Many patterns, searched for in one pass.
+ *
+ * One automaton for all of them would explode at ten patterns like 'a.*b'. So an index of short
+ * keys (index.h) names the few rules that each row may match, and each of those candidates is then
+ * put to its own machine. A rule with no key is a candidate for every row, and costs the others
+ * nothing.
+ */
+#ifndef GPUGREP_RULES_RULE_SET_H
+#define GPUGREP_RULES_RULE_SET_H
+
+#include "regex/engine/machine.h"
+#include "regex/engine/recode.h"
+#include "rules/engine/keys.h"
+
+typedef struct Rule
+{
+	const Machine *machine; /* or NULL */
+	Recoder *recoder;       /* NULL if the machine reads the text as it is */
+	KeyGraph *keys;         /* or NULL */
+	bool present;
+	bool exact; /* otherwise the machine also accepts rows that do not match */
+} Rule;
+
+typedef struct RuleSet
+{
+	Host keep;
+	uint32_t count;
+	Rule *rules;
+	size_t machine_bytes;
+	size_t recoder_allowance;
+	RuleIndex *index;
+
+	/* For each rule, the last of all rows ever searched that it was a candidate for. */
+	uint64_t *last_row;
+	uint64_t rows_searched;
+
+	/* Once enough work has been wasted on false candidates, text is sampled for better keys. */
+	Census *census;
+	size_t waste;
+	size_t patience;
+	size_t bytes_to_sample;
+
+	bool is_on_gpu;    /* its machines have been sent */
+	int gpu_overflows; /* batches whose matches did not all fit in the output */
+} RuleSet;
+
+/* The rules that a run of rows match. */
+typedef struct Matches
+{
+	size_t rows;
+	uint32_t *starts; /* row r has rules[starts[r]] up to rules[starts[r + 1]], ascending */
+	uint32_t *rules;
+} Matches;
+
+/* Set in a rule's number if the rule only may match, and the caller must find out. */
+#define MATCH_UNSURE 0x80000000u
+
+/* A rule that is never set never matches. */
+extern RuleSet *rule_set_create(uint32_t count, const Host *keep);
+
+/* Without an automaton, the rule may match any row. The recoder is kept if it is needed. */
+extern void rule_set_add(RuleSet *set, uint32_t number, const Automaton *automaton, bool exact,
+                         Recoder *recoder, const Host *scratch);
+
+/* `id` must differ from that of every other set that shares a GPU, or be 0 for no name. */
+extern void rule_set_finish(RuleSet *set, uint64_t id, const Host *scratch);
+
+/* Searches at least the first row, and stops early if the matches grow too many. */
+extern Matches rule_set_search(RuleSet *set, const Span *rows, size_t count, const Host *scratch);
+
+/* Shows the set rows that it is about to search. It may then replace its index. */
+extern void rule_set_learn(RuleSet *set, const Span *rows, size_t count, const Host *scratch);
+
+/* Whether a rule's machine can read a row as it is. */
+extern bool rule_reads_row(const Rule *rule, Span row);
+
+/* Puts a candidate to its machine. Returns false if it is sure not to match. */
+extern bool rule_may_match(const Rule *rule, Span row, const Host *scratch);
+
+/* Groups pairs, which are in order, by row. */
+extern Matches matches_of(const RuleSet *set, const Pair *pairs, size_t count, size_t rows,
+                          const Host *scratch);
+
+#endif

@@ -1,0 +1,92 @@
+/* Searches with a rule for each kernel's each path, in rows whose numbers say what they match. */
+#include "rules/gpu/request.h"
+#include "rules/gpu/plan.h"
+
+#define ROWS 64
+
+/* '.' is any character, and '#' any digit. Long gaps make an NFA of one or of two words. */
+static const struct
+{
+	const char *pattern;
+	int gap;
+} samples[] = {{"needle"}, {"qz"}, {"#"}, {"w", 20}, {"v", 90}, {"kernel"}};
+
+#define RULES (sizeof(samples) / sizeof(samples[0]))
+#define LONGEST 128
+
+/* Writes a text that the rule matches, in which the pattern stands on both sides of any gap. */
+static size_t
+spell(uint32_t rule, uint8_t *text)
+{
+	size_t length = strlen(samples[rule].pattern);
+	size_t gap = samples[rule].gap;
+
+	memcpy(text, samples[rule].pattern, length);
+	memset(text + length, '.', gap);
+	memcpy(text + length + gap, samples[rule].pattern, length);
+	if (text[0] == '#')
+		text[0] = '7';
+	return gap > 0 ? 2 * length + gap : length;
+}
+
+static Automaton *
+automaton_for(uint32_t rule, const Host *host)
+{
+	uint8_t text[LONGEST];
+	SymbolSet sequence[LONGEST];
+	size_t length = spell(rule, text);
+
+	for (size_t i = 0; i < length; i++)
+		sequence[i] = text[i] == '.'   ? symbols_between(1, SYMBOLS - 1)
+		              : text[i] == '7' ? symbols_between('0', '9')
+		                               : symbols_between(text[i], text[i]);
+	return automaton_of_sequence(sequence, (int) length, host);
+}
+
+/* A row has the text of each rule whose bit is in its number, and of the others in upper case. */
+static Span
+make_row(uint32_t row, const Host *host)
+{
+	uint8_t *text = host_allocate(host, RULES, LONGEST);
+	size_t length = 0;
+
+	for (uint32_t rule = 0; rule < RULES; rule++)
+	{
+		size_t first = length;
+
+		length += spell(rule, text + first);
+		if (!(row >> rule & 1))
+			text[first] ^= 0x20;
+		text[length++] = ' ';
+	}
+	return (Span){text, length};
+}
+
+bool
+rules_self_check(const Host *host)
+{
+	RuleSet *set = rule_set_create(RULES, host);
+	Span rows[ROWS];
+	Matches matches;
+
+	for (uint32_t rule = 0; rule < RULES; rule++)
+		rule_set_add(set, rule, automaton_for(rule, host), true, NULL, host);
+	rule_set_finish(set, 0, host);
+	for (uint32_t row = 0; row < ROWS; row++)
+		rows[row] = make_row(row, host);
+
+	Cargo cargo = rules_load(set, rows, ROWS, host);
+	Span output = gpu_run(&rules_family, &cargo, host);
+	bool right =
+		rules_unload(set, rows, ROWS, output, &matches, host) == UNLOADED && matches.rows == ROWS;
+
+	for (uint32_t row = 0; right && row < ROWS; row++)
+	{
+		uint32_t found = 0;
+
+		for (uint32_t i = matches.starts[row]; i < matches.starts[row + 1]; i++)
+			found |= 1u << matches.rules[i] % 32;
+		right = found == row;
+	}
+	return right;
+}

@@ -1,0 +1,204 @@
+#include "compat.h"
+
+#include "miscadmin.h"
+#include "utils/memutils.h"
+
+#include "pipeline/function.h"
+#include "rules/sql/cache.h"
+#include "regex/sql/cache.h"
+
+/* Besides the newest set and those in use, which stay whatever their size. */
+#define CACHE_BYTES ((size_t) 32 * 1024 * 1024)
+#define MOST_CACHED_SETS 32
+
+/* Enough for an ordinary rule, so that compiling one after another calls malloc for none. */
+#define COMPILER_BYTES ((size_t) 256 * 1024)
+
+static dlist_head newest_first = DLIST_STATIC_INIT(newest_first);
+
+static bool
+is_same_source(const RegexSource *a, const RegexSource *b)
+{
+	if (a->pattern == NULL || b->pattern == NULL)
+		return a->pattern == b->pattern;
+
+	Span ours = span_of_text(a->pattern);
+	Span theirs = span_of_text(b->pattern);
+
+	return a->flags == b->flags && a->collation == b->collation && a->ascii_only == b->ascii_only &&
+	       ours.length == theirs.length && memcmp(ours.data, theirs.data, ours.length) == 0;
+}
+
+static Rules *
+find(const RegexSource *sources, int count)
+{
+	dlist_iter iterator;
+
+	dlist_foreach (iterator, &newest_first)
+	{
+		Rules *rules = dlist_container(Rules, by_age, iterator.cur);
+		int same = 0;
+
+		while (rules->count == count && same < count &&
+		       is_same_source(&rules->sources[same], &sources[same]))
+			same++;
+		if (rules->count == count && same == count)
+			return rules;
+	}
+	return NULL;
+}
+
+typedef struct Adding
+{
+	Rules *rules;
+	int number;
+	Host keep;
+	Host scratch;
+} Adding;
+
+static void
+compile_rule(void *argument)
+{
+	Adding *adding = argument;
+	const RegexSource *source = &adding->rules->sources[adding->number];
+	RegexImport import = regex_import(source, &adding->keep, &adding->scratch);
+
+	rule_set_add(adding->rules->set, adding->number, import.automaton, import.exact, import.recoder,
+	             &adding->scratch);
+}
+
+static void
+add_rule(Adding *adding, const RegexSource *given)
+{
+	Rules *rules = adding->rules;
+	RegexSource *source = &rules->sources[adding->number];
+	size_t size = VARSIZE_ANY(given->pattern);
+	char *error = NULL;
+
+	*source = *given;
+	source->pattern = memcpy(MemoryContextAlloc(rules->memory, size), given->pattern, size);
+	rules->ascii_only |= source->ascii_only;
+	if (source->flags != RULE_DECLINED && (error = regex_try(compile_rule, adding)) == NULL)
+		return;
+	rule_set_add(rules->set, adding->number, NULL, false, NULL, &adding->scratch);
+	if (rules->first_bad < 0)
+	{
+		rules->first_bad = adding->number;
+		rules->error = error != NULL ? MemoryContextStrdup(rules->memory, error) : NULL;
+	}
+}
+
+static uint64
+new_set_id(void)
+{
+	uint64 id;
+
+	if (!pg_strong_random(&id, sizeof(id)))
+		elog(ERROR, "could not name a rule set");
+	return id;
+}
+
+/* Its memory is the caller's until it is cached. It has no index if it stopped at a bad pattern. */
+static Rules *
+compile(const RegexSource *sources, int count, bool stop_at_bad)
+{
+	MemoryContext memory =
+		AllocSetContextCreate(CurrentMemoryContext, "gpugrep rules", ALLOCSET_START_SMALL_SIZES);
+	MemoryContext building = AllocSetContextCreate(memory, "gpugrep rule compiler", COMPILER_BYTES,
+	                                               COMPILER_BYTES, ALLOCSET_DEFAULT_MAXSIZE);
+	Rules *rules = MemoryContextAlloc(memory, sizeof(Rules));
+	Adding adding = {rules, 0, host_in(memory), host_in(building)};
+	MemoryContext caller = MemoryContextSwitchTo(building);
+
+	*rules = (Rules){count, host_zeroed(&adding.keep, count, sizeof(RegexSource)),
+	                 rule_set_create(count, &adding.keep), .first_bad = -1, .memory = memory};
+	for (; adding.number < count && !(stop_at_bad && rules->first_bad >= 0); adding.number++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (sources[adding.number].pattern != NULL)
+			add_rule(&adding, &sources[adding.number]);
+		MemoryContextReset(building);
+	}
+	if (adding.number == count)
+		rule_set_finish(rules->set, new_set_id(), &adding.scratch);
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(building);
+	return rules;
+}
+
+static void
+evict_oldest(void)
+{
+	dlist_mutable_iter iterator;
+	size_t bytes = 0;
+	int count = 0;
+
+	dlist_foreach_modify (iterator, &newest_first)
+	{
+		Rules *rules = dlist_container(Rules, by_age, iterator.cur);
+
+		if (rules->users > 0 || iterator.cur == newest_first.head.next)
+			continue;
+		bytes += MemoryContextMemAllocated(rules->memory, false);
+		if (bytes > CACHE_BYTES || ++count > MOST_CACHED_SETS)
+		{
+			dlist_delete(&rules->by_age);
+			MemoryContextDelete(rules->memory);
+		}
+	}
+}
+
+static void
+release(void *rules)
+{
+	((Rules *) rules)->users--;
+}
+
+Rules *
+rules_acquire(const RegexSource *sources, int count, bool stop_at_bad)
+{
+	MemoryContextCallback *on_reset = palloc(sizeof(MemoryContextCallback));
+	Rules *rules = find(sources, count);
+
+	if (rules == NULL)
+	{
+		rules = compile(sources, count, stop_at_bad);
+		if (rules->set->index == NULL)
+			return rules;
+		MemoryContextSetParent(rules->memory, TopMemoryContext);
+		dlist_push_head(&newest_first, &rules->by_age);
+	}
+	dlist_move_head(&newest_first, &rules->by_age);
+	rules->users++;
+	*on_reset = (MemoryContextCallback){.func = release, .arg = rules};
+	MemoryContextRegisterResetCallback(CurrentMemoryContext, on_reset);
+	evict_oldest();
+	return rules;
+}
+
+typedef struct Parsing
+{
+	const text *letters;
+	int flags;
+} Parsing;
+
+static void
+parse_flags(void *parsing)
+{
+	((Parsing *) parsing)->flags = regex_parse_flags(((Parsing *) parsing)->letters);
+}
+
+RegexSource
+rule_source(PatternKind kind, text *pattern, const text *flags, Oid collation)
+{
+	RegexSource source;
+	Parsing parsing = {flags};
+
+	CHECK_FOR_INTERRUPTS();
+	if (!pattern_as_regex(kind, pattern, collation, &source) ||
+	    (flags != NULL && regex_try(parse_flags, &parsing) != NULL))
+		return (RegexSource){pattern, RULE_DECLINED};
+	if (flags != NULL)
+		source.flags = parsing.flags;
+	return source;
+}

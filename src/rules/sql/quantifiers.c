@@ -1,0 +1,220 @@
+/*
+ * Kernels for ~, LIKE and their kin under ANY and ALL. A negated operator takes the other
+ * quantifier's kernel, since x !~ ALL (a) is NOT (x ~ ANY (a)).
+ *
+ * An array with a bad pattern is left to the server, which fails only if it gets that far.
+ */
+#include "compat.h"
+
+#include "pipeline/chooser.h"
+#include "regex/sql/operators.h"
+#include "rules/sql/which.h"
+
+/* Compiling a LIKE pattern costs about as much as the server takes to try it on this many rows. */
+#define LIKE_PATIENCE_ROWS 1000
+
+/* So few are compiled at once for a device that was chosen by name. */
+#define FEW_PATTERNS 32
+
+typedef struct Quantified
+{
+	PatternKind kind;
+	Quantifier quantifier;
+	Oid collation;
+	text **patterns;
+	int count;
+	int nulls;
+	MemoryContext memory;
+
+	int64 patience; /* rows to leave to the server before compiling */
+	Rules *rules;   /* NULL until then */
+} Quantified;
+
+static bool
+is_usable(const Quantified *call)
+{
+	return call->rules != NULL && call->rules->first_bad < 0;
+}
+
+static void
+compile(Quantified *call)
+{
+	MemoryContext caller = MemoryContextSwitchTo(call->memory);
+	RegexSource *sources = palloc0(call->count * sizeof(RegexSource));
+
+	for (int i = 0; i < call->count; i++)
+		if (call->patterns[i] != NULL)
+			sources[i] = rule_source(call->kind, call->patterns[i], NULL, call->collation);
+	call->rules = rules_acquire(sources, call->count, true);
+	MemoryContextSwitchTo(caller);
+}
+
+static void *
+prepare(PatternKind kind, Quantifier quantifier, const NullableDatum *args, Oid collation)
+{
+	ArrayType *array = DatumGetArrayTypeP(args[1].value);
+	int count = ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
+
+	if (count == 0 || count > MOST_RULES)
+		return NULL;
+
+	Quantified *call = palloc(sizeof(Quantified));
+
+	*call = (Quantified){kind, quantifier, collation, .memory = CurrentMemoryContext};
+	call->patterns = texts_of_array(array, &call->count);
+	for (int i = 0; i < count; i++)
+		call->nulls += call->patterns[i] == NULL;
+	if ((kind == PATTERN_LIKE || kind == PATTERN_ILIKE) &&
+	    (gpugrep_device == DEVICE_AUTO || (gpugrep_device == DEVICE_CPU && count > FEW_PATTERNS)))
+	{
+		call->patience = LIKE_PATIENCE_ROWS;
+		return call;
+	}
+	compile(call);
+	return is_usable(call) ? call : NULL;
+}
+
+/* The verdict for a row that matches so many of the patterns. */
+static Verdict
+conclude(const Quantified *call, int matching)
+{
+	if (call->quantifier == QUANTIFIER_ANY && matching > 0)
+		return VERDICT_TRUE;
+	if (call->quantifier == QUANTIFIER_ALL && matching < call->count - call->nulls)
+		return VERDICT_FALSE;
+	if (call->nulls > 0)
+		return VERDICT_NULL;
+	return call->quantifier == QUANTIFIER_ANY ? VERDICT_FALSE : VERDICT_TRUE;
+}
+
+/* Turns the verdicts of the rules' kernel into the operator's. */
+static void
+conclude_all(const Quantified *call, Batch *batch)
+{
+	for (int row = 0; row < batch->rows; row++)
+		if (batch->verdicts[row] != VERDICT_UNSURE)
+			batch->verdicts[row] = conclude(call, matches_of_row(call->rules, batch, row).count);
+}
+
+static void
+run_on_cpu(void *program, Batch *batch)
+{
+	Quantified *call = program;
+
+	if (call->rules == NULL && (call->patience -= batch->rows) < 0)
+		compile(call);
+	if (!is_usable(call))
+	{
+		batch->results = NULL;
+		batch->verdicts = memset(palloc(batch->rows), VERDICT_UNSURE, batch->rows);
+		return;
+	}
+	regex_which_kernel.run_on_cpu(call->rules, batch);
+	conclude_all(call, batch);
+}
+
+static bool
+load_for_gpu(void *program, Batch *batch, Cargo *cargo)
+{
+	const Quantified *call = program;
+
+	return is_usable(call) && regex_which_kernel.load_for_gpu(call->rules, batch, cargo);
+}
+
+static void
+unload_from_gpu(void *program, Batch *batch, Span output)
+{
+	const Quantified *call = program;
+
+	regex_which_kernel.unload_from_gpu(call->rules, batch, output);
+	conclude_all(call, batch);
+}
+
+/* Rechecks no more than it must. Only a regex can be rechecked by itself. */
+static Verdict
+settle(const Quantified *call, RowMatches matches, Span value)
+{
+	int matching = 0;
+	int possible = matches.count;
+
+	for (int i = 0; i < matches.count; i++)
+		matching += !(matches.rules[i] & MATCH_UNSURE);
+	for (int i = 0; conclude(call, matching) != conclude(call, possible); i++)
+	{
+		if (!(matches.rules[i] & MATCH_UNSURE))
+			continue;
+		if (call->rules->ascii_only)
+			return VERDICT_UNSURE;
+		if (regex_recheck(&call->rules->sources[matches.rules[i] & ~MATCH_UNSURE], value))
+			matching++;
+		else
+			possible--;
+	}
+	return conclude(call, matching);
+}
+
+static Datum
+result(void *program, Batch *batch, int row)
+{
+	const Quantified *call = program;
+	Verdict verdict = batch->verdicts[row];
+
+	if (verdict == VERDICT_UNSURE && batch->results != NULL)
+		verdict = settle(call, matches_of_row(call->rules, batch, row), batch->texts[0][row]);
+	return Int32GetDatum(verdict);
+}
+
+/* prepare() is not told which kernel it serves, so each has its own. */
+#define PREPARE(name, kind, quantifier)                                                            \
+	static void *name(const NullableDatum *args, int count, Oid collation)                         \
+	{                                                                                              \
+		return prepare(kind, quantifier, args, collation);                                         \
+	}
+
+PREPARE(any_regex, PATTERN_REGEX, QUANTIFIER_ANY)
+PREPARE(all_regex, PATTERN_REGEX, QUANTIFIER_ALL)
+PREPARE(any_regex_icase, PATTERN_REGEX_ICASE, QUANTIFIER_ANY)
+PREPARE(all_regex_icase, PATTERN_REGEX_ICASE, QUANTIFIER_ALL)
+PREPARE(any_like, PATTERN_LIKE, QUANTIFIER_ANY)
+PREPARE(all_like, PATTERN_LIKE, QUANTIFIER_ALL)
+PREPARE(any_ilike, PATTERN_ILIKE, QUANTIFIER_ANY)
+PREPARE(all_ilike, PATTERN_ILIKE, QUANTIFIER_ALL)
+
+static const Kernel *
+complete(Kernel *kernel)
+{
+	*kernel = (Kernel){
+		.is_operator = true,
+		.family = FAMILY_RULES,
+		.text_count = 1,
+		.single_cost = regex_which_kernel.single_cost,
+		.batched_cost = regex_which_kernel.batched_cost,
+		.prepare = kernel->prepare,
+		.run_on_cpu = run_on_cpu,
+		.load_for_gpu = load_for_gpu,
+		.unload_from_gpu = unload_from_gpu,
+		.result = result,
+	};
+	memcpy(kernel->batch_bytes, regex_which_kernel.batch_bytes, sizeof(kernel->batch_bytes));
+	return kernel;
+}
+
+void
+quantifiers_register(Oid function, PatternKind kind, bool negated)
+{
+	static struct
+	{
+		Kernel any;
+		Kernel all;
+	} kernels[] = {
+		[PATTERN_REGEX] = {{.prepare = any_regex}, {.prepare = all_regex}},
+		[PATTERN_REGEX_ICASE] = {{.prepare = any_regex_icase}, {.prepare = all_regex_icase}},
+		[PATTERN_LIKE] = {{.prepare = any_like}, {.prepare = all_like}},
+		[PATTERN_ILIKE] = {{.prepare = any_ilike}, {.prepare = all_ilike}},
+	};
+
+	kernel_register_operator(function, negated ? QUANTIFIER_ALL : QUANTIFIER_ANY,
+	                         complete(&kernels[kind].any), negated);
+	kernel_register_operator(function, negated ? QUANTIFIER_ANY : QUANTIFIER_ALL,
+	                         complete(&kernels[kind].all), negated);
+}

@@ -1,0 +1,244 @@
+/* gpu_regex_which and its kernel. */
+#include "compat.h"
+
+#include "catalog/pg_type.h"
+#include "mb/pg_wchar.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
+#include "utils/memutils.h"
+
+#include "pipeline/call_site.h"
+#include "device/client.h"
+#include "rules/sql/which.h"
+#include "rules/gpu/request.h"
+
+/* Of a bad pattern, in its error's message. */
+#define MOST_QUOTED_BYTES 1000
+
+PG_FUNCTION_INFO_V1(gpu_regex_which);
+
+/* If a batch's matches are too many to hold at once, later rows are searched as they are due. */
+typedef struct Results
+{
+	MemoryContext memory; /* of the batch */
+	MemoryContext later;  /* or NULL */
+	int first_row;
+	Matches matches;
+	uint32 *every_rule; /* all unsure, or NULL until needed */
+	int every_rule_count;
+} Results;
+
+text **
+texts_of_array(ArrayType *array, int *count)
+{
+	Datum *elements;
+	bool *nulls;
+
+	deconstruct_array(array, ARR_ELEMTYPE(array), -1, false, TYPALIGN_INT, &elements, &nulls,
+	                  count);
+
+	text **texts = palloc(*count * sizeof(text *));
+
+	for (int i = 0; i < *count; i++)
+		texts[i] = nulls[i] ? NULL : (text *) DatumGetPointer(elements[i]);
+	return texts;
+}
+
+static void
+report_bad_pattern(const Rules *rules)
+{
+	Span pattern = span_of_text(rules->sources[rules->first_bad].pattern);
+	int quoted = pg_mbcliplen((const char *) pattern.data, (int) pattern.length, MOST_QUOTED_BYTES);
+
+	ereport(ERROR, errcode(ERRCODE_INVALID_REGULAR_EXPRESSION),
+	        errmsg("pattern %d, \"%.*s%s\": %s", rules->first_bad + 1, quoted, pattern.data,
+	               (size_t) quoted < pattern.length ? "..." : "", rules->error),
+	        errhint("gpu_regex_explain() finds every bad pattern of a table in one query."));
+}
+
+static void *
+prepare(const NullableDatum *args, int argument_count, Oid collation)
+{
+	ArrayType *array = DatumGetArrayTypeP(args[1].value);
+	int count = ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
+
+	if (ARR_NDIM(array) > 1)
+		ereport(ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
+		        errmsg("the array must have one dimension, not %d", ARR_NDIM(array)));
+	if (count > MOST_RULES)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+		        errmsg("%d patterns are more than the limit of %d", count, MOST_RULES),
+		        errhint("Split the patterns over several calls."));
+
+	int flags = regex_parse_flags(DatumGetTextPP(args[2].value));
+	text **patterns = texts_of_array(array, &count);
+	RegexSource *sources = palloc(count * sizeof(RegexSource));
+
+	for (int i = 0; i < count; i++)
+		sources[i] = (RegexSource){patterns[i], flags, collation};
+
+	Rules *rules = rules_acquire(sources, count, true);
+
+	if (rules->first_bad >= 0)
+		report_bad_pattern(rules);
+	return rules;
+}
+
+static bool
+is_beyond_rules(const Rules *rules, const Batch *batch, int row)
+{
+	return rules->ascii_only && !is_ascii(batch->texts[0][row]);
+}
+
+static void
+set_results(const Rules *rules, Batch *batch, Matches matches)
+{
+	Results *results = palloc(sizeof(Results));
+
+	*results = (Results){CurrentMemoryContext, .matches = matches};
+	batch->results = results;
+	batch->verdicts = memset(palloc(batch->rows), VERDICT_UNSURE, batch->rows);
+	for (size_t row = 0; row < matches.rows; row++)
+	{
+		uint32 all = 0;
+
+		for (uint32 i = matches.starts[row]; i < matches.starts[row + 1]; i++)
+			all |= matches.rules[i];
+		if (!(all & MATCH_UNSURE) && !is_beyond_rules(rules, batch, (int) row))
+			batch->verdicts[row] = matches.starts[row + 1] > matches.starts[row];
+	}
+}
+
+static void
+run_on_cpu(void *program, Batch *batch)
+{
+	Rules *rules = program;
+	Host host = host_in(CurrentMemoryContext);
+
+	set_results(rules, batch, rule_set_search(rules->set, batch->texts[0], batch->rows, &host));
+}
+
+static bool
+load_for_gpu(void *program, Batch *batch, Cargo *cargo)
+{
+	Rules *rules = program;
+	Host host = host_in(CurrentMemoryContext);
+
+	if (rules->count > 0)
+		*cargo = rules_load(rules->set, batch->texts[0], batch->rows, &host);
+	return rules->count > 0;
+}
+
+static void
+unload_from_gpu(void *program, Batch *batch, Span output)
+{
+	Rules *rules = program;
+	Host host = host_in(CurrentMemoryContext);
+	Matches matches = {0};
+	Unloading outcome =
+		rules_unload(rules->set, batch->texts[0], batch->rows, output, &matches, &host);
+
+	/* If a second trip fails too, the rows are left unsure, and searched here as they are due. */
+	if (outcome == UNLOAD_AGAIN && device_connect(false) == NULL)
+	{
+		Cargo cargo = rules_load(rules->set, batch->texts[0], batch->rows, &host);
+		const Ticket *ticket = device_send(family_names[FAMILY_RULES], &cargo, 1);
+
+		device_wait(ticket);
+		if (ticket->reply.error[0] == '\0')
+			outcome = rules_unload(rules->set, batch->texts[0], batch->rows, ticket->outputs[0],
+			                       &matches, &host);
+	}
+	if (outcome == UNLOAD_MALFORMED)
+		elog(ERROR, "the GPU's matches for a rule set make no sense");
+	set_results(rules, batch, matches);
+}
+
+static RowMatches
+every_rule(const Rules *rules, Results *results)
+{
+	if (results->every_rule == NULL)
+	{
+		results->every_rule = MemoryContextAlloc(results->memory, rules->count * sizeof(uint32));
+		for (int i = 0; i < rules->count; i++)
+			if (rules->sources[i].pattern != NULL)
+				results->every_rule[results->every_rule_count++] = i | MATCH_UNSURE;
+	}
+	return (RowMatches){results->every_rule, results->every_rule_count};
+}
+
+static void
+search_from(Rules *rules, const Batch *batch, int row, Results *results)
+{
+	if (results->later == NULL)
+		results->later =
+			AllocSetContextCreate(results->memory, "gpugrep matches", ALLOCSET_DEFAULT_SIZES);
+	results->matches.rows = 0;
+	MemoryContextReset(results->later);
+
+	Host host = host_in(results->later);
+
+	results->first_row = row;
+	results->matches = rule_set_search(rules->set, batch->texts[0] + row, batch->rows - row, &host);
+}
+
+RowMatches
+matches_of_row(Rules *rules, Batch *batch, int row)
+{
+	Results *results = batch->results;
+	const Matches *matches = &results->matches;
+
+	if (is_beyond_rules(rules, batch, row))
+		return every_rule(rules, results);
+	if ((size_t) (row - results->first_row) >= matches->rows)
+		search_from(rules, batch, row, results);
+
+	const uint32 *start = &matches->starts[row - results->first_row];
+
+	return (RowMatches){matches->rules + start[0], (int) (start[1] - start[0])};
+}
+
+/* The array is filled in place: construct_array() would cost as much as the search. */
+static Datum
+result(void *program, Batch *batch, int row)
+{
+	Rules *rules = program;
+	RowMatches matches = matches_of_row(rules, batch, row);
+	ArrayType *array = palloc(ARR_OVERHEAD_NONULLS(1) + matches.count * sizeof(int32));
+	int32 *positions = (int32 *) ((char *) array + ARR_OVERHEAD_NONULLS(1));
+	int count = 0;
+
+	for (int i = 0; i < matches.count; i++)
+	{
+		uint32 rule = matches.rules[i] & ~MATCH_UNSURE;
+
+		if (rule == matches.rules[i] || regex_recheck(&rules->sources[rule], batch->texts[0][row]))
+			positions[count++] = (int32) rule + 1;
+	}
+	*array = (ArrayType){.ndim = count > 0, .elemtype = INT4OID};
+	SET_VARSIZE(array,
+	            count > 0 ? ARR_OVERHEAD_NONULLS(1) + count * sizeof(int32) : sizeof(ArrayType));
+	ARR_DIMS(array)[0] = count;
+	ARR_DIMS(array)[1] = 1; /* the lower bound */
+	return PointerGetDatum(array);
+}
+
+const Kernel regex_which_kernel = {
+	.function = gpu_regex_which,
+	.family = FAMILY_RULES,
+	.text_count = 1,
+	.single_cost = 20,
+	.batched_cost = 8,
+	.batch_bytes = {[DEVICE_CPU] = (size_t) 96 * 1024, [DEVICE_GPU] = (size_t) 4 * 1024 * 1024},
+	.prepare = prepare,
+	.run_on_cpu = run_on_cpu,
+	.load_for_gpu = load_for_gpu,
+	.unload_from_gpu = unload_from_gpu,
+	.result = result,
+};
+
+Datum
+gpu_regex_which(PG_FUNCTION_ARGS)
+{
+	return kernel_call(&regex_which_kernel, fcinfo);
+}

@@ -1,0 +1,27 @@
+/* What gpu_regex_which, ANY, ALL and the pattern join share: a batch of rows against Rules. */
+#ifndef GPUGREP_RULES_SQL_WHICH_H
+#define GPUGREP_RULES_SQL_WHICH_H
+
+#include "utils/array.h"
+
+#include "pipeline/function.h"
+#include "rules/sql/cache.h"
+
+/* Its program is a Rules, its result is gpu_regex_which's, and its verdict is whether any matches.
+ */
+extern const Kernel regex_which_kernel;
+
+/* The numbers of the rules that a row matches, from 0 and ascending. Some may have MATCH_UNSURE. */
+typedef struct RowMatches
+{
+	const uint32 *rules;
+	int count;
+} RowMatches;
+
+/* For a batch that has run. The answer lasts until another row is asked for. */
+extern RowMatches matches_of_row(Rules *rules, Batch *batch, int row);
+
+/* An array's elements, in a new array that has NULL pointers for its NULLs. */
+extern text **texts_of_array(ArrayType *array, int *count);
+
+#endif
