@@ -1,7 +1,7 @@
 /*
- * Myers' search, as diff/engine/box.h describes it. The diagonals of one turn are independent, so each
- * has a thread. Most stop within a few tokens; a long run of matches is handed to the whole warp,
- * which follows it 128 tokens at a time.
+ * Myers' search, as diff/engine/box.h describes it. The diagonals of one turn are independent, so
+ * each has a thread. Most stop within a few tokens; a long run of matches is handed to the whole
+ * warp, which follows it 128 tokens at a time.
  */
 #include "diff/gpu/launch.h"
 #include "scan.cuh"
@@ -159,7 +159,7 @@ mark_changed(uint8_t *changed, Box box)
 extern "C" __global__ void
 __launch_bounds__(DIFF_WARP) diff_search_small(SearchLaunch launch)
 {
-	__shared__ int32_t fronts[2 * (LEAST_MYERS_LIMIT + FRONT_MARGIN)];
+	__shared__ int32_t fronts[2 * (MIN_MYERS_LIMIT + FRONT_MARGIN)];
 	__shared__ Box stack[WARP];
 	Task &outermost = launch.tasks[blockIdx.x];
 	Box box = outermost.box;

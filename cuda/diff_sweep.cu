@@ -1,6 +1,6 @@
 /*
- * Sweeps, as diff/engine/sweep.h describes them. A group of lanes takes a tile, each lane a word of its
- * columns. A step takes four rows, whose loads are in flight together. Each lane works a step
+ * Sweeps, as diff/engine/sweep.h describes them. A group of lanes takes a tile, each lane a word of
+ * its columns. A step takes four rows, whose loads are in flight together. Each lane works a step
  * behind the last, so that its carries are one shuffle away.
  *
  * A mask for every distinct token would not fit in shared memory. So each lane keeps a mask for

@@ -13,40 +13,40 @@
  * allocate and check_cancel may leave by longjmp, and whatever an engine does not release is
  * freed with the arena. So an engine holds no other resource and has no error paths.
  */
-typedef struct Host
+typedef struct Arena
 {
-	void *arena;
-	void *(*allocate)(void *arena, size_t size); /* aligned to 8 bytes, never NULL */
-	void (*release)(void *arena, void *memory);
+	void *context;
+	void *(*allocate)(void *context, size_t size); /* aligned to 8 bytes, never NULL */
+	void (*release)(void *context, void *memory);
 	void (*check_cancel)(void);
-} Host;
+} Arena;
 
 static inline void *
-host_allocate(const Host *host, size_t count, size_t size)
+arena_allocate(const Arena *arena, size_t count, size_t size)
 {
-	return host->allocate(host->arena, count * size);
+	return arena->allocate(arena->context, count * size);
 }
 
 static inline void *
-host_zeroed(const Host *host, size_t count, size_t size)
+arena_zeroed(const Arena *arena, size_t count, size_t size)
 {
-	return memset(host_allocate(host, count, size), 0, count * size);
+	return memset(arena_allocate(arena, count, size), 0, count * size);
 }
 
 static inline void *
-host_copy(const Host *host, const void *source, size_t count, size_t size)
+arena_copy(const Arena *arena, const void *source, size_t count, size_t size)
 {
-	return memcpy(host_allocate(host, count, size), source, count * size);
+	return memcpy(arena_allocate(arena, count, size), source, count * size);
 }
 
 static inline void
-host_release(const Host *host, void *memory)
+arena_release(const Arena *arena, void *memory)
 {
-	host->release(host->arena, memory);
+	arena->release(arena->context, memory);
 }
 
-/* A host on malloc, for programs other than the server. It exits when memory runs out. */
-extern Host heap_host_create(void);
-extern void heap_host_destroy(Host *host);
+/* An arena on malloc, for programs other than the server. It exits when memory runs out. */
+extern Arena malloc_arena_create(void);
+extern void malloc_arena_destroy(Arena *arena);
 
 #endif

@@ -6,47 +6,47 @@
 
 #define ITEMS_PER_CANCEL_CHECK ((size_t) 1 << 20)
 
-typedef struct Pile
+typedef struct DynArray
 {
 	void *items;
 	size_t count;
 	size_t capacity;
-} Pile;
+} DynArray;
 
 static inline void
-pile_release(const Pile *pile, const Host *host)
+dynarray_release(const DynArray *array, const Arena *arena)
 {
-	if (pile->items != NULL)
-		host_release(host, pile->items);
+	if (array->items != NULL)
+		arena_release(arena, array->items);
 }
 
 /* Makes room for more items, and returns the place of the first. */
 static inline void *
-pile_reserve(Pile *pile, size_t more, size_t size, const Host *host)
+dynarray_reserve(DynArray *array, size_t more, size_t size, const Arena *arena)
 {
-	if (pile->items == NULL || pile->count + more > pile->capacity)
+	if (array->items == NULL || array->count + more > array->capacity)
 	{
-		size_t capacity = larger(pile->count + more, 2 * pile->capacity);
-		uint8_t *items = host_allocate(host, capacity, size);
+		size_t capacity = larger(array->count + more, 2 * array->capacity);
+		uint8_t *items = arena_allocate(arena, capacity, size);
 
-		for (size_t first = 0; pile->items != NULL && first < pile->count;
+		for (size_t first = 0; array->items != NULL && first < array->count;
 		     first += ITEMS_PER_CANCEL_CHECK)
 		{
-			host->check_cancel();
-			memcpy(items + first * size, (uint8_t *) pile->items + first * size,
-			       smaller(pile->count - first, ITEMS_PER_CANCEL_CHECK) * size);
+			arena->check_cancel();
+			memcpy(items + first * size, (uint8_t *) array->items + first * size,
+			       smaller(array->count - first, ITEMS_PER_CANCEL_CHECK) * size);
 		}
-		pile_release(pile, host);
-		*pile = (Pile){items, pile->count, capacity};
+		dynarray_release(array, arena);
+		*array = (DynArray){items, array->count, capacity};
 	}
-	return (uint8_t *) pile->items + pile->count * size;
+	return (uint8_t *) array->items + array->count * size;
 }
 
 static inline void
-pile_add(Pile *pile, const void *item, size_t size, const Host *host)
+dynarray_add(DynArray *array, const void *item, size_t size, const Arena *arena)
 {
-	memcpy(pile_reserve(pile, 1, size, host), item, size);
-	pile->count++;
+	memcpy(dynarray_reserve(array, 1, size, arena), item, size);
+	array->count++;
 }
 
 #endif

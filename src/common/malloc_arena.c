@@ -25,9 +25,9 @@ new_link(size_t size)
 }
 
 static void *
-allocate(void *arena, size_t size)
+allocate(void *context, size_t size)
 {
-	Link *ring = arena;
+	Link *ring = context;
 	Link *link = new_link(size);
 
 	link->previous = ring;
@@ -37,11 +37,11 @@ allocate(void *arena, size_t size)
 }
 
 static void
-release(void *arena, void *memory)
+release(void *context, void *memory)
 {
 	Link *link = (Link *) memory - 1;
 
-	(void) arena;
+	(void) context;
 	link->previous->next = link->next;
 	link->next->previous = link->previous;
 	free(link);
@@ -52,16 +52,16 @@ never_cancelled(void)
 {
 }
 
-Host
-heap_host_create(void)
+Arena
+malloc_arena_create(void)
 {
-	return (Host){new_link(0), allocate, release, never_cancelled};
+	return (Arena){new_link(0), allocate, release, never_cancelled};
 }
 
 void
-heap_host_destroy(Host *host)
+malloc_arena_destroy(Arena *arena)
 {
-	Link *link = host->arena;
+	Link *link = arena->context;
 
 	link->previous->next = NULL;
 	while (link != NULL)
@@ -71,5 +71,5 @@ heap_host_destroy(Host *host)
 		free(link);
 		link = next;
 	}
-	host->arena = NULL;
+	arena->context = NULL;
 }

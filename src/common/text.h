@@ -7,7 +7,7 @@
 
 #include "common/span.h"
 
-#define MOST_CHARACTER_BYTES 4
+#define MAX_CHARACTER_BYTES 4
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF" /* UTF-8's */
 
 #define TOP_BITS UINT64_C(0x8080808080808080)

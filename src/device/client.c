@@ -40,7 +40,7 @@ typedef struct Slot
 
 	bool taken;
 	Ticket *ticket; /* NULL if the job was abandoned */
-	Stowage stowage;
+	BufferLayout layout;
 } Slot;
 
 static pgsocket connection = PGINVALID_SOCKET;
@@ -171,9 +171,9 @@ static void
 copy_output(Ticket *ticket, const Slot *slot, int part)
 {
 	size_t size = ticket->reply.output_size[part];
-	size_t offset = slot->stowage.output[part];
+	size_t offset = slot->layout.output[part];
 	uint8_t *copy =
-		size <= slot->stowage.size - offset
+		size <= slot->layout.size - offset
 			? MemoryContextAllocExtended(ticket->memory, size, MCXT_ALLOC_HUGE | MCXT_ALLOC_NO_OOM)
 			: NULL;
 
@@ -197,7 +197,7 @@ deliver(Slot *slot, const Reply *reply)
 		ticket->reply = *reply;
 		if (reply->error[0] != '\0')
 			status_note_fault(reply->error);
-		for (int part = 0; part < ticket->cargo_count; part++)
+		for (int part = 0; part < ticket->program_count; part++)
 			copy_output(ticket, slot, part);
 	}
 	if (slot->oversized)
@@ -269,17 +269,17 @@ make_buffer(Slot *slot, size_t needed)
 }
 
 Ticket *
-device_send(const char *family, const Cargo *cargoes, int count)
+device_send(const char *family, const JobInput *inputs, int count)
 {
 	Ticket *ticket = palloc0(sizeof(Ticket));
 	Request request = {0};
 	int descriptor = -1;
 
-	ticket->cargo_count = count;
+	ticket->program_count = count;
 	ticket->memory = CurrentMemoryContext;
 	ticket->on_reset = (MemoryContextCallback){.func = abandon, .arg = ticket};
 	MemoryContextRegisterResetCallback(ticket->memory, &ticket->on_reset);
-	if (!manifest_of(cargoes, count, &request.manifest))
+	if (!sizes_of(inputs, count, &request.sizes))
 		return fail(ticket, "the batch is too large for the GPU");
 	if (slots[0].taken && slots[1].taken)
 		receive_reply();
@@ -287,20 +287,20 @@ device_send(const char *family, const Cargo *cargoes, int count)
 		return fail(ticket, "the device process ended");
 
 	Slot *slot = &slots[slots[0].taken ? 1 : 0];
-	Stowage stowage = stowage_of(&request.manifest);
+	BufferLayout layout = layout_of(&request.sizes);
 
-	if (slot->size < stowage.size && (descriptor = make_buffer(slot, stowage.size)) < 0)
+	if (slot->size < layout.size && (descriptor = make_buffer(slot, layout.size)) < 0)
 		return fail(ticket,
-		            psprintf("could not make a batch buffer of %zu bytes: %m", stowage.size));
+		            psprintf("could not make a batch buffer of %zu bytes: %m", layout.size));
 
 	double started_ms = clock_ms();
 
-	cargo_write(cargoes, &request.manifest, slot->memory);
+	inputs_write(inputs, &request.sizes, slot->memory);
 	ticket->pack_ms = clock_ms() - started_ms;
 	ticket->in_flight = true;
 	slot->taken = true;
 	slot->ticket = ticket;
-	slot->stowage = stowage;
+	slot->layout = layout;
 
 	request.kind = slot->oversized ? REQUEST_RUN_ONCE : REQUEST_RUN;
 	request.buffer = slot - slots;

@@ -9,8 +9,8 @@ typedef struct Ticket
 {
 	bool in_flight;
 	Reply reply; /* its error is empty if the job succeeded */
-	int cargo_count;
-	Span outputs[MAX_CARGOES];
+	int program_count;
+	Span outputs[MAX_PROGRAMS];
 	double pack_ms;
 
 	MemoryContext memory;
@@ -20,8 +20,8 @@ typedef struct Ticket
 /* Returns NULL once connected, or else why not. Only with `wait` does it wait for a start. */
 extern const char *device_connect(bool wait);
 
-/* Packs the cargoes and sends them, after device_connect(). Failures come as the ticket's error. */
-extern Ticket *device_send(const char *family, const Cargo *cargoes, int count);
+/* Packs the inputs and sends them, after device_connect(). Failures come as the ticket's error. */
+extern Ticket *device_send(const char *family, const JobInput *inputs, int count);
 extern void device_wait(const Ticket *ticket);
 
 /* A ticket's error or, if the device process has ended, the supervisor's account of why. */

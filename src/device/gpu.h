@@ -40,7 +40,7 @@ typedef struct GpuFamily
 	bool (*step)(GpuJob *job);
 
 	/* Runs every kernel on input with known answers. Returns false if one is wrong. */
-	bool (*self_check)(const Host *host);
+	bool (*self_check)(const Arena *arena);
 } GpuFamily;
 
 struct GpuJob
@@ -54,10 +54,10 @@ struct GpuJob
 
 	int steps;   /* taken so far for this program */
 	void *state; /* the family's own, zeroed at first */
-	Host host;   /* memory that lasts as long as the job */
+	Arena arena; /* memory that lasts as long as the job */
 
 	/* The rest is the device process's own. */
-	struct Delivery *delivery;
+	struct JobProgress *progress;
 	PackedColumn uploaded[MAX_COLUMNS];
 	struct Allocation *allocations;
 	uint64_t allocated_bytes;
@@ -96,7 +96,7 @@ extern void gpu_launch(GpuJob *job, const char *kernel, GpuGrid grid, const void
 extern bool gpu_reject(GpuJob *job, const char *reason);
 
 /* Runs a whole job, for self-checks and tests. The output's data is NULL if it failed. */
-extern Span gpu_run(const GpuFamily *family, const Cargo *cargo, const Host *host);
+extern Span gpu_run(const GpuFamily *family, const JobInput *input, const Arena *arena);
 
 /* That job as it ended, for its error and its times. */
 extern GpuJob gpu_last_run;

@@ -6,10 +6,10 @@
 #define MAX_COLUMNS 2
 
 /* Cargoes with the same columns can travel as one job, which runs their programs in turn. */
-#define MAX_CARGOES 8
+#define MAX_PROGRAMS 8
 
 /* What a kernel family wants sent to the GPU. The columns arrive there packed. */
-typedef struct Cargo
+typedef struct JobInput
 {
 	Span program; /* in the family's own format, without pointers */
 	struct
@@ -18,6 +18,6 @@ typedef struct Cargo
 		size_t rows; /* 0 for a column that is not used */
 	} columns[MAX_COLUMNS];
 	size_t output_capacity;
-} Cargo;
+} JobInput;
 
 #endif

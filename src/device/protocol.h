@@ -44,7 +44,7 @@ typedef struct Report
 #define BUFFERS 2
 
 /* Packed offsets have 32 bits. Two of the server's largest values just fit. */
-#define MOST_BUFFER_BYTES (UINT64_C(15) << 28)
+#define MAX_BUFFER_BYTES (UINT64_C(15) << 28)
 
 #define FAMILY_NAME_SIZE 16
 
@@ -56,14 +56,14 @@ typedef enum RequestKind
 } RequestKind;
 
 /* The sizes of a job's parts. Where they lie in the buffer follows from these. */
-typedef struct Manifest
+typedef struct JobSizes
 {
-	uint32_t cargo_count;
-	uint32_t program_size[MAX_CARGOES];
+	uint32_t program_count;
+	uint32_t program_size[MAX_PROGRAMS];
 	uint32_t rows[MAX_COLUMNS];
 	uint32_t text_size[MAX_COLUMNS];
-	uint32_t output_capacity[MAX_CARGOES];
-} Manifest;
+	uint32_t output_capacity[MAX_PROGRAMS];
+} JobSizes;
 
 typedef struct Request
 {
@@ -71,13 +71,13 @@ typedef struct Request
 	uint32_t kind;
 	uint32_t buffer;
 	char family[FAMILY_NAME_SIZE];
-	Manifest manifest;
+	JobSizes sizes;
 } Request;
 
 typedef struct Reply
 {
 	uint32_t buffer;
-	uint32_t output_size[MAX_CARGOES];
+	uint32_t output_size[MAX_PROGRAMS];
 	uint64_t copied_bytes;
 	double copy_ms;
 	double kernel_ms;
@@ -87,19 +87,19 @@ typedef struct Reply
 } Reply;
 
 /* Offsets in a buffer. */
-typedef struct Stowage
+typedef struct BufferLayout
 {
 	size_t ends[MAX_COLUMNS];
 	size_t text[MAX_COLUMNS];
-	size_t program[MAX_CARGOES];
-	size_t output[MAX_CARGOES];
+	size_t program[MAX_PROGRAMS];
+	size_t output[MAX_PROGRAMS];
 	size_t size;
-} Stowage;
+} BufferLayout;
 
-extern Stowage stowage_of(const Manifest *manifest);
+extern BufferLayout layout_of(const JobSizes *sizes);
 
-/* Returns false if the cargoes are too large for any buffer. */
-extern bool manifest_of(const Cargo *cargoes, int count, Manifest *manifest);
-extern void cargo_write(const Cargo *cargoes, const Manifest *manifest, uint8_t *buffer);
+/* Returns false if the inputs are too large for any buffer. */
+extern bool sizes_of(const JobInput *inputs, int count, JobSizes *sizes);
+extern void inputs_write(const JobInput *inputs, const JobSizes *sizes, uint8_t *buffer);
 
 #endif

@@ -17,16 +17,16 @@ key_of(const CacheClient *client, const Segment *segment)
 }
 
 static Span
-run_job(CacheClient *client, const char *family, const Cargo *cargo)
+run_job(CacheClient *client, const char *family, const JobInput *input)
 {
 	if (client->has_failed)
 		return (Span){0};
 
 	double *counts = process_tallies[FAMILY_REGEX].of[DEVICE_GPU];
-	const Ticket *ticket = device_send(family, cargo, 1);
+	const Ticket *ticket = device_send(family, input, 1);
 
 	device_wait(ticket);
-	if (ticket->reply.error[0] == '\0' && ticket->outputs[0].length == cargo->output_capacity)
+	if (ticket->reply.error[0] == '\0' && ticket->outputs[0].length == input->output_capacity)
 	{
 		counts[COUNT_BATCHES]++;
 		counts[COUNT_COPIED_BYTES] += (double) ticket->reply.copied_bytes;
@@ -35,7 +35,7 @@ run_job(CacheClient *client, const char *family, const Cargo *cargo)
 		counts[COUNT_KERNEL_MS] += ticket->reply.kernel_ms;
 		return ticket->outputs[0];
 	}
-	run_note_fault(client->kernel, ticket->reply.error);
+	run_note_fault(client->function, ticket->reply.error);
 	counts[COUNT_FALLBACKS]++;
 	client->has_failed = true;
 	strlcpy(client->error, ticket->reply.error, sizeof(client->error));
@@ -67,9 +67,9 @@ cache_store(CacheClient *client, const Segment *segment)
 	if (read_sealed_rows(client->reader, segment, &rows))
 	{
 		StoreRequest request = {key_of(client, segment), client->statement, client->insist};
-		Cargo cargo = {
+		JobInput input = {
 			{(const uint8 *) &request, sizeof(request)}, {{rows.texts, rows.count}}, sizeof(held)};
-		Span output = run_job(client, "index_store", &cargo);
+		Span output = run_job(client, "index_store", &input);
 
 		held = output.data != NULL ? *(const uint64 *) output.data : 0;
 		client->is_full = held == 0;
@@ -95,9 +95,9 @@ cache_search(CacheClient *client, const Segment *segments, int count, const Mach
 	if (machine != NULL)
 		memcpy(&request->segments[count], machine, machine->size);
 
-	Cargo cargo = {{(const uint8 *) request, size},
-	               .output_capacity = search_result_size(count, words)};
-	Span output = run_job(client, "index_search", &cargo);
+	JobInput input = {{(const uint8 *) request, size},
+	                  .output_capacity = search_result_size(count, words)};
+	Span output = run_job(client, "index_search", &input);
 
 	return output.data != NULL ? search_result_in(output.data, count, words) : (SearchResult){0};
 }

@@ -9,7 +9,7 @@
 typedef struct CacheClient
 {
 	Reader *reader;
-	const Kernel *kernel; /* decides whether a fault is an error */
+	const BatchFunction *function; /* decides whether a fault is an error */
 	TimestampTz statement;
 	bool insist;     /* see cache_add() */
 	bool is_full;    /* the cache has turned a segment down */

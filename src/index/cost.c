@@ -25,7 +25,7 @@
 #include "index/query.h"
 
 /* The planner ignores TOAST, so the index's copy of long values must not count against it. */
-#define MOST_PAGES_PER_TABLE_PAGE 0.8
+#define MAX_PAGES_PER_TABLE_PAGE 0.8
 
 /* In cpu_operator_cost: fetching a row by its TID, and the server's matcher on a short line. */
 #define FETCH_COST 8
@@ -120,7 +120,7 @@ parallel_handicap(RelOptInfo *table)
 static Cost
 search_cost(const IndexOptInfo *index, double patterns, double matches)
 {
-	double pages = Min(index->pages, MOST_PAGES_PER_TABLE_PAGE * index->rel->pages);
+	double pages = Min(index->pages, MAX_PAGES_PER_TABLE_PAGE * index->rel->pages);
 	double share = resident_share(index);
 	double page_cost;
 

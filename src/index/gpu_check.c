@@ -15,7 +15,7 @@ is_match(int segment, int row)
 
 /* The last two rows are long. */
 static bool
-store(CacheKey key, const Host *host)
+store(CacheKey key, const Arena *arena)
 {
 	StoreRequest request = {key};
 	Span rows[ROWS];
@@ -23,31 +23,32 @@ store(CacheKey key, const Host *host)
 	for (int row = 0; row < ROWS; row++)
 	{
 		size_t length = 1 + row + (row < ROWS - 2 ? 0 : LONG_ROW_BYTES);
-		uint8_t *text = memset(host_allocate(host, length, 1), '.', length);
+		uint8_t *text = memset(arena_allocate(arena, length, 1), '.', length);
 
 		text[length - 1] = is_match((int) key.place, row) ? 'a' : 'b';
 		rows[row] = (Span){text, length};
 	}
 
-	Cargo cargo = {{(const uint8_t *) &request, sizeof(request)}, {{rows, ROWS}}, sizeof(uint64_t)};
-	Span output = gpu_run(&index_store_family, &cargo, host);
+	JobInput input = {
+		{(const uint8_t *) &request, sizeof(request)}, {{rows, ROWS}}, sizeof(uint64_t)};
+	Span output = gpu_run(&index_store_family, &input, arena);
 
 	return output.data != NULL && *(const uint64_t *) output.data > packed_size(rows, ROWS);
 }
 
 bool
-index_store_self_check(const Host *host)
+index_store_self_check(const Arena *arena)
 {
-	return store((CacheKey){0}, host);
+	return store((CacheKey){0}, arena);
 }
 
 bool
-index_search_self_check(const Host *host)
+index_search_self_check(const Arena *arena)
 {
 	SymbolSet letter = symbols_between('a', 'a');
-	const Dfa *dfa = dfa_build(automaton_of_sequence(&letter, 1, host), 8, false, host, host);
+	const Dfa *dfa = dfa_build(automaton_of_sequence(&letter, 1, arena), 8, false, arena, arena);
 	size_t size = search_request_size(SEGMENTS) + dfa->machine.size;
-	SearchRequest *request = host_zeroed(host, size, 1);
+	SearchRequest *request = arena_zeroed(arena, size, 1);
 	bool right = true;
 
 	request->count = SEGMENTS;
@@ -55,12 +56,12 @@ index_search_self_check(const Host *host)
 	for (int segment = 0; segment < SEGMENTS; segment++)
 	{
 		request->segments[segment] = (SegmentRequest){{.place = segment}, ROWS};
-		right = right && (segment == ABSENT || store(request->segments[segment].key, host));
+		right = right && (segment == ABSENT || store(request->segments[segment].key, arena));
 	}
 
-	Cargo cargo = {{(const uint8_t *) request, size},
-	               .output_capacity = search_result_size(SEGMENTS, SEGMENTS)};
-	Span output = right ? gpu_run(&index_search_family, &cargo, host) : (Span){0};
+	JobInput input = {{(const uint8_t *) request, size},
+	                  .output_capacity = search_result_size(SEGMENTS, SEGMENTS)};
+	Span output = right ? gpu_run(&index_search_family, &input, arena) : (Span){0};
 
 	if (output.data == NULL)
 		return false;

@@ -15,7 +15,7 @@ typedef struct SegmentNotes
 	uint64_t non_ascii[]; /* a bit for each row */
 } SegmentNotes;
 
-extern bool index_store_self_check(const Host *host);
-extern bool index_search_self_check(const Host *host);
+extern bool index_store_self_check(const Arena *arena);
+extern bool index_search_self_check(const Arena *arena);
 
 #endif

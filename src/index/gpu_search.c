@@ -4,12 +4,12 @@
 #include "regex/gpu/plan.h"
 
 /* Keeps row numbers within 32 bits. */
-#define MOST_ROWS (UINT32_C(1) << 30)
+#define MAX_ROWS (UINT32_C(1) << 30)
 
 /* A segment then has enough blocks that its last, part-filled one wastes little. */
-#define MOST_CHUNK_BYTES 1024
+#define MAX_CHUNK_BYTES 1024
 
-typedef struct Plan
+typedef struct IndexPlan
 {
 	RegexPlan regex;
 	SearchResult result;
@@ -21,10 +21,10 @@ typedef struct Plan
 	const SegmentNotes **notes;
 	size_t bytes;
 	uint32_t long_count;
-} Plan;
+} IndexPlan;
 
 static bool
-read_request(GpuJob *job, Plan *plan)
+read_request(GpuJob *job, IndexPlan *plan)
 {
 	const SearchRequest *request = (const SearchRequest *) job->program.data;
 
@@ -32,8 +32,8 @@ read_request(GpuJob *job, Plan *plan)
 	    job->program.length < search_request_size(request->count))
 		return false;
 	for (size_t i = 0; i < request->count; i++)
-		plan->words += bitmap_words(smaller(request->segments[i].rows, MOST_ROWS));
-	if (plan->words >= bitmap_words(MOST_ROWS) ||
+		plan->words += bitmap_words(smaller(request->segments[i].rows, MAX_ROWS));
+	if (plan->words >= bitmap_words(MAX_ROWS) ||
 	    job->output_capacity < search_result_size(request->count, plan->words))
 		return false;
 	job->output_size = search_result_size(request->count, plan->words);
@@ -42,12 +42,12 @@ read_request(GpuJob *job, Plan *plan)
 }
 
 static void
-find_segments(GpuJob *job, Plan *plan, const SearchRequest *request)
+find_segments(GpuJob *job, IndexPlan *plan, const SearchRequest *request)
 {
 	size_t word = 0;
 
-	plan->parts = host_allocate(&job->host, request->count, sizeof(RegexPart));
-	plan->notes = host_allocate(&job->host, request->count, sizeof(void *));
+	plan->parts = arena_allocate(&job->arena, request->count, sizeof(RegexPart));
+	plan->notes = arena_allocate(&job->arena, request->count, sizeof(void *));
 	for (size_t i = 0; i < request->count; word += bitmap_words(request->segments[i++].rows))
 	{
 		const Cached *cached = cache_find(job, request->segments[i].key, request->statement);
@@ -69,9 +69,9 @@ find_segments(GpuJob *job, Plan *plan, const SearchRequest *request)
 }
 
 static void
-list_long_rows(GpuJob *job, Plan *plan)
+list_long_rows(GpuJob *job, IndexPlan *plan)
 {
-	LongRow *long_rows = host_allocate(&job->host, plan->long_count, sizeof(LongRow));
+	LongRow *long_rows = arena_allocate(&job->arena, plan->long_count, sizeof(LongRow));
 	LongRow *next = long_rows;
 
 	for (uint32_t part = 0; part < plan->count; part++)
@@ -81,12 +81,12 @@ list_long_rows(GpuJob *job, Plan *plan)
 }
 
 static void
-start_search(GpuJob *job, Plan *plan)
+start_search(GpuJob *job, IndexPlan *plan)
 {
 	RegexLaunch *launch = &plan->regex.launch;
 	size_t blocks = 0;
 
-	launch->chunk_bytes = smaller(regex_chunk_bytes(plan->bytes), MOST_CHUNK_BYTES);
+	launch->chunk_bytes = smaller(regex_chunk_bytes(plan->bytes), MAX_CHUNK_BYTES);
 	for (RegexPart *part = plan->parts; part < plan->parts + plan->count; part++)
 	{
 		part->first_block = (uint32_t) blocks;
@@ -103,7 +103,7 @@ start_search(GpuJob *job, Plan *plan)
 static bool
 step(GpuJob *job)
 {
-	Plan *plan = job->state;
+	IndexPlan *plan = job->state;
 
 	if (job->steps == 0)
 	{
@@ -130,4 +130,5 @@ step(GpuJob *job)
 	return true;
 }
 
-const GpuFamily index_search_family = {"index_search", sizeof(Plan), step, index_search_self_check};
+const GpuFamily index_search_family = {"index_search", sizeof(IndexPlan), step,
+                                       index_search_self_check};

@@ -35,7 +35,7 @@ fits(const DataPage *page, const NewValue *value)
 bool
 page_takes(const DataPage *page, const NewValue *value)
 {
-	return fits(page, value) || room_of(page) >= LEAST_PIECE_BYTES;
+	return fits(page, value) || room_of(page) >= MIN_PIECE_BYTES;
 }
 
 static void

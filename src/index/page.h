@@ -30,10 +30,10 @@
 #define NO_BLOCK 0
 
 /* A value that does not fit is split only if the page has this much room, which bounds waste. */
-#define LEAST_PIECE_BYTES 512
+#define MIN_PIECE_BYTES 512
 
 /* The server's limit on a text. */
-#define MOST_VALUE_BYTES 0x3FFFFFFF
+#define MAX_VALUE_BYTES 0x3FFFFFFF
 
 /* The server's page header, and a checksum for the bytes on each side of the free space. */
 typedef struct PageHead

@@ -96,7 +96,7 @@ link_is_sound(const DataPage *page, int i)
 	Link link;
 	Span text = page_piece(page, i, &link);
 
-	return link.length <= MOST_VALUE_BYTES - text.length &&
+	return link.length <= MAX_VALUE_BYTES - text.length &&
 	       (link.length == 0 || is_data_block(link.block));
 }
 

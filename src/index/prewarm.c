@@ -116,16 +116,17 @@ gpugrep_prewarm(PG_FUNCTION_ARGS)
 		        errmsg("\"%s\" is not a gpugrep index", RelationGetRelationName(index)));
 	index_close(index, NoLock);
 
-	Kernel kernel = query_kernel(true);
+	BatchFunction function = query_function(true);
 
-	if (gpugrep_device == DEVICE_GPU ? !run_connect(&kernel) : device_connect(true) != NULL)
+	if (gpugrep_device == DEVICE_GPU ? !run_connect(&function) : device_connect(true) != NULL)
 		PG_RETURN_INT64(0);
 
 	/* Locking the partitions' tables keeps their indexes from being dropped. */
 	find_all_inheritors(IndexGetRelation(id, false), AccessShareLock, NULL);
 
 	List *indexes = find_all_inheritors(id, AccessShareLock, NULL);
-	CacheClient client = {.kernel = &kernel, .statement = GetCurrentTimestamp(), .insist = true};
+	CacheClient client = {
+		.function = &function, .statement = GetCurrentTimestamp(), .insist = true};
 
 	/* What is there already is claimed first, so that filling does not evict it. */
 	visit_partitions(indexes, &client, false);

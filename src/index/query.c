@@ -119,14 +119,14 @@ compile_key(void *compilation)
 	query->conditions = lappend(query->conditions, regexes);
 }
 
-Kernel
-query_kernel(bool for_call)
+BatchFunction
+query_function(bool for_call)
 {
 	bool negated;
-	Kernel kernel = *kernel_of_operator(F_TEXTREGEXEQ, QUANTIFIER_NONE, &negated);
+	BatchFunction function = *batch_operator_of(F_TEXTREGEXEQ, QUANTIFIER_NONE, &negated);
 
-	kernel.is_operator = !for_call;
-	return kernel;
+	function.is_operator = !for_call;
+	return function;
 }
 
 /* A bad pattern is left to the server: as in a table scan, it fails only if a row reaches it. */
@@ -142,18 +142,18 @@ query_compile(const ScanKeyData *keys, int count)
 		if (regex_try(compile_key, &(Compilation){&query, &keys[i]}) != NULL)
 			query.incomplete = true;
 	}
-	query.kernel = query_kernel(has_call);
+	query.function = query_function(has_call);
 	return query;
 }
 
 static uint8 *
-run_regex(const Kernel *kernel, Regex *regex, const Rows *rows, Device device)
+run_regex(const BatchFunction *function, Regex *regex, const Rows *rows, Device device)
 {
 	Run run = {
-		kernel, regex, {rows->count, {rows->texts}, .bytes = rows->bytes}, CurrentMemoryContext};
+		function, regex, {rows->count, {rows->texts}, .bytes = rows->bytes}, CurrentMemoryContext};
 
 	if (device == DEVICE_UNCOUNTED)
-		run.kernel->run_on_cpu(regex, &run.batch);
+		run.function->run_on_cpu(regex, &run.batch);
 	else
 	{
 		run_start(&run, device);
@@ -177,10 +177,10 @@ combine(const uint8 *first, uint8 *second, int count, Verdict decisive)
 
 /* Each regex works in memory of its own, since an array can have thousands. */
 static uint8 *
-run_condition(const Kernel *kernel, const List *regexes, const Rows *rows, Device device)
+run_condition(const BatchFunction *function, const List *regexes, const Rows *rows, Device device)
 {
 	if (list_length(regexes) == 1)
-		return run_regex(kernel, linitial(regexes), rows, device);
+		return run_regex(function, linitial(regexes), rows, device);
 
 	uint8 *any = palloc0(rows->count);
 	MemoryContext scratch =
@@ -190,7 +190,7 @@ run_condition(const Kernel *kernel, const List *regexes, const Rows *rows, Devic
 
 	foreach (cell, regexes)
 	{
-		combine(run_regex(kernel, lfirst(cell), rows, device), any, rows->count, VERDICT_TRUE);
+		combine(run_regex(function, lfirst(cell), rows, device), any, rows->count, VERDICT_TRUE);
 		MemoryContextReset(scratch);
 	}
 	MemoryContextSwitchTo(caller);
@@ -205,7 +205,7 @@ query_judge(const IndexQuery *query, const Rows *rows, Device device)
 	ListCell *cell;
 
 	foreach (cell, query->conditions)
-		all = combine(all, run_condition(&query->kernel, lfirst(cell), rows, device), rows->count,
+		all = combine(all, run_condition(&query->function, lfirst(cell), rows, device), rows->count,
 		              VERDICT_FALSE);
 	if (query->incomplete || all == NULL)
 		all = combine(all, memset(palloc(rows->count), VERDICT_UNSURE, rows->count), rows->count,

@@ -20,14 +20,14 @@ typedef enum Strategy
 
 typedef struct IndexQuery
 {
-	Kernel kernel;
+	BatchFunction function;
 	List *conditions;   /* a row must meet all, each by matching any Regex in its List */
 	bool incomplete;    /* some condition is left to the server, so every row is rechecked */
 	bool unsatisfiable; /* some condition has no pattern but NULL */
 } IndexQuery;
 
 /* Under gpugrep.device = gpu, a gpu_* call may not fall back on the CPU as an operator may. */
-extern Kernel query_kernel(bool for_call);
+extern BatchFunction query_function(bool for_call);
 
 /* The regexes are held for as long as the current memory context. */
 extern IndexQuery query_compile(const ScanKeyData *keys, int count);

@@ -19,7 +19,7 @@
 #define LONGEST_ROUND 512
 
 /* The GPU has a byte for each row of a round, and the backend gets back two bits. */
-#define MOST_ROUND_ROWS ((size_t) 8 * 1024 * 1024)
+#define MAX_ROUND_ROWS ((size_t) 8 * 1024 * 1024)
 
 /* In place of an entry's recheck, until the CPU has judged it. */
 #define UNREAD 2
@@ -86,13 +86,13 @@ resident_begin(Reader *reader, const IndexQuery *query)
 
 	/* Under auto, an index of a few pages is searched before a GPU could be asked. */
 	if (gpugrep_device == DEVICE_CPU || longest == 0 ||
-	    (gpugrep_device == DEVICE_AUTO && reader->segments < 2) || !run_connect(&query->kernel))
+	    (gpugrep_device == DEVICE_AUTO && reader->segments < 2) || !run_connect(&query->function))
 		return NULL;
 
 	ResidentScan *scan = palloc(sizeof(ResidentScan));
 
 	*scan = (ResidentScan){
-		.client = {reader, &query->kernel, GetCurrentStatementStartTimestamp()},
+		.client = {reader, &query->function, GetCurrentStatementStartTimestamp()},
 		.query = query,
 		.longest_round = longest,
 		.next_round = Min(FIRST_ROUND, longest),
@@ -179,7 +179,7 @@ static void
 start_round(ResidentScan *scan, uint32 first)
 {
 	int most = (int) smaller(scan->next_round, scan->client.reader->segments - first);
-	size_t most_rows = smaller(MOST_ROUND_ROWS, batch_limit());
+	size_t most_rows = smaller(MAX_ROUND_ROWS, batch_limit());
 
 	MemoryContextReset(scan->round_memory);
 

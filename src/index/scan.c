@@ -127,7 +127,7 @@ search_pages(Cursor *cursor)
 {
 	const Segment *segment = &cursor->segment;
 	Device device = chooser_prefer(FAMILY_REGEX);
-	size_t limit = smaller(cursor->query.kernel.batch_bytes[device], batch_limit());
+	size_t limit = smaller(cursor->query.function.batch_bytes[device], batch_limit());
 	Rows rows = {0};
 
 	for (size_t bytes = 0; cursor->next_page < SEGMENT_PAGES && larger(bytes, rows.bytes) < limit;

@@ -157,7 +157,7 @@ int
 segment_find_room(const SegmentPage *segment)
 {
 	for (int page = 0; page < SEGMENT_PAGES; page++)
-		if (segment->pages[page].room >= LEAST_REUSED_BYTES)
+		if (segment->pages[page].room >= MIN_REUSED_BYTES)
 			return page;
 	return -1;
 }

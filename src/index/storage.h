@@ -15,7 +15,7 @@
 #include "index/page.h"
 
 /* A sealed page takes inserts again if it has this much room. */
-#define LEAST_REUSED_BYTES (2 * LEAST_PIECE_BYTES)
+#define MIN_REUSED_BYTES (2 * MIN_PIECE_BYTES)
 
 extern void report_damage(Relation index, BlockNumber block, const char *problem);
 

@@ -20,16 +20,16 @@ _PG_init(void)
 {
 	settings_init();
 	stats_init();
-	kernel_register(&regex_match_kernel);
-	kernel_register(&sw_score_kernel);
-	kernel_register(&sw_align_kernel);
-	kernel_register(&diff_rows_kernel);
-	kernel_register(&diff_stats_kernel);
-	kernel_register(&diff_unified_kernel);
-	kernel_register(&edit_distance_kernel);
-	kernel_register(&regex_which_kernel);
+	batch_function_register(&regex_match_function);
+	batch_function_register(&sw_score_function);
+	batch_function_register(&sw_align_function);
+	batch_function_register(&diff_rows_function);
+	batch_function_register(&diff_stats_function);
+	batch_function_register(&diff_unified_function);
+	batch_function_register(&edit_distance_function);
+	batch_function_register(&regex_which_function);
 	operators_init();
-	steady_init();
+	invariant_init();
 	join_planner_init();
 	executor_hooks_init();
 }

@@ -1,13 +1,13 @@
 /*
  * The GpuBatch node while it runs.
  *
- * It gathers rows into a chunk, runs each call's kernel over the chunk as one batch, and then
+ * It gathers rows into a chunk, runs each call's function over the chunk as one batch, and then
  * returns the rows one by one through the plan's own conditions and target list. In those, each
  * batched call has been replaced by a look-up of the current row's result. Everything else about
  * the expressions, such as CASE, NULLs and the order of errors, stays the server's business.
  *
  * A call learns its options when a row first reaches it, so a bad pattern fails exactly when it
- * would without batching. From then on its kernel runs as soon as a chunk is full.
+ * would without batching. From then on its function runs as soon as a chunk is full.
  */
 #ifndef GPUGREP_NODES_BATCH_H
 #define GPUGREP_NODES_BATCH_H
@@ -22,7 +22,7 @@
 #include "planner/batch_plan.h"
 
 /* More pins than this leave the backend's fast array of them, and crowd a scan's ring. */
-#define MOST_PINS 6
+#define MAX_PINS 6
 
 #define NO_COLUMN (-1)
 
@@ -40,16 +40,16 @@ typedef struct Call
 	int number;
 	Node *expression;
 	CallShape shape;
-	int columns[MAX_COLUMNS];          /* for each text, its index in the scan's, or NO_COLUMN */
-	ExprState *fixed[MAX_KERNEL_ARGS]; /* the arguments that are not columns */
-	ExprState *stock;                  /* an operator as it was written */
+	int columns[MAX_COLUMNS];            /* for each text, its index in the scan's, or NO_COLUMN */
+	ExprState *fixed[MAX_FUNCTION_ARGS]; /* the arguments that are not columns */
+	ExprState *stock;                    /* an operator as it was written */
 
 	/* For this pass over the rows. */
 	MemoryContext memory;
 	CallSite *site; /* NULL until a row reaches the call */
-	NullableDatum args[MAX_KERNEL_ARGS];
+	NullableDatum args[MAX_FUNCTION_ARGS];
 	bool prepared;
-	void *program; /* NULL until then, and if the kernel leaves an operator to the server */
+	void *program; /* NULL until then, and if the function leaves an operator to the server */
 
 	/* Under CASE, say, so few rows may reach a call that batches cost more than they save. */
 	int rows_asked; /* in the current chunk */
@@ -59,7 +59,7 @@ typedef struct Call
 /* One call over one chunk. */
 typedef struct Pass
 {
-	bool singly; /* the kernel is not to run ahead in this chunk */
+	bool singly; /* the function is not to run ahead in this chunk */
 	Device preferred;
 	Run run;     /* zero until the pass starts */
 	int *places; /* by row, or NULL if the batch is the whole chunk */
@@ -82,7 +82,7 @@ typedef struct Chunk
 	bool drained;        /* it was gathered when every row was sure to be asked for */
 	int settled_filters; /* that every wanted row is known to pass */
 
-	Buffer pins[MOST_PINS];
+	Buffer pins[MAX_PINS];
 	int pin_count;
 } Chunk;
 

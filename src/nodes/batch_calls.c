@@ -11,7 +11,7 @@
 #include "nodes/batch.h"
 
 /* A smaller chunk says too little about how many rows reach a call. */
-#define LEAST_REVIEWED_ROWS 32
+#define MIN_REVIEWED_ROWS 32
 
 static int
 column_index(BatchScan *scan, AttrNumber attribute)
@@ -46,19 +46,19 @@ call_create(BatchScan *scan, Node *expression)
 	call->scan = scan;
 	call->number = list_length(scan->calls);
 	call->expression = expression;
-	if (!is_kernel_call(expression, &call->shape))
+	if (!is_batch_call(expression, &call->shape))
 		elog(ERROR, "GpuBatch was given a call without a kernel");
 	foreach (cell, call->shape.args)
 	{
 		int i = foreach_current_index(cell);
 		Var *column = column_of(lfirst(cell));
 
-		if (i < call->shape.kernel->text_count)
+		if (i < call->shape.function->text_count)
 			call->columns[i] = column != NULL ? column_index(scan, column->varattno) : NO_COLUMN;
 		if (column == NULL)
 			call->fixed[i] = ExecInitExpr(lfirst(cell), &scan->node.ss.ps);
 	}
-	if (call->shape.kernel->is_operator)
+	if (call->shape.function->is_operator)
 		call->stock = ExecInitExpr((Expr *) expression, &scan->node.ss.ps);
 	return call;
 }
@@ -79,12 +79,12 @@ call_forget(Call *call)
 void
 call_review(Call *call, const Chunk *spent)
 {
-	const Kernel *kernel = call->shape.kernel;
+	const BatchFunction *function = call->shape.function;
 
-	if (spent->wanted_count >= LEAST_REVIEWED_ROWS)
+	if (spent->wanted_count >= MIN_REVIEWED_ROWS)
 		call->is_rare =
 			gpugrep_device != DEVICE_GPU &&
-			call->rows_asked * kernel->single_cost < spent->wanted_count * kernel->batched_cost;
+			call->rows_asked * function->single_cost < spent->wanted_count * function->batched_cost;
 	call->rows_asked = 0;
 }
 
@@ -92,7 +92,7 @@ static void
 evaluate_fixed_arguments(Call *call)
 {
 	ExprContext *context = call->scan->node.ss.ps.ps_ExprContext;
-	Oid types[MAX_KERNEL_ARGS];
+	Oid types[MAX_FUNCTION_ARGS];
 	int count = list_length(call->shape.args);
 
 	call->memory = AllocSetContextCreate(context->ecxt_per_query_memory, "gpugrep arguments",
@@ -103,7 +103,7 @@ evaluate_fixed_arguments(Call *call)
 	for (int i = 0; i < count; i++)
 		types[i] = exprType(list_nth(call->shape.args, i));
 	call->site =
-		call_site_create(call->shape.kernel, types, count, call->shape.collation, call->memory);
+		call_site_create(call->shape.function, types, count, call->shape.collation, call->memory);
 	for (int i = 0; i < count; i++)
 	{
 		NullableDatum *arg = &call->args[i];
@@ -126,24 +126,24 @@ take_arguments(Call *call)
 
 	if (call->site == NULL)
 		evaluate_fixed_arguments(call);
-	for (int i = 0; i < call->shape.kernel->text_count; i++)
+	for (int i = 0; i < call->shape.function->text_count; i++)
 		if (call->columns[i] != NO_COLUMN)
 			call->args[i].value = slot_getattr(
 				scan->slot, column_reader_attribute(list_nth(scan->columns, call->columns[i])),
 				&call->args[i].isnull);
-	return !kernel_gives_null(call->shape.kernel, call->args, 0, call->site->count);
+	return !call_gives_null(call->shape.function, call->args, 0, call->site->count);
 }
 
-/* Returns false if the kernel has no answer: for a NULL, or an operator that it has declined. */
+/* Returns false if the function has no answer: for a NULL, or an operator that it has declined. */
 static bool
-ask_kernel(Call *call, ReturnSetInfo *set, Datum *result)
+ask_function(Call *call, ReturnSetInfo *set, Datum *result)
 {
 	BatchScan *scan = call->scan;
 	Chunk *chunk = scan->current;
 	Pass *pass = &chunk->passes[call->number];
 
 	call->rows_asked++;
-	if (pass->run.kernel == NULL || place_of(pass, scan->row) < 0)
+	if (pass->run.function == NULL || place_of(pass, scan->row) < 0)
 	{
 		if (!take_arguments(call))
 			return false;
@@ -156,7 +156,7 @@ ask_kernel(Call *call, ReturnSetInfo *set, Datum *result)
 			call_start(call, chunk, chunk->next - 1);
 		if (pass->singly || place_of(pass, scan->row) == PLACE_SINGLE)
 		{
-			*result = run_single(call->shape.kernel, call->program, call->args,
+			*result = run_single(call->shape.function, call->program, call->args,
 			                     call->site->single_memory, &scan->tally, set);
 			return true;
 		}
@@ -171,7 +171,7 @@ call_result(Call *call, ReturnSetInfo *set, bool *is_null)
 {
 	Datum result = 0;
 
-	*is_null = !ask_kernel(call, set, &result);
+	*is_null = !ask_function(call, set, &result);
 	if (call->stock == NULL)
 		return result;
 	if (*is_null || DatumGetInt32(result) == VERDICT_UNSURE)
@@ -208,5 +208,5 @@ serve_offer(void *context, FunctionCallInfo fcinfo, ReturnSetInfo *set, Datum *r
 void
 call_offer(Call *call, Chunk *chunk)
 {
-	offer_post(call->shape.kernel, serve_offer, call, chunk->memory);
+	offer_post(call->shape.function, serve_offer, call, chunk->memory);
 }

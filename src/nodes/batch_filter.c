@@ -1,6 +1,6 @@
 /*
  * A condition made only of boolean calls, AND, OR and NOT can be decided for a whole chunk from the
- * kernels' verdicts. The rows that it drops never reach a slot or an expression.
+ * functions' verdicts. The rows that it drops never reach a slot or an expression.
  */
 #include "compat.h"
 

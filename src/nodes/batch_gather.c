@@ -15,7 +15,7 @@
 #include "pipeline/attribute.h"
 #include "nodes/batch.h"
 
-#define MOST_PINNED_BYTES ((size_t) 2 * MOST_PINS * BLCKSZ)
+#define MAX_PINNED_BYTES ((size_t) 2 * MAX_PINS * BLCKSZ)
 
 /* What a row takes in a chunk's arrays, and in each call's batch and packed copy. */
 #define ROW_OVERHEAD (sizeof(Row) + sizeof(int))
@@ -128,10 +128,10 @@ plan_passes(BatchScan *scan, Chunk *chunk)
 	{
 		const Call *call = lfirst(cell);
 		bool singly = call->is_rare || (scan->must_drain && !chunk->drained);
-		Device device = singly ? DEVICE_CPU : chooser_prefer(call->shape.kernel->family);
+		Device device = singly ? DEVICE_CPU : chooser_prefer(call->shape.function->family);
 
 		chunk->passes[call->number] = (Pass){singly, device};
-		wish = Max(wish, call->shape.kernel->batch_bytes[device]);
+		wish = Max(wish, call->shape.function->batch_bytes[device]);
 	}
 	return wish;
 }
@@ -157,7 +157,7 @@ begin_gathering(BatchScan *scan, Chunk *chunk)
 	chunk->values = MemoryContextAlloc(chunk->memory, columns * sizeof(Span *));
 	for (int c = 0; c < columns; c++)
 		chunk->values[c] = MemoryContextAlloc(chunk->memory, capacity * sizeof(Span));
-	if (gathering.limit > MOST_PINNED_BYTES || scan->node.ss.ss_currentRelation == NULL)
+	if (gathering.limit > MAX_PINNED_BYTES || scan->node.ss.ss_currentRelation == NULL)
 		gathering.copies = MemoryContextAlloc(chunk->memory, MAXALIGN(gathering.limit));
 	return gathering;
 }
@@ -198,7 +198,7 @@ chunk_gather(BatchScan *scan, Chunk *chunk)
 	size_t reach = reach_of(scan, chunk);
 
 	/* A backend's fair share of a tiny buffer pool may be less. */
-	int most_pins = Min(Max(NBuffers / MaxBackends, 1), MOST_PINS);
+	int most_pins = Min(Max(NBuffers / MaxBackends, 1), MAX_PINS);
 
 	do
 	{

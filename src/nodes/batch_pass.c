@@ -22,10 +22,10 @@ detoast_if_small(Span *value)
 static int
 place_row(const Call *call, Chunk *chunk, int row, Batch *batch)
 {
-	for (int i = 0; i < call->shape.kernel->text_count; i++)
+	for (int i = 0; i < call->shape.function->text_count; i++)
 		if (call->columns[i] != NO_COLUMN && chunk->values[call->columns[i]][row].data == NULL)
 			return PLACE_NULL;
-	for (int i = 0; i < call->shape.kernel->text_count; i++)
+	for (int i = 0; i < call->shape.function->text_count; i++)
 		if (call->columns[i] != NO_COLUMN)
 		{
 			Span *value = &chunk->values[call->columns[i]][row];
@@ -54,7 +54,7 @@ make_batch(const Call *call, Chunk *chunk, int first_wanted, Pass *pass)
 	bool whole = chunk->plain && count == chunk->count;
 	Batch batch = {.rows = whole ? count : 0};
 
-	for (int i = 0; i < call->shape.kernel->text_count; i++)
+	for (int i = 0; i < call->shape.function->text_count; i++)
 	{
 		batch.constant[i] = call->columns[i] == NO_COLUMN;
 		batch.texts[i] = batch.constant[i] ? repeat_text(call->args[i].value, count)
@@ -64,7 +64,7 @@ make_batch(const Call *call, Chunk *chunk, int first_wanted, Pass *pass)
 	pass->places = whole ? NULL : palloc(chunk->count * sizeof(int));
 	for (int i = first_wanted; !whole && i < chunk->wanted_count; i++)
 		pass->places[wanted_row(chunk, i)] = place_row(call, chunk, wanted_row(chunk, i), &batch);
-	for (int i = 0; i < call->shape.kernel->text_count; i++)
+	for (int i = 0; i < call->shape.function->text_count; i++)
 		batch.bytes +=
 			total_length(batch.texts[i], batch.constant[i] ? Min(batch.rows, 1) : batch.rows);
 	return batch;
@@ -77,10 +77,10 @@ can_share_column(const Call *call, const Call *other, const Chunk *chunk)
 {
 	const Pass *pass = &chunk->passes[other->number];
 
-	return pass->run.kernel == NULL && pass->preferred == DEVICE_GPU &&
+	return pass->run.function == NULL && pass->preferred == DEVICE_GPU &&
 	       call_can_start(other, chunk) &&
-	       other->shape.kernel->family == call->shape.kernel->family &&
-	       other->shape.kernel->text_count == 1 && call->shape.kernel->text_count == 1 &&
+	       other->shape.function->family == call->shape.function->family &&
+	       other->shape.function->text_count == 1 && call->shape.function->text_count == 1 &&
 	       other->columns[0] == call->columns[0];
 }
 
@@ -91,26 +91,26 @@ call_start(Call *call, Chunk *chunk, int first_wanted)
 	Pass *pass = &chunk->passes[call->number];
 	Tally *tally = &call->scan->tally;
 
-	if (pass->run.kernel != NULL)
+	if (pass->run.function != NULL)
 		return;
 
 	MemoryContext caller = MemoryContextSwitchTo(chunk->memory);
 	Batch batch = make_batch(call, chunk, first_wanted, pass);
-	Run *runs[MAX_CARGOES] = {&pass->run};
+	Run *runs[MAX_PROGRAMS] = {&pass->run};
 	int count = 1;
 	ListCell *cell;
 
 	MemoryContextSwitchTo(caller);
-	pass->run = (Run){call->shape.kernel, call->program, batch, chunk->memory, tally};
+	pass->run = (Run){call->shape.function, call->program, batch, chunk->memory, tally};
 	foreach (cell, pass->preferred == DEVICE_GPU ? call->scan->calls : NIL)
 	{
 		const Call *other = lfirst(cell);
 		Pass *shared = &chunk->passes[other->number];
 
-		if (count == MAX_CARGOES || !can_share_column(call, other, chunk))
+		if (count == MAX_PROGRAMS || !can_share_column(call, other, chunk))
 			continue;
 		shared->places = pass->places;
-		shared->run = (Run){other->shape.kernel, other->program, batch, chunk->memory, tally};
+		shared->run = (Run){other->shape.function, other->program, batch, chunk->memory, tally};
 		runs[count++] = &shared->run;
 	}
 	if (batch.rows > 0)

@@ -50,8 +50,8 @@ begin_node(CustomScanState *node, EState *state, int flags)
 
 	join->type = list_nth_int(plan->custom_private, JOIN_TYPE);
 	join->is_reversed = list_nth_int(plan->custom_private, JOIN_IS_REVERSED);
-	join->kernel = regex_which_kernel;
-	join->kernel.is_operator = list_nth_int(plan->custom_private, JOIN_IS_OPERATOR);
+	join->function = regex_which_function;
+	join->function.is_operator = list_nth_int(plan->custom_private, JOIN_IS_OPERATOR);
 	join->outer = begin_side(join, linitial(plan->custom_plans), 0, flags);
 	join->inner =
 		begin_side(join, lsecond(plan->custom_plans), join->outer.width, flags & ~EXEC_FLAG_REWIND);

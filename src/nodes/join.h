@@ -40,7 +40,7 @@ typedef struct PatternJoin
 	CustomScanState node;
 	JoinType type;
 	bool is_reversed;
-	Kernel kernel;
+	BatchFunction function;
 	Side outer;
 	Side inner;
 	List *arguments; /* ExprStates, as in JoinList */
@@ -49,7 +49,7 @@ typedef struct PatternJoin
 	ExprState *others;
 
 	Rows rule_rows;
-	Rules *rules;       /* NULL until there is an outer row. Rows past MOST_RULES are not in it. */
+	Rules *rules;       /* NULL until there is an outer row. Rows past MAX_RULES are not in it. */
 	bool *rule_matched; /* NULL until the inner side is read */
 	int matched_rules;  /* counted only by a reversed join */
 	int next_rule;      /* in the last phase of that, or of a right join */
@@ -66,7 +66,7 @@ typedef struct PatternJoin
 	bool row_is_open; /* it may yet give output */
 	bool row_matched;
 	RowMatches matches;
-	int next_match; /* in those, and then in the rows past MOST_RULES */
+	int next_match; /* in those, and then in the rows past MAX_RULES */
 
 	Tally tally;
 } PatternJoin;

@@ -126,7 +126,7 @@ compile_rules(PatternJoin *join)
 {
 	Rows *rows = &join->rule_rows;
 	MemoryContext caller = MemoryContextSwitchTo(rows->memory);
-	int count = Min(rows->count, MOST_RULES);
+	int count = Min(rows->count, MAX_RULES);
 	RegexSource *sources = palloc(count * sizeof(RegexSource));
 
 	for (int row = 0; row < count; row++)
@@ -182,7 +182,7 @@ judge_outer_plan(PatternJoin *join)
 static size_t
 limit_for(PatternJoin *join, Device device)
 {
-	size_t limit = Min(join->kernel.batch_bytes[device], batch_limit());
+	size_t limit = Min(join->function.batch_bytes[device], batch_limit());
 	size_t allowance = join->allowance;
 
 	if (join->demand == DEMAND_ALL ||
@@ -202,7 +202,7 @@ start_probe(PatternJoin *join, Probe *probe)
 	size_t used = 0;
 
 	rows_clear(&probe->rows);
-	probe->run = (Run){&join->kernel, .memory = probe->rows.memory, .tally = &join->tally};
+	probe->run = (Run){&join->function, .memory = probe->rows.memory, .tally = &join->tally};
 	probe->places =
 		MemoryContextAlloc(probe->rows.memory, (limit / ROW_OVERHEAD + 1) * sizeof(int));
 	batch->texts[0] =

@@ -55,22 +55,22 @@ next_row(Walk *walk)
 static void
 start_slice(Walk *walk, Slice *slice)
 {
-	const Kernel *kernel = walk->site->kernel;
+	const BatchFunction *function = walk->site->function;
 
 	MemoryContextReset(slice->memory);
-	slice->run = (Run){.kernel = kernel, .memory = slice->memory};
+	slice->run = (Run){.function = function, .memory = slice->memory};
 	if (!walk->has_row)
 		return;
 
-	Device device = chooser_prefer(kernel->family);
-	size_t limit = Min(kernel->batch_bytes[device], batch_limit());
+	Device device = chooser_prefer(function->family);
+	size_t limit = Min(function->batch_bytes[device], batch_limit());
 	size_t capacity = Min(limit / ELEMENT_OVERHEAD, (size_t) walk->left + 1);
 	Batch *batch = &slice->run.batch;
 	size_t used = 0;
 
 	slice->run.program = call_site_program(walk->site, walk->args);
 	slice->ordinals = MemoryContextAlloc(slice->memory, capacity * sizeof(int64));
-	for (int i = 0; i < kernel->text_count; i++)
+	for (int i = 0; i < function->text_count; i++)
 	{
 		batch->texts[i] = MemoryContextAlloc(slice->memory, capacity * sizeof(Span));
 		batch->constant[i] = i >= walk->arrays;
@@ -85,7 +85,7 @@ start_slice(Walk *walk, Slice *slice)
 		used += bytes + ELEMENT_OVERHEAD;
 		if (used > limit && batch->rows > 0)
 			break;
-		for (int i = 0; i < kernel->text_count; i++)
+		for (int i = 0; i < function->text_count; i++)
 			batch->texts[i][batch->rows] = walk->texts[i];
 		batch->bytes += bytes;
 		slice->ordinals[batch->rows++] = walk->ordinal;
@@ -125,18 +125,18 @@ open_array(Walk *walk, int argument)
 }
 
 static Datum
-walk_arrays(const Kernel *kernel, int arrays, EmitElement emit, FunctionCallInfo fcinfo)
+walk_arrays(const BatchFunction *function, int arrays, EmitElement emit, FunctionCallInfo fcinfo)
 {
 	InitMaterializedSRF(fcinfo, 0);
-	if (kernel_gives_null(kernel, fcinfo->args, 0, fcinfo->nargs))
+	if (call_gives_null(function, fcinfo->args, 0, fcinfo->nargs))
 		return (Datum) 0;
 
-	Walk walk = {.site = call_site_of(kernel, fcinfo), .args = fcinfo->args, .arrays = arrays};
+	Walk walk = {.site = call_site_of(function, fcinfo), .args = fcinfo->args, .arrays = arrays};
 	Slice slices[2];
 
 	for (int i = 0; i < arrays; i++)
 		open_array(&walk, i);
-	for (int i = arrays; i < kernel->text_count; i++)
+	for (int i = arrays; i < function->text_count; i++)
 		walk.texts[i] = span_of_text(PG_GETARG_TEXT_PP(i));
 	for (size_t i = 0; i < lengthof(slices); i++)
 		slices[i].memory =
@@ -157,13 +157,13 @@ walk_arrays(const Kernel *kernel, int arrays, EmitElement emit, FunctionCallInfo
 }
 
 Datum
-array_shape_call(const Kernel *kernel, EmitElement emit, FunctionCallInfo fcinfo)
+array_shape_call(const BatchFunction *function, EmitElement emit, FunctionCallInfo fcinfo)
 {
-	return walk_arrays(kernel, 1, emit, fcinfo);
+	return walk_arrays(function, 1, emit, fcinfo);
 }
 
 Datum
-array_shape_call_paired(const Kernel *kernel, EmitElement emit, FunctionCallInfo fcinfo)
+array_shape_call_paired(const BatchFunction *function, EmitElement emit, FunctionCallInfo fcinfo)
 {
-	return walk_arrays(kernel, kernel->text_count, emit, fcinfo);
+	return walk_arrays(function, function->text_count, emit, fcinfo);
 }

@@ -11,7 +11,7 @@
 
 typedef struct Posting
 {
-	const Kernel *kernel;
+	const BatchFunction *function;
 	Offer serve;
 	void *context;
 	dlist_node link;
@@ -21,16 +21,16 @@ typedef struct Posting
 static dlist_head postings = DLIST_STATIC_INIT(postings);
 
 CallSite *
-call_site_create(const Kernel *kernel, const Oid *types, int count, Oid collation,
+call_site_create(const BatchFunction *function, const Oid *types, int count, Oid collation,
                  MemoryContext memory)
 {
 	CallSite *site = MemoryContextAllocZero(memory, sizeof(CallSite));
 
-	Assert(count <= MAX_KERNEL_ARGS);
+	Assert(count <= MAX_FUNCTION_ARGS);
 	site->count = count;
 	for (int i = 0; i < site->count; i++)
 		get_typlenbyval(types[i], &site->lengths[i], &site->by_value[i]);
-	site->kernel = kernel;
+	site->function = function;
 	site->collation = collation;
 	site->program_memory = AllocSetContextCreate(memory, "gpugrep program", ALLOCSET_SMALL_SIZES);
 	site->single_memory = AllocSetContextCreate(memory, "gpugrep call", ALLOCSET_START_SMALL_SIZES);
@@ -54,11 +54,11 @@ is_stored_as(Datum stored, NullableDatum arg)
 static bool
 has_options(const CallSite *site, const NullableDatum *args)
 {
-	for (int i = site->kernel->text_count; i < site->count; i++)
+	for (int i = site->function->text_count; i < site->count; i++)
 	{
 		const NullableDatum *kept = &site->options[i];
 
-		if ((site->steady >> i & 1) || is_stored_as(site->as_stored[i], args[i]))
+		if ((site->invariant >> i & 1) || is_stored_as(site->as_stored[i], args[i]))
 			continue;
 		if (kept->isnull != args[i].isnull ||
 		    (!kept->isnull &&
@@ -79,7 +79,7 @@ call_site_program(CallSite *site, const NullableDatum *args)
 
 	MemoryContext caller = MemoryContextSwitchTo(site->program_memory);
 
-	for (int i = site->kernel->text_count; i < site->count; i++)
+	for (int i = site->function->text_count; i < site->count; i++)
 	{
 		site->options[i] = args[i];
 		site->as_stored[i] = 0;
@@ -89,26 +89,26 @@ call_site_program(CallSite *site, const NullableDatum *args)
 		if (is_toasted(args[i].value))
 			site->as_stored[i] = datumCopy(args[i].value, false, -1);
 	}
-	site->program = site->kernel->prepare(site->options, site->count, site->collation);
+	site->program = site->function->prepare(site->options, site->count, site->collation);
 	MemoryContextSwitchTo(caller);
 	return site->program;
 }
 
 CallSite *
-call_site_of(const Kernel *kernel, FunctionCallInfo fcinfo)
+call_site_of(const BatchFunction *function, FunctionCallInfo fcinfo)
 {
-	FmgrInfo *function = fcinfo->flinfo;
+	FmgrInfo *info = fcinfo->flinfo;
 	Oid *types;
 	int count;
 
-	if (function->fn_extra != NULL)
-		return function->fn_extra;
-	get_func_signature(function->fn_oid, &types, &count);
+	if (info->fn_extra != NULL)
+		return info->fn_extra;
+	get_func_signature(info->fn_oid, &types, &count);
 
-	CallSite *site = call_site_create(kernel, types, count, PG_GET_COLLATION(), function->fn_mcxt);
+	CallSite *site = call_site_create(function, types, count, PG_GET_COLLATION(), info->fn_mcxt);
 
-	site->steady = steady_arguments(function);
-	return function->fn_extra = site;
+	site->invariant = invariant_arguments(info);
+	return info->fn_extra = site;
 }
 
 static void
@@ -118,17 +118,18 @@ withdraw(void *posting)
 }
 
 void
-offer_post(const Kernel *kernel, Offer serve, void *context, MemoryContext memory)
+offer_post(const BatchFunction *function, Offer serve, void *context, MemoryContext memory)
 {
 	Posting *posting = MemoryContextAlloc(memory, sizeof(Posting));
 
-	*posting = (Posting){kernel, serve, context, .on_reset = {.func = withdraw, .arg = posting}};
+	*posting = (Posting){function, serve, context, .on_reset = {.func = withdraw, .arg = posting}};
 	dlist_push_head(&postings, &posting->link);
 	MemoryContextRegisterResetCallback(memory, &posting->on_reset);
 }
 
 static bool
-take_offer(const Kernel *kernel, FunctionCallInfo fcinfo, ReturnSetInfo *set, Datum *result)
+take_offer(const BatchFunction *function, FunctionCallInfo fcinfo, ReturnSetInfo *set,
+           Datum *result)
 {
 	dlist_iter iterator;
 
@@ -136,27 +137,28 @@ take_offer(const Kernel *kernel, FunctionCallInfo fcinfo, ReturnSetInfo *set, Da
 	{
 		const Posting *posting = dlist_container(Posting, link, iterator.cur);
 
-		if (posting->kernel == kernel && posting->serve(posting->context, fcinfo, set, result))
+		if (posting->function == function && posting->serve(posting->context, fcinfo, set, result))
 			return true;
 	}
 	return false;
 }
 
 Datum
-kernel_call(const Kernel *kernel, FunctionCallInfo fcinfo)
+batch_function_call(const BatchFunction *function, FunctionCallInfo fcinfo)
 {
-	ReturnSetInfo *set = kernel->result_rows != NULL ? (ReturnSetInfo *) fcinfo->resultinfo : NULL;
+	ReturnSetInfo *set =
+		function->result_rows != NULL ? (ReturnSetInfo *) fcinfo->resultinfo : NULL;
 
-	if (kernel->result_rows != NULL)
+	if (function->result_rows != NULL)
 		InitMaterializedSRF(fcinfo, 0);
-	if (kernel_gives_null(kernel, fcinfo->args, 0, fcinfo->nargs))
+	if (call_gives_null(function, fcinfo->args, 0, fcinfo->nargs))
 		PG_RETURN_NULL();
 
-	CallSite *site = call_site_of(kernel, fcinfo);
+	CallSite *site = call_site_of(function, fcinfo);
 	Datum result;
 
-	if (take_offer(kernel, fcinfo, set, &result))
+	if (take_offer(function, fcinfo, set, &result))
 		return result;
-	return run_single(kernel, call_site_program(site, fcinfo->args), fcinfo->args,
+	return run_single(function, call_site_program(site, fcinfo->args), fcinfo->args,
 	                  site->single_memory, NULL, set);
 }

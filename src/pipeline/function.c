@@ -13,68 +13,69 @@ const char *const family_names[FAMILIES] = {
 
 typedef struct StandIn
 {
-	Oid function;
+	Oid funcid;
 	Quantifier quantifier;
-	const Kernel *kernel;
+	const BatchFunction *function;
 	bool negated;
 } StandIn;
 
-#define MOST_STAND_INS 48
+#define MAX_STAND_INS 48
 
-static List *kernels;
-static StandIn stand_ins[MOST_STAND_INS];
+static List *functions;
+static StandIn stand_ins[MAX_STAND_INS];
 static int stand_in_count;
 
 void
-kernel_register(const Kernel *kernel)
+batch_function_register(const BatchFunction *function)
 {
 	MemoryContext caller = MemoryContextSwitchTo(TopMemoryContext);
 
-	kernels = lappend(kernels, unconstify(Kernel *, kernel));
+	functions = lappend(functions, unconstify(BatchFunction *, function));
 	MemoryContextSwitchTo(caller);
 }
 
 /* Going by the C function holds whatever the extension's schema, and through DROP and CREATE. */
-const Kernel *
-kernel_of_function(Oid function)
+const BatchFunction *
+batch_function_of(Oid funcid)
 {
 	FmgrInfo info;
 	ListCell *cell;
 
-	if (function < FirstNormalObjectId || !OidIsValid(get_func_support(function)))
+	if (funcid < FirstNormalObjectId || !OidIsValid(get_func_support(funcid)))
 		return NULL;
-	fmgr_info(function, &info);
-	foreach (cell, kernels)
-		if (((const Kernel *) lfirst(cell))->function == info.fn_addr)
+	fmgr_info(funcid, &info);
+	foreach (cell, functions)
+		if (((const BatchFunction *) lfirst(cell))->entry == info.fn_addr)
 			return lfirst(cell);
 	return NULL;
 }
 
 void
-kernel_register_operator(Oid function, Quantifier quantifier, const Kernel *kernel, bool negated)
+batch_operator_register(Oid funcid, Quantifier quantifier, const BatchFunction *function,
+                        bool negated)
 {
-	if (stand_in_count == MOST_STAND_INS)
+	if (stand_in_count == MAX_STAND_INS)
 		elog(ERROR, "too many operator kernels");
-	stand_ins[stand_in_count++] = (StandIn){function, quantifier, kernel, negated};
+	stand_ins[stand_in_count++] = (StandIn){funcid, quantifier, function, negated};
 }
 
-const Kernel *
-kernel_of_operator(Oid function, Quantifier quantifier, bool *negated)
+const BatchFunction *
+batch_operator_of(Oid funcid, Quantifier quantifier, bool *negated)
 {
 	for (const StandIn *entry = stand_ins; entry < stand_ins + stand_in_count; entry++)
-		if (entry->function == function && entry->quantifier == quantifier)
+		if (entry->funcid == funcid && entry->quantifier == quantifier)
 		{
 			*negated = entry->negated;
-			return entry->kernel;
+			return entry->function;
 		}
 	return NULL;
 }
 
 bool
-kernel_gives_null(const Kernel *kernel, const NullableDatum *args, int first, int count)
+call_gives_null(const BatchFunction *function, const NullableDatum *args, int first, int count)
 {
 	for (int i = first; i < count; i++)
-		if (args[i].isnull && !(kernel->nullable & 1 << i))
+		if (args[i].isnull && !(function->nullable & 1 << i))
 			return true;
 	return false;
 }

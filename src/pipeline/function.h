@@ -15,7 +15,7 @@
 #include "common/arena.h"
 #include "device/input.h"
 
-#define MAX_KERNEL_ARGS 8
+#define MAX_FUNCTION_ARGS 8
 
 typedef enum Device
 {
@@ -38,7 +38,7 @@ typedef enum Family
 
 extern const char *const family_names[FAMILIES];
 
-/* What a boolean kernel can say of a row before result() is asked. */
+/* What a boolean function can say of a row before result() is asked. */
 typedef enum Verdict
 {
 	VERDICT_FALSE,
@@ -55,17 +55,17 @@ typedef struct Batch
 	size_t bytes;               /* of the texts, a constant one counted once */
 	bool is_reached;            /* its one row is needed now, so running it may raise an error */
 
-	uint8 *verdicts; /* set by a boolean kernel, so that a filter can skip rows in bulk */
-	void *results;   /* the kernel's own */
+	uint8 *verdicts; /* set by a boolean function, so that a filter can skip rows in bulk */
+	void *results;   /* the function's own */
 } Batch;
 
 /*
  * prepare() runs in a memory context that lasts as long as the program, result() in the caller's,
  * and the others in one that lasts as long as the batch.
  */
-typedef struct Kernel
+typedef struct BatchFunction
 {
-	PGFunction function; /* the value shape */
+	PGFunction entry; /* the value shape */
 
 	/*
 	 * In place of a function: it stands in for one of the server's own operators, whose expression
@@ -100,7 +100,7 @@ typedef struct Kernel
 	void (*run_on_cpu)(void *program, Batch *batch);
 
 	/* Returns false if a GPU has nothing to do; run_on_cpu() may also follow a GPU fault. */
-	bool (*load_for_gpu)(void *program, Batch *batch, Cargo *cargo);
+	bool (*load_for_gpu)(void *program, Batch *batch, JobInput *input);
 
 	void (*unload_from_gpu)(void *program, Batch *batch, Span output);
 
@@ -108,12 +108,12 @@ typedef struct Kernel
 
 	/* In place of result(), for a set-returning function: adds the rows to set->setResult. */
 	void (*result_rows)(void *program, Batch *batch, int row, ReturnSetInfo *set);
-} Kernel;
+} BatchFunction;
 
-extern void kernel_register(const Kernel *kernel);
+extern void batch_function_register(const BatchFunction *function);
 
-/* The kernel behind a SQL function, or NULL. */
-extern const Kernel *kernel_of_function(Oid function);
+/* The function behind a SQL function, or NULL. */
+extern const BatchFunction *batch_function_of(Oid funcid);
 
 /* How an operator is applied: to one pattern, or with ANY or ALL to an array. */
 typedef enum Quantifier
@@ -123,17 +123,17 @@ typedef enum Quantifier
 	QUANTIFIER_ALL
 } Quantifier;
 
-/* With `negated`, the operator's result is the opposite of the kernel's. */
-extern void kernel_register_operator(Oid function, Quantifier quantifier, const Kernel *kernel,
-                                     bool negated);
-extern const Kernel *kernel_of_operator(Oid function, Quantifier quantifier, bool *negated);
+/* With `negated`, the operator's result is the opposite of the function's. */
+extern void batch_operator_register(Oid funcid, Quantifier quantifier,
+                                    const BatchFunction *function, bool negated);
+extern const BatchFunction *batch_operator_of(Oid funcid, Quantifier quantifier, bool *negated);
 
 /* Whether a NULL among these arguments, from the first on, makes the result NULL. */
-extern bool kernel_gives_null(const Kernel *kernel, const NullableDatum *args, int first,
-                              int count);
+extern bool call_gives_null(const BatchFunction *function, const NullableDatum *args, int first,
+                            int count);
 
-/* A host for engines that allocates in a memory context and obeys query cancel. */
-extern Host host_in(MemoryContext context);
+/* An arena for engines that allocates in a memory context and obeys query cancel. */
+extern Arena arena_in(MemoryContext context);
 
 static inline Span
 span_of_text(const text *value)

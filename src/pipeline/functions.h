@@ -4,13 +4,13 @@
 
 #include "pipeline/function.h"
 
-extern const Kernel regex_match_kernel;
-extern const Kernel sw_score_kernel;
-extern const Kernel sw_align_kernel;
-extern const Kernel diff_rows_kernel;
-extern const Kernel diff_stats_kernel;
-extern const Kernel diff_unified_kernel;
-extern const Kernel edit_distance_kernel;
+extern const BatchFunction regex_match_function;
+extern const BatchFunction sw_score_function;
+extern const BatchFunction sw_align_function;
+extern const BatchFunction diff_rows_function;
+extern const BatchFunction diff_stats_function;
+extern const BatchFunction diff_unified_function;
+extern const BatchFunction edit_distance_function;
 
 extern double gpugrep_max_cells;
 
@@ -19,7 +19,7 @@ extern void operators_init(void);
 /* Answers the planner's requests about gpu_regex_match, and returns NULL for any other. */
 extern Node *regex_match_support(Node *request);
 
-/* One of the extension's composite types, for a kernel whose results have it. */
+/* One of the extension's composite types, for a function whose results have it. */
 extern TupleDesc extension_row_type(const char *name, int columns);
 
 #endif

@@ -1,5 +1,5 @@
 /*
- * A parameter is steady within one query if it is the client's, or the result of a subquery that
+ * A parameter is invariant within one query if it is the client's, or the result of a subquery that
  * the top of the plan runs once. But a function is not told what query calls it, and PL/pgSQL
  * calls it with no query and new values each time. So running queries are listed here, and a call
  * finds its own by their memory.
@@ -41,7 +41,7 @@ start_query(QueryDesc *query, int flags)
 }
 
 void
-steady_init(void)
+invariant_init(void)
 {
 	next_start = ExecutorStart_hook != NULL ? ExecutorStart_hook : standard_ExecutorStart;
 	ExecutorStart_hook = start_query;
@@ -63,7 +63,7 @@ query_of(const FmgrInfo *function)
 }
 
 static bool
-is_steady(const Node *argument, const EState *state)
+is_invariant(const Node *argument, const EState *state)
 {
 	const Param *parameter = (const Param *) argument;
 	ListCell *cell;
@@ -79,14 +79,14 @@ is_steady(const Node *argument, const EState *state)
 }
 
 int
-steady_arguments(const FmgrInfo *function)
+invariant_arguments(const FmgrInfo *function)
 {
-	int steady = 0;
+	int invariant = 0;
 	ListCell *cell;
 
 	if (function->fn_expr == NULL || !IsA(function->fn_expr, FuncExpr))
 		return 0;
 	foreach (cell, castNode(FuncExpr, function->fn_expr)->args)
-		steady |= is_steady(lfirst(cell), query_of(function)) << foreach_current_index(cell);
-	return steady;
+		invariant |= is_invariant(lfirst(cell), query_of(function)) << foreach_current_index(cell);
+	return invariant;
 }

@@ -4,9 +4,9 @@
 
 #include "fmgr.h"
 
-extern void steady_init(void);
+extern void invariant_init(void);
 
 /* A bit for each argument that has one value for as long as this FmgrInfo lasts. */
-extern int steady_arguments(const FmgrInfo *function);
+extern int invariant_arguments(const FmgrInfo *function);
 
 #endif

@@ -22,7 +22,7 @@ batch_limit(void)
 static inline void
 count(const Run *run, Counter counter, double amount)
 {
-	process_tallies[run->kernel->family].of[run->device][counter] += amount;
+	process_tallies[run->function->family].of[run->device][counter] += amount;
 	if (run->tally != NULL)
 		run->tally->of[run->device][counter] += amount;
 }
@@ -44,7 +44,7 @@ run_on_cpu(Run *run)
 	double started_ms = timed ? clock_ms() : 0;
 
 	run->device = DEVICE_CPU;
-	run->kernel->run_on_cpu(run->program, &run->batch);
+	run->function->run_on_cpu(run->program, &run->batch);
 	count_batch(run);
 	if (!timed)
 		return;
@@ -53,28 +53,28 @@ run_on_cpu(Run *run)
 
 	count(run, COUNT_KERNEL_MS, is_short ? ms * SHORT_CALL_SAMPLE : ms);
 	if (!is_short)
-		chooser_record(run->kernel->family, DEVICE_CPU, run->work, ms);
+		chooser_record(run->function->family, DEVICE_CPU, run->work, ms);
 }
 
 static bool
-insists_on_gpu(const Kernel *kernel)
+insists_on_gpu(const BatchFunction *function)
 {
-	return gpugrep_device == DEVICE_GPU && !kernel->is_operator;
+	return gpugrep_device == DEVICE_GPU && !function->is_operator;
 }
 
 bool
-run_connect(const Kernel *kernel)
+run_connect(const BatchFunction *function)
 {
 	if (gpugrep_device != DEVICE_GPU)
 		return device_connect(false) == NULL;
 
 	/* Looking again for a GPU that is absent takes too long to do for every batch. */
-	if (kernel->is_operator && device_start(false).state == DEVICE_ABSENT)
+	if (function->is_operator && device_start(false).state == DEVICE_ABSENT)
 		return false;
 
 	const char *reason = device_connect(true);
 
-	if (reason != NULL && insists_on_gpu(kernel))
+	if (reason != NULL && insists_on_gpu(function))
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 		        errmsg("no GPU can be used: %s", reason),
 		        errhint("Set gpugrep.device to \"auto\" or \"cpu\" to run on the CPU."));
@@ -85,27 +85,27 @@ static bool
 can_use_gpu(const Run *run)
 {
 	return (gpugrep_device == DEVICE_GPU ||
-	        chooser_is_worth_sending(run->kernel->family, run->work, run->batch.bytes)) &&
-	       run_connect(run->kernel);
+	        chooser_is_worth_sending(run->function->family, run->work, run->batch.bytes)) &&
+	       run_connect(run->function);
 }
 
 static bool
-load(Run *run, Device preferred, Cargo *cargo)
+load(Run *run, Device preferred, JobInput *input)
 {
-	const Kernel *kernel = run->kernel;
+	const BatchFunction *function = run->function;
 
-	run->work = kernel->work != NULL ? kernel->work(run->program, &run->batch)
-	                                 : (double) (run->batch.bytes + run->batch.rows);
-	if (gpugrep_device == DEVICE_AUTO && run->batch.is_reached && kernel->gpu_work > 0 &&
-	    run->work > kernel->gpu_work && device_start(false).state == DEVICE_READY)
+	run->work = function->work != NULL ? function->work(run->program, &run->batch)
+	                                   : (double) (run->batch.bytes + run->batch.rows);
+	if (gpugrep_device == DEVICE_AUTO && run->batch.is_reached && function->gpu_work > 0 &&
+	    run->work > function->gpu_work && device_start(false).state == DEVICE_READY)
 		preferred = DEVICE_GPU;
 	if (preferred != DEVICE_GPU || !can_use_gpu(run))
 		return false;
 
 	double started_ms = clock_ms();
 
-	*cargo = (Cargo){0};
-	if (!kernel->load_for_gpu(run->program, &run->batch, cargo))
+	*input = (JobInput){0};
+	if (!function->load_for_gpu(run->program, &run->batch, input))
 		return false;
 	run->device = DEVICE_GPU;
 	run->load_ms = clock_ms() - started_ms;
@@ -116,29 +116,29 @@ void
 run_start_together(Run **runs, int count, Device preferred)
 {
 	MemoryContext caller = MemoryContextSwitchTo(runs[0]->memory);
-	const char *family = family_names[runs[0]->kernel->family];
-	Cargo cargoes[MAX_CARGOES];
-	Run *aboard[MAX_CARGOES];
+	const char *family = family_names[runs[0]->function->family];
+	JobInput inputs[MAX_PROGRAMS];
+	Run *sent[MAX_PROGRAMS];
 	int loaded = 0;
 
 	for (int i = 0; i < count; i++)
 	{
-		Cargo *cargo = &cargoes[loaded];
+		JobInput *input = &inputs[loaded];
 
-		if (!load(runs[i], preferred, cargo))
+		if (!load(runs[i], preferred, input))
 			run_on_cpu(runs[i]);
-		else if (memcmp(cargo->columns, cargoes[0].columns, sizeof(cargo->columns)) != 0)
-			runs[i]->ticket = device_send(family, cargo, 1); /* its kernel has recoded the rows */
+		else if (memcmp(input->columns, inputs[0].columns, sizeof(input->columns)) != 0)
+			runs[i]->ticket = device_send(family, input, 1); /* its function has recoded the rows */
 		else
-			aboard[loaded++] = runs[i];
+			sent[loaded++] = runs[i];
 	}
 
-	Ticket *ticket = loaded > 0 ? device_send(family, cargoes, loaded) : NULL;
+	Ticket *ticket = loaded > 0 ? device_send(family, inputs, loaded) : NULL;
 
 	for (int part = 0; part < loaded; part++)
 	{
-		aboard[part]->ticket = ticket;
-		aboard[part]->part = part;
+		sent[part]->ticket = ticket;
+		sent[part]->part = part;
 	}
 	MemoryContextSwitchTo(caller);
 }
@@ -153,10 +153,10 @@ static void
 take_output(Run *run, const Ticket *ticket)
 {
 	const Reply *reply = &ticket->reply;
-	double share = 1.0 / ticket->cargo_count;
+	double share = 1.0 / ticket->program_count;
 	double started_ms = clock_ms();
 
-	run->kernel->unload_from_gpu(run->program, &run->batch, ticket->outputs[run->part]);
+	run->function->unload_from_gpu(run->program, &run->batch, ticket->outputs[run->part]);
 
 	double host_ms = run->load_ms + share * ticket->pack_ms + (clock_ms() - started_ms);
 
@@ -168,25 +168,25 @@ take_output(Run *run, const Ticket *ticket)
 
 	/* Rows for the GPU were also copied off their pages, which costs about as much as packing. */
 	chooser_record(
-		run->kernel->family, DEVICE_GPU, run->work,
+		run->function->family, DEVICE_GPU, run->work,
 		host_ms + share * (ticket->pack_ms + reply->queue_ms + reply->copy_ms + reply->kernel_ms));
 }
 
 void
-run_note_fault(const Kernel *kernel, const char *error)
+run_note_fault(const BatchFunction *function, const char *error)
 {
-	const char *cause = insists_on_gpu(kernel) ? device_explain(error) : NULL;
+	const char *cause = insists_on_gpu(function) ? device_explain(error) : NULL;
 
 	if (cause != NULL)
 		ereport(ERROR, errcode(ERRCODE_SYSTEM_ERROR), errmsg("the GPU failed: %s", cause),
 		        errhint("With gpugrep.device set to \"auto\", the CPU takes over after a fault."));
-	chooser_record_fault(kernel->family);
+	chooser_record_fault(function->family);
 }
 
 static void
 recover(Run *run, const char *error)
 {
-	run_note_fault(run->kernel, error);
+	run_note_fault(run->function, error);
 	count(run, COUNT_FALLBACKS, 1);
 	run_on_cpu(run);
 }
@@ -221,23 +221,23 @@ run_result(Run *run, int row, ReturnSetInfo *set)
 {
 	if (set != NULL)
 	{
-		run->kernel->result_rows(run->program, &run->batch, row, set);
+		run->function->result_rows(run->program, &run->batch, row, set);
 		return (Datum) 0;
 	}
 	if (run->batch.verdicts != NULL && run->batch.verdicts[row] == VERDICT_UNSURE)
 		run_count_recheck(run);
-	return run->kernel->result(run->program, &run->batch, row);
+	return run->function->result(run->program, &run->batch, row);
 }
 
 Datum
-run_single(const Kernel *kernel, void *program, const NullableDatum *args, MemoryContext memory,
-           Tally *tally, ReturnSetInfo *set)
+run_single(const BatchFunction *function, void *program, const NullableDatum *args,
+           MemoryContext memory, Tally *tally, ReturnSetInfo *set)
 {
 	MemoryContext caller = MemoryContextSwitchTo(memory);
 	Span texts[MAX_COLUMNS];
-	Run run = {kernel, program, {.rows = 1, .is_reached = true}, memory, tally};
+	Run run = {function, program, {.rows = 1, .is_reached = true}, memory, tally};
 
-	for (int i = 0; i < kernel->text_count; i++)
+	for (int i = 0; i < function->text_count; i++)
 	{
 		texts[i] = span_of_text(DatumGetTextPP(args[i].value));
 		run.batch.texts[i] = &texts[i];
@@ -247,7 +247,7 @@ run_single(const Kernel *kernel, void *program, const NullableDatum *args, Memor
 
 	bool may_pay = gpugrep_device != DEVICE_AUTO || run.batch.bytes >= SHORT_CALL_BYTES;
 
-	run_start(&run, may_pay ? chooser_prefer(kernel->family) : DEVICE_CPU);
+	run_start(&run, may_pay ? chooser_prefer(function->family) : DEVICE_CPU);
 	run_finish(&run);
 
 	Datum result = run_result(&run, 0, set);

@@ -23,8 +23,8 @@ check_cancel(void)
 	CHECK_FOR_INTERRUPTS();
 }
 
-Host
-host_in(MemoryContext context)
+Arena
+arena_in(MemoryContext context)
 {
-	return (Host){context, allocate, release, check_cancel};
+	return (Arena){context, allocate, release, check_cancel};
 }

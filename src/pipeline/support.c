@@ -20,11 +20,11 @@ gpugrep_support(PG_FUNCTION_ARGS)
 		PG_RETURN_POINTER(regex_match_support(request));
 
 	SupportRequestCost *cost = (SupportRequestCost *) request;
-	const Kernel *kernel = kernel_of_function(cost->funcid);
+	const BatchFunction *function = batch_function_of(cost->funcid);
 
-	if (kernel == NULL)
+	if (function == NULL)
 		PG_RETURN_POINTER(NULL);
 	cost->startup = 0;
-	cost->per_tuple = kernel->single_cost * cpu_operator_cost;
+	cost->per_tuple = function->single_cost * cpu_operator_cost;
 	PG_RETURN_POINTER(cost);
 }

@@ -22,7 +22,7 @@ typedef enum PlanField
 	PLAN_DEMAND,
 	PLAN_HARMLESS_QUALS, /* this many leading conditions run while a chunk is gathered */
 	PLAN_DRAINED_QUALS,  /* and then this many more, if every row is sure to be asked for */
-	PLAN_MUST_DRAIN      /* whether kernels may run ahead only in that case */
+	PLAN_MUST_DRAIN      /* whether functions may run ahead only in that case */
 } PlanField;
 
 extern const CustomScanMethods gpu_batch_methods;
@@ -38,7 +38,7 @@ extern void executor_hooks_init(void);
 /* Whether the executor has been asked for all of this query's remaining rows. */
 extern bool client_reads_to_end(const EState *state);
 
-/* Whether a call to a kernel appears anywhere that GpuBatch could serve it. */
+/* Whether a call to a function appears anywhere that GpuBatch could serve it. */
 extern bool statement_has_calls(PlannedStmt *statement);
 
 /* A copy of the statement with GpuBatch nodes in it, which shares all but the plan trees. */

@@ -59,19 +59,19 @@ static bool
 is_operator_call(Oid function, Quantifier quantifier, CallShape *shape)
 {
 	if (gpugrep_enable_operators)
-		shape->kernel = kernel_of_operator(function, quantifier, &shape->negated);
-	return shape->kernel != NULL;
+		shape->function = batch_operator_of(function, quantifier, &shape->negated);
+	return shape->function != NULL;
 }
 
 bool
-is_kernel_call(Node *expression, CallShape *shape)
+is_batch_call(Node *expression, CallShape *shape)
 {
 	if (IsA(expression, FuncExpr))
 	{
 		const FuncExpr *call = (FuncExpr *) expression;
 
-		*shape = (CallShape){kernel_of_function(call->funcid), call->args, call->inputcollid};
-		return shape->kernel != NULL || is_operator_call(call->funcid, QUANTIFIER_NONE, shape);
+		*shape = (CallShape){batch_function_of(call->funcid), call->args, call->inputcollid};
+		return shape->function != NULL || is_operator_call(call->funcid, QUANTIFIER_NONE, shape);
 	}
 	if (IsA(expression, OpExpr))
 	{
@@ -92,16 +92,16 @@ is_kernel_call(Node *expression, CallShape *shape)
 }
 
 bool
-has_kernel_call(Node *expression, void *plan) /* NOLINT(misc-no-recursion) */
+has_batch_call(Node *expression, void *plan) /* NOLINT(misc-no-recursion) */
 {
 	CallShape shape;
 
 	if (expression == NULL)
 		return false;
-	if (is_kernel_call(expression, &shape) &&
-	    (plan == NULL || ((Plan *) plan)->total_cost >= shape.kernel->least_node_cost))
+	if (is_batch_call(expression, &shape) &&
+	    (plan == NULL || ((Plan *) plan)->total_cost >= shape.function->least_node_cost))
 		return true;
-	return expression_tree_walker(expression, has_kernel_call, plan);
+	return expression_tree_walker(expression, has_batch_call, plan);
 }
 
 bool
@@ -110,12 +110,12 @@ is_row_call(Node *expression, CallShape *shape)
 	bool varies = false;
 	ListCell *cell;
 
-	if (!is_kernel_call(expression, shape))
+	if (!is_batch_call(expression, shape))
 		return false;
 	foreach (cell, shape->args)
 		if (!is_fixed(lfirst(cell)))
 		{
-			if (foreach_current_index(cell) >= shape->kernel->text_count)
+			if (foreach_current_index(cell) >= shape->function->text_count)
 				return false;
 			varies = true;
 		}
@@ -145,7 +145,7 @@ collect_calls(Node *node, void *calls) /* NOLINT(misc-no-recursion) */
 	if (!is_column_call(node))
 		return expression_tree_walker(node, collect_calls, calls);
 	*(List **) calls = list_append_unique(*(List **) calls, node);
-	return list_length(*(List **) calls) == MOST_CALLS;
+	return list_length(*(List **) calls) == MAX_CALLS;
 }
 
 List *

@@ -7,23 +7,23 @@
 #include "pipeline/function.h"
 
 /* Further calls in one node run unbatched, which bounds its memory and the time to set it up. */
-#define MOST_CALLS 128
+#define MAX_CALLS 128
 
-/* A function call or an operator, seen as a call to a kernel. */
+/* A function call or an operator, seen as a call to a function. */
 typedef struct CallShape
 {
-	const Kernel *kernel;
+	const BatchFunction *function;
 	List *args;
 	Oid collation;
 	bool negated;
 } CallShape;
 
-extern bool is_kernel_call(Node *expression, CallShape *shape);
+extern bool is_batch_call(Node *expression, CallShape *shape);
 
 /* Given the expression's plan node, counts only calls that are worth batching there. */
-extern bool has_kernel_call(Node *expression, void *plan);
+extern bool has_batch_call(Node *expression, void *plan);
 
-/* A kernel call in which some text varies by row and no option does. */
+/* A function call in which some text varies by row and no option does. */
 extern bool is_row_call(Node *expression, CallShape *shape);
 
 /* Whether an expression has one value for a whole pass over the rows. */
@@ -32,7 +32,7 @@ extern bool is_fixed(Node *expression);
 /* The column that an expression merely reads, or NULL. */
 extern Var *column_of(Node *expression);
 
-/* Every row call whose varying texts are columns, once each, up to MOST_CALLS. */
+/* Every row call whose varying texts are columns, once each, up to MAX_CALLS. */
 extern List *column_calls(Node *expression);
 
 /* Whether an expression is free of errors and side effects, on any row. */

@@ -223,9 +223,9 @@ static bool
 is_pattern_condition(PlannerInfo *root, Node *clause, const RelOptInfo *outer,
                      const RelOptInfo *inner, CallShape *shape, PatternKind *kind)
 {
-	return !IsA(clause, ScalarArrayOpExpr) && is_kernel_call(clause, shape) && !shape->negated &&
-	       kernel_pattern_kind(shape->kernel, kind) && contain_var_clause(linitial(shape->args)) &&
-	       contain_var_clause(lsecond(shape->args)) &&
+	return !IsA(clause, ScalarArrayOpExpr) && is_batch_call(clause, shape) && !shape->negated &&
+	       function_pattern_kind(shape->function, kind) &&
+	       contain_var_clause(linitial(shape->args)) && contain_var_clause(lsecond(shape->args)) &&
 	       is_of_one_side(root, linitial(shape->args), outer) &&
 	       is_of_one_side(root, (Node *) list_copy_tail(shape->args, 1), inner);
 }
@@ -293,7 +293,7 @@ is_supported(PlannerInfo *root, const RelOptInfo *join, const RelOptInfo *outer,
 		if (IsA(lfirst(cell), PlaceHolderVar) && !has_column(outer, lfirst(cell)) &&
 		    !has_column(inner, lfirst(cell)))
 			return false;
-	return bms_is_empty(join->lateral_relids) && inner->rows <= MOST_RULES && !has_records(outer) &&
+	return bms_is_empty(join->lateral_relids) && inner->rows <= MAX_RULES && !has_records(outer) &&
 	       !has_records(inner) &&
 	       (type == JOIN_INNER || type == JOIN_LEFT || type == JOIN_RIGHT || type == JOIN_SEMI ||
 	        type == JOIN_ANTI);
@@ -357,7 +357,7 @@ consider_join(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer, RelOptInfo
 	if (condition == NULL || !is_supported(root, join, outer, inner, type))
 		return;
 	proposal.fields = list_make5(list_make5_int(type, proposal.is_reversed, kind,
-	                                            (int) shape.collation, shape.kernel->is_operator),
+	                                            (int) shape.collation, shape.function->is_operator),
 	                             shape.args, condition, conditions, filters);
 	propose(&proposal, outer, inner);
 }

@@ -1,5 +1,5 @@
 /*
- * Walks a plan and applies the rule in split.c to each node. Two kinds of node call kernels on
+ * Walks a plan and applies the rule in split.c to each node. Two kinds of node call functions on
  * their input rather than their output: an aggregate in its arguments, and a nested loop through a
  * lateral function scan. Those calls are first handed down to the node that makes that input.
  */
@@ -18,7 +18,7 @@
 #include "planner/split.h"
 
 /* A Merge Append keeps all its children open, and so all their chunks in memory. */
-#define MOST_MERGED_PLANS 8
+#define MAX_MERGED_PLANS 8
 
 typedef struct Placing
 {
@@ -131,7 +131,7 @@ can_hoist(const Hoisting *hoisting, Node *expression)
 	return (hoisting->demand == DEMAND_ALL ||
 	        (hoisting->demand == DEMAND_AS_CLIENT && is_search)) &&
 	       !contain_volatile_functions(expression) && !contain_subplans(expression) &&
-	       list_length(hoisting->expressions) < MOST_CALLS &&
+	       list_length(hoisting->expressions) < MAX_CALLS &&
 	       list_length(hoisting->aggregate->lefttree->targetlist) < MaxTupleAttributeNumber;
 }
 
@@ -156,7 +156,7 @@ hoist(Hoisting *hoisting, Expr *argument, Expr *filter)
 		guarded->defresult = (Expr *) makeNullConst(guarded->casetype, -1, guarded->casecollid);
 		moved = (Node *) guarded;
 	}
-	if (!has_kernel_call((Node *) argument, NULL) || !can_hoist(hoisting, moved))
+	if (!has_batch_call((Node *) argument, NULL) || !can_hoist(hoisting, moved))
 		return argument;
 
 	forboth (expression, hoisting->expressions, column, hoisting->columns)
@@ -212,8 +212,8 @@ offer_lateral_calls(Placing *placing, Plan *loop)
 		Node *call = from_outer_row(lfirst_node(RangeTblFunction, cell)->funcexpr, loop);
 		CallShape shape;
 
-		if (list_member(column_calls(call), call) && is_kernel_call(call, &shape) &&
-		    !shape.kernel->is_operator)
+		if (list_member(column_calls(call), call) && is_batch_call(call, &shape) &&
+		    !shape.function->is_operator)
 			hand_down(placing, &loop->lefttree, call, true);
 	}
 }
@@ -256,7 +256,7 @@ place_in(Plan **slot, void *context) /* NOLINT(misc-no-recursion) */
 		visit.place.scrolls &= shows_current_row(from->parent);
 		visit.place.is_crowded |=
 			IsA(from->parent, MergeAppend) &&
-			list_length(castNode(MergeAppend, from->parent)->mergeplans) > MOST_MERGED_PLANS;
+			list_length(castNode(MergeAppend, from->parent)->mergeplans) > MAX_MERGED_PLANS;
 		visit.place.is_crowded &= !IsA(from->parent, Sort);
 	}
 	if (secrecy_allows(&placing->secrecy, plan))

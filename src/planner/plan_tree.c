@@ -193,7 +193,7 @@ visit_statement(PlannedStmt *statement, PlanVisitor visit, void *context)
 static bool
 has_calls(Plan **plan, void *unused)
 {
-	return any_expression(*plan, has_kernel_call, *plan) || visit_children(*plan, has_calls, NULL);
+	return any_expression(*plan, has_batch_call, *plan) || visit_children(*plan, has_calls, NULL);
 }
 
 bool

@@ -1,6 +1,6 @@
 /*
  * A finished plan no longer says which conditions came from a policy or a view. But it has them in
- * a safe order, and no kernel's function is leakproof. So a user's call always comes after them,
+ * a safe order, and no function's function is leakproof. So a user's call always comes after them,
  * and what remains is to leave alone the calls that may be the policy's or the view's own.
  */
 #include "compat.h"
@@ -28,7 +28,7 @@ may_be_inlined(Oid function, void *unused)
 	Form_pg_proc form = HeapTupleIsValid(tuple) ? (Form_pg_proc) GETSTRUCT(tuple) : NULL;
 	bool inlinable = form != NULL && form->prolang == SQLlanguageId;
 
-	/* One without arguments, such as current_tenant(), cannot pass a row to a kernel. */
+	/* One without arguments, such as current_tenant(), cannot pass a row to a function. */
 	inlinable = inlinable && form->pronargs > 0;
 	if (form != NULL)
 		ReleaseSysCache(tuple);
@@ -36,16 +36,16 @@ may_be_inlined(Oid function, void *unused)
 }
 
 static bool
-may_call_kernel(Node *node, void *unused) /* NOLINT(misc-no-recursion) */
+may_call_batch_function(Node *node, void *unused) /* NOLINT(misc-no-recursion) */
 {
 	CallShape shape;
 
 	if (node == NULL)
 		return false;
 	if (IsA(node, Query))
-		return query_tree_walker((Query *) node, may_call_kernel, NULL, 0);
-	return check_functions_in_node(node, may_be_inlined, NULL) || is_kernel_call(node, &shape) ||
-	       expression_tree_walker(node, may_call_kernel, NULL);
+		return query_tree_walker((Query *) node, may_call_batch_function, NULL, 0);
+	return check_functions_in_node(node, may_be_inlined, NULL) || is_batch_call(node, &shape) ||
+	       expression_tree_walker(node, may_call_batch_function, NULL);
 }
 
 static void
@@ -61,7 +61,7 @@ examine_policies(Oid relation, Secrecy *secrecy)
 	foreach (cell, table->rd_rsdesc != NULL ? table->rd_rsdesc->policies : NIL)
 		conditions = lappend(conditions, copyObject(((RowSecurityPolicy *) lfirst(cell))->qual));
 	table_close(table, NoLock);
-	secrecy->forbids_all |= may_call_kernel((Node *) conditions, NULL);
+	secrecy->forbids_all |= may_call_batch_function((Node *) conditions, NULL);
 }
 
 Secrecy

@@ -7,7 +7,7 @@
 typedef struct Secrecy
 {
 	bool has_policies; /* some table is under row-level security */
-	bool forbids_all;  /* a policy may itself call a kernel */
+	bool forbids_all;  /* a policy may itself call a function */
 
 	/* If not 0, range table entries after this one may lie inside a security-barrier view. */
 	Index first_barrier;
@@ -15,7 +15,7 @@ typedef struct Secrecy
 
 extern Secrecy secrecy_of(const PlannedStmt *statement);
 
-/* Whether a node is sure to give its kernels only rows that the user may see. */
+/* Whether a node is sure to give its functions only rows that the user may see. */
 extern bool secrecy_allows(const Secrecy *secrecy, Plan *plan);
 
 #endif

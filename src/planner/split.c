@@ -131,7 +131,7 @@ move_up(Node *node, void *context) /* NOLINT(misc-no-recursion) */
 
 	if (node == NULL || is_input(node) || IsA(node, SubPlan))
 		return only_take_inputs(node, upper);
-	if (upper->calls < MOST_CALLS && is_batchable(upper, node) && !expression_returns_set(node))
+	if (upper->calls < MAX_CALLS && is_batchable(upper, node) && !expression_returns_set(node))
 	{
 		upper->calls++;
 		return expression_tree_mutator(node, take_text, upper);
@@ -202,7 +202,7 @@ early_conditions(const Rewriting *rewriting, Plan *plan)
 		early = &((Join *) plan)->joinqual;
 	if (IsA(plan, BitmapHeapScan) && !rewriting->has_policies)
 		early = &castNode(BitmapHeapScan, plan)->bitmapqualorig;
-	return early != NULL && has_kernel_call((Node *) *early, NULL) ? early : NULL;
+	return early != NULL && has_batch_call((Node *) *early, NULL) ? early : NULL;
 }
 
 static void
@@ -278,8 +278,8 @@ replace_heap_scan(const Split *split, CustomScan *node)
 		split->place.demand != DEMAND_SOME && !contain_volatile_functions((Node *) kept);
 
 	/*
-	 * A kernel raises no errors early, so it may run ahead of conditions that have to wait. But it
-	 * must not see a row that a policy hides, and policies' conditions come first.
+	 * A function raises no errors early, so it may run ahead of conditions that have to wait. But
+	 * it must not see a row that a policy hides, and policies' conditions come first.
 	 */
 	bool must_drain = split->rewriting->has_policies && harmless < split->kept;
 
@@ -339,7 +339,7 @@ split_node(Rewriting *rewriting, Plan *plan, Place place, List *offers)
 	               list_concat_copy(early ? *early : NIL, plan->qual)};
 
 	if (offers == NIL &&
-	    !has_kernel_call((Node *) list_make2(split.conditions, plan->targetlist), NULL))
+	    !has_batch_call((Node *) list_make2(split.conditions, plan->targetlist), NULL))
 		return NULL;
 	split.kept = count_kept(&split);
 

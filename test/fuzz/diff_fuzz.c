@@ -32,7 +32,7 @@ typedef struct Keys
 static uint8_t lengths[256];
 
 void
-set_up(const Host *host)
+set_up(const Arena *arena)
 {
 	for (int byte = 0; byte < 256; byte++)
 		lengths[byte] = utf8_length(&(uint8_t){byte});
@@ -65,9 +65,9 @@ token_length(const Comparison *comparison, Span text)
 }
 
 static Span
-key_of(const Comparison *comparison, Span token, const Host *host)
+key_of(const Comparison *comparison, Span token, const Arena *arena)
 {
-	uint8_t *key = host_allocate(host, token.length, 1);
+	uint8_t *key = arena_allocate(arena, token.length, 1);
 	size_t length = 0;
 
 	for (size_t i = 0; i < token.length; i++)
@@ -82,17 +82,17 @@ key_of(const Comparison *comparison, Span token, const Host *host)
 }
 
 static Keys
-keys_of(const Comparison *comparison, Span text, const Host *host)
+keys_of(const Comparison *comparison, Span text, const Arena *arena)
 {
-	Tokens tokens = tokens_split(comparison, text, host);
-	Keys keys = {host_allocate(host, text.length, sizeof(Span))};
+	Tokens tokens = tokens_split(comparison, text, arena);
+	Keys keys = {arena_allocate(arena, text.length, sizeof(Span))};
 
 	for (; text.length > 0; keys.count++)
 	{
 		Span token = {text.data, token_length(comparison, text)};
 
 		assert(keys.count < tokens.count && is_same(token, token_at(&tokens, keys.count)));
-		keys.keys[keys.count] = key_of(comparison, token, host);
+		keys.keys[keys.count] = key_of(comparison, token, arena);
 		text = (Span){text.data + token.length, text.length - token.length};
 	}
 	assert(keys.count == tokens.count);
@@ -100,9 +100,9 @@ keys_of(const Comparison *comparison, Span text, const Host *host)
 }
 
 static int32_t
-plain_distance(const Keys keys[SIDES], int replacing, const Host *host)
+plain_distance(const Keys keys[SIDES], int replacing, const Arena *arena)
 {
-	size_t *cells = host_allocate(host, keys[NEW].count + 1, sizeof(size_t));
+	size_t *cells = arena_allocate(arena, keys[NEW].count + 1, sizeof(size_t));
 
 	for (int32_t column = 0; column <= keys[NEW].count; column++)
 		cells[column] = column;
@@ -141,35 +141,35 @@ check_script(const Script *script, const Keys keys[SIDES], int32_t distance)
 }
 
 static void
-read_bytes(void *host, const void *bytes, size_t size)
+read_bytes(void *arena, const void *bytes, size_t size)
 {
-	copy_of((Span){bytes, size}, host);
+	copy_of((Span){bytes, size}, arena);
 }
 
 void
-try_input(Span input, const Host *host)
+try_input(Span input, const Arena *arena)
 {
 	Options options = {take_byte(&input)};
 	Unit unit = options.unit % 3;
 	Comparison comparison = {unit, unit == UNIT_LINE ? options.spacing : IGNORE_NO_SPACE,
 	                         options.ignore_case, options.single_byte ? NULL : lengths, 1e30};
-	Span old = take_text(&input, host);
-	Span new = take_text(&input, host);
+	Span old = take_text(&input, arena);
+	Span new = take_text(&input, arena);
 
 	use_avx2 &= !options.portably;
 	token_hash_bits = options.colliding ? 0 : UINT64_MAX;
 
-	Keys keys[SIDES] = {keys_of(&comparison, old, host), keys_of(&comparison, new, host)};
-	Edits edits = diff_on_cpu(&comparison, old, new, true, host);
-	Script script = script_of(&comparison, old, new, &edits, host);
+	Keys keys[SIDES] = {keys_of(&comparison, old, arena), keys_of(&comparison, new, arena)};
+	Edits edits = diff_on_cpu(&comparison, old, new, true, arena);
+	Script script = script_of(&comparison, old, new, &edits, arena);
 	int32_t distance;
 
-	assert(edits.distance == plain_distance(keys, 2, host));
+	assert(edits.distance == plain_distance(keys, 2, arena));
 	check_script(&script, keys, edits.distance);
 	if (unit == UNIT_LINE)
-		script_write_hunks(&script, (int32_t) input.length, &(Writer){read_bytes, (Host *) host});
+		script_write_hunks(&script, (int32_t) input.length, &(Writer){read_bytes, (Arena *) arena});
 	if (unit != UNIT_CHARACTER || comparison.ignore_case)
 		return;
-	distances_on_cpu(&(Pairs){&comparison, {&old, &new}, 1}, INT32_MAX, &distance, host);
-	assert(distance == plain_distance(keys, 1, host));
+	distances_on_cpu(&(Pairs){&comparison, {&old, &new}, 1}, INT32_MAX, &distance, arena);
+	assert(distance == plain_distance(keys, 1, arena));
 }

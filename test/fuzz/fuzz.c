@@ -10,11 +10,11 @@ static bool has_avx2;
 int
 LLVMFuzzerInitialize(int *argc, char ***argv)
 {
-	Host host = heap_host_create();
+	Arena arena = malloc_arena_create();
 
 	has_avx2 = use_avx2;
-	set_up(&host);
-	heap_host_destroy(&host);
+	set_up(&arena);
+	malloc_arena_destroy(&arena);
 	return 0;
 }
 
@@ -22,11 +22,11 @@ LLVMFuzzerInitialize(int *argc, char ***argv)
 int
 LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	Host host = heap_host_create();
+	Arena arena = malloc_arena_create();
 
 	use_avx2 = has_avx2;
-	try_input((Span){data, size}, &host);
-	heap_host_destroy(&host);
+	try_input((Span){data, size}, &arena);
+	malloc_arena_destroy(&arena);
 	return 0;
 }
 
@@ -61,19 +61,19 @@ take_byte(Span *input)
 }
 
 Span
-take_text(Span *input, const Host *host)
+take_text(Span *input, const Arena *arena)
 {
 	Span text = {input->data, strnlen((const char *) input->data, input->length)};
 
 	*input = (Span){input->data + text.length, input->length - text.length};
 	take_byte(input);
-	return (Span){copy_of(text, host), text.length};
+	return (Span){copy_of(text, arena), text.length};
 }
 
 uint8_t *
-copy_of(Span bytes, const Host *host)
+copy_of(Span bytes, const Arena *arena)
 {
-	return memcpy(host_allocate(host, bytes.length, 1), bytes.data, bytes.length);
+	return memcpy(arena_allocate(arena, bytes.length, 1), bytes.data, bytes.length);
 }
 
 int

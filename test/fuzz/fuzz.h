@@ -7,10 +7,10 @@
 #include "common/arena.h"
 
 /* Runs once, and calls add_seed(). */
-extern void set_up(const Host *host);
+extern void set_up(const Arena *arena);
 
-/* Asserts the target's properties. The host lasts for this input alone. */
-extern void try_input(Span input, const Host *host);
+/* Asserts the target's properties. The arena lasts for this input alone. */
+extern void try_input(Span input, const Arena *arena);
 
 extern void add_seed(Span seed);
 
@@ -20,10 +20,10 @@ extern void add_seed(Span seed);
 extern uint8_t take_byte(Span *input);
 
 /* Up to the next NUL, which text never holds. */
-extern Span take_text(Span *input, const Host *host);
+extern Span take_text(Span *input, const Arena *arena);
 
 /* In memory of exactly that size, so that the sanitizer sees a read past it. */
-extern uint8_t *copy_of(Span bytes, const Host *host);
+extern uint8_t *copy_of(Span bytes, const Arena *arena);
 
 /* By a character's first byte, as the server has it, whether or not the rest is valid. */
 extern int utf8_length(const uint8_t *character);

@@ -6,7 +6,7 @@
 #include "fuzz.h"
 
 void
-set_up(const Host *host)
+set_up(const Arena *arena)
 {
 	const char *named = named_matrices[0].text;
 
@@ -17,9 +17,9 @@ set_up(const Host *host)
 }
 
 static char *
-as_saved_on_windows(Span text, const Host *host)
+as_saved_on_windows(Span text, const Arena *arena)
 {
-	char *saved = host_allocate(host, sizeof(BYTE_ORDER_MARK) + 2 * text.length, 1);
+	char *saved = arena_allocate(arena, sizeof(BYTE_ORDER_MARK) + 2 * text.length, 1);
 	char *next = saved;
 
 	if (text.length < 3 || memcmp(text.data, BYTE_ORDER_MARK, 3) != 0)
@@ -35,16 +35,16 @@ as_saved_on_windows(Span text, const Host *host)
 }
 
 void
-try_input(Span input, const Host *host)
+try_input(Span input, const Arena *arena)
 {
-	Span text = take_text(&input, host);
-	char *plain = memcpy(host_zeroed(host, text.length + 1, 1), text.data, text.length);
+	Span text = take_text(&input, arena);
+	char *plain = memcpy(arena_zeroed(arena, text.length + 1, 1), text.data, text.length);
 	Scoring scorings[2] = {0};
 	char errors[2][MATRIX_ERROR_SIZE] = {"", ""};
 	bool is_read = scoring_read_matrix(&scorings[0], plain, errors[0]);
 
 	assert(is_read ==
-	       scoring_read_matrix(&scorings[1], as_saved_on_windows(text, host), errors[1]));
+	       scoring_read_matrix(&scorings[1], as_saved_on_windows(text, arena), errors[1]));
 	assert(strcmp(errors[0], errors[1]) == 0 && is_read == (errors[0][0] == '\0'));
 
 	/* A message must be valid in every encoding. */

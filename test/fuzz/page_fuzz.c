@@ -10,10 +10,10 @@
 static const uint8_t filler[2 * PAGE_BYTES];
 
 static void
-add_page_seed(const DataPage *page, uint8_t block, const Host *host)
+add_page_seed(const DataPage *page, uint8_t block, const Arena *arena)
 {
 	size_t text = PAGE_BYTES - page->head.upper;
-	uint8_t *seed = host_allocate(host, 1 + PAGE_BYTES, 1);
+	uint8_t *seed = arena_allocate(arena, 1 + PAGE_BYTES, 1);
 
 	seed[0] = block;
 	memcpy(seed + 1, page, page->head.lower);
@@ -22,7 +22,7 @@ add_page_seed(const DataPage *page, uint8_t block, const Host *host)
 }
 
 void
-set_up(const Host *host)
+set_up(const Arena *arena)
 {
 	for (uint8_t block = 0; block <= DATA_BLOCK; block++)
 	{
@@ -31,7 +31,7 @@ set_up(const Host *host)
 		page_init(&page, block);
 		for (uint16_t row = 1; block == DATA_BLOCK && row <= 4; row++)
 			page_add(&page, block, &(NewValue){{0, 0, row}, LITERAL("text"), {3, row % 2}});
-		add_page_seed(&page, block, host);
+		add_page_seed(&page, block, arena);
 	}
 }
 
@@ -55,11 +55,11 @@ use_page(DataPage *page, uint32_t block, size_t new_length)
 }
 
 void
-try_input(Span input, const Host *host)
+try_input(Span input, const Arena *arena)
 {
 	uint32_t block = take_byte(&input);
-	DataPage *page = host_zeroed(host, 1, sizeof(DataPage));
-	DataPage *copy = host_zeroed(host, 1, sizeof(DataPage));
+	DataPage *page = arena_zeroed(arena, 1, sizeof(DataPage));
+	DataPage *copy = arena_zeroed(arena, 1, sizeof(DataPage));
 	size_t size = smaller(input.length, PAGE_BYTES);
 
 	memcpy(page, input.data, smaller(size, sizeof(PageHead)));

@@ -7,7 +7,7 @@
 #include "regex/engine/recode.h"
 
 void
-set_up(const Host *host)
+set_up(const Arena *arena)
 {
 	add_seed(LITERAL("\xC2\x80\u00C1\u07FF\0a\u0800\uFFFF\0\U00010000\U0010FFFF\u00C1\xC2\x81"));
 	add_seed(LITERAL("Съешь же ещё этих мягких булок\0日本語 🙂"));
@@ -53,10 +53,10 @@ recode_plainly(Span row, uint8_t *symbols, size_t *count)
 }
 
 void
-try_input(Span input, const Host *host)
+try_input(Span input, const Arena *arena)
 {
-	Recoder recoder = {ENCODING_UTF8, .symbol_of = symbol_of, .host = *host};
-	uint8_t *expected = host_allocate(host, input.length, 1);
+	Recoder recoder = {ENCODING_UTF8, .symbol_of = symbol_of, .arena = *arena};
+	uint8_t *expected = arena_allocate(arena, input.length, 1);
 
 	use_avx2 &= input.length % 2;
 	for (int byte = 0; byte < SYMBOLS; byte++)
@@ -65,13 +65,13 @@ try_input(Span input, const Host *host)
 	/* Only known characters take the fast path, so each row is read twice. */
 	while (input.length > 0)
 	{
-		Span row = take_text(&input, host);
+		Span row = take_text(&input, arena);
 		size_t count;
 		bool is_valid = recode_plainly(row, expected, &count);
 
 		for (int reading = 0; reading < 2; reading++)
 		{
-			Span symbols = recode(&recoder, row, host);
+			Span symbols = recode(&recoder, row, arena);
 
 			assert(symbols.length <= row.length && !memchr(symbols.data, 0, symbols.length));
 			assert(!is_valid ||

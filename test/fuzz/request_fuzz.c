@@ -14,7 +14,7 @@
 #include "rules/gpu/store.h"
 
 /* A short request can fairly ask for hours of emulation, so launches fail after so many threads. */
-#define MOST_THREADS 20000
+#define MAX_THREADS 20000
 
 /* Small enough for an input to fill. */
 #define CACHE_BYTES 50000
@@ -28,7 +28,7 @@
 const void *const kernel_images[] = {"", NULL};
 
 static Driver emulated;
-static Host heap;
+static Arena heap;
 static uint8_t leftover;
 static int allocations_to_failure;
 static int live_allocations;
@@ -57,7 +57,7 @@ launch(CUfunction function, unsigned blocks, unsigned grid_y, unsigned grid_z, u
        void **parameters, void **extra)
 {
 	threads += (size_t) blocks * block_x;
-	if (threads > MOST_THREADS)
+	if (threads > MAX_THREADS)
 		return CUDA_ERROR_OUT_OF_MEMORY;
 	return emulated.cuLaunchKernel(function, blocks, grid_y, grid_z, block_x, block_y, block_z,
 	                               shared_bytes, stream, parameters, extra);
@@ -79,44 +79,44 @@ family_at(size_t place)
 	return *family;
 }
 
-static Cargo
-with_short_rows(Cargo cargo, const Host *host)
+static JobInput
+with_short_rows(JobInput input, const Arena *arena)
 {
 	for (int c = 0; c < MAX_COLUMNS; c++)
 	{
-		Span *values = host_allocate(host, cargo.columns[c].rows, sizeof(Span));
+		Span *values = arena_allocate(arena, input.columns[c].rows, sizeof(Span));
 
-		for (size_t row = 0; row < cargo.columns[c].rows; row++)
-			values[row] = (Span){cargo.columns[c].values[row].data,
-			                     smaller(cargo.columns[c].values[row].length, SHORT_ROW_BYTES)};
-		cargo.columns[c].values = values;
+		for (size_t row = 0; row < input.columns[c].rows; row++)
+			values[row] = (Span){input.columns[c].values[row].data,
+			                     smaller(input.columns[c].values[row].length, SHORT_ROW_BYTES)};
+		input.columns[c].values = values;
 	}
-	return cargo;
+	return input;
 }
 
 /* The linker sends the self-checks' calls here. */
-extern Span __real_gpu_run(const GpuFamily *family, const Cargo *cargo, const Host *host);
+extern Span __real_gpu_run(const GpuFamily *family, const JobInput *input, const Arena *arena);
 
 Span
-__wrap_gpu_run(const GpuFamily *family, const Cargo *cargo, const Host *host)
+__wrap_gpu_run(const GpuFamily *family, const JobInput *input, const Arena *arena)
 {
-	uint8_t *seed = host_allocate(host, SEED_ROOM, 1);
-	Cargo small = with_short_rows(*cargo, host);
+	uint8_t *seed = arena_allocate(arena, SEED_ROOM, 1);
+	JobInput small = with_short_rows(*input, arena);
 	Heading heading = {0};
 
 	while (family_at(heading.family) != family)
 		heading.family++;
-	add_seed((Span){seed, write_record(heading, cargo, 1, seed, SEED_ROOM, host)});
-	add_seed((Span){seed, write_record(heading, &small, 1, seed, SEED_ROOM, host)});
-	return __real_gpu_run(family, cargo, host);
+	add_seed((Span){seed, write_record(heading, input, 1, seed, SEED_ROOM, arena)});
+	add_seed((Span){seed, write_record(heading, &small, 1, seed, SEED_ROOM, arena)});
+	return __real_gpu_run(family, input, arena);
 }
 
 void
-set_up(const Host *host)
+set_up(const Arena *arena)
 {
 	assert(driver_open(0).kind == REPORT_READY);
 	for (const GpuFamily *const *family = gpu_families; *family != NULL; family++)
-		assert((*family)->self_check(host));
+		assert((*family)->self_check(arena));
 	cache_empty_and_limit(CACHE_BYTES);
 	emulated = driver;
 	driver.cuMemAllocAsync = allocate_on_device;
@@ -125,37 +125,37 @@ set_up(const Host *host)
 }
 
 static void
-check_buffer(const Record *record, const Delivery *delivery, const Host *host)
+check_buffer(const Record *record, const JobProgress *progress, const Arena *arena)
 {
-	Stowage stowage = stowage_of(&delivery->manifest);
-	uint8_t *expected = copy_of(record->buffer, host);
+	BufferLayout layout = layout_of(&progress->sizes);
+	uint8_t *expected = copy_of(record->buffer, arena);
 
-	for (int i = 0; i < MAX_CARGOES && stowage.size <= record->buffer.length; i++)
+	for (int i = 0; i < MAX_PROGRAMS && layout.size <= record->buffer.length; i++)
 	{
-		size_t capacity = delivery->manifest.output_capacity[i];
+		size_t capacity = progress->sizes.output_capacity[i];
 
-		assert(delivery->output_size[i] <= capacity);
-		memcpy(expected + stowage.output[i], delivery->buffer + stowage.output[i], capacity);
+		assert(progress->output_size[i] <= capacity);
+		memcpy(expected + layout.output[i], progress->buffer + layout.output[i], capacity);
 	}
-	assert(memcmp(expected, delivery->buffer, record->buffer.length) == 0);
+	assert(memcmp(expected, progress->buffer, record->buffer.length) == 0);
 }
 
 /* Leaves the job's buffer in `result`. */
 static void
-run(const Record *record, uint8_t *result, const Host *host)
+run(const Record *record, uint8_t *result, const Arena *arena)
 {
 	const Heading *heading = &record->heading;
-	uint8_t *buffer = copy_of(record->buffer, host);
+	uint8_t *buffer = copy_of(record->buffer, arena);
 	GpuJob job;
 
 	((GpuInfo *) gpu_info())->compute_capability = heading->is_old_card % 2 ? 75 : 90;
 	allocations_to_failure = heading->failing_allocation;
-	job_begin(&job, family_at(heading->family), &heading->manifest, buffer, record->buffer.length);
-	heap = job.host;
-	job.host.allocate = allocate_on_host;
+	job_begin(&job, family_at(heading->family), &heading->sizes, buffer, record->buffer.length);
+	heap = job.arena;
+	job.arena.allocate = allocate_on_host;
 	while (!job_step(&job))
 		;
-	check_buffer(record, job.delivery, host);
+	check_buffer(record, job.progress, arena);
 	job_end(&job);
 	assert(driver.fault[0] == '\0');
 	memcpy(result, buffer, record->buffer.length);
@@ -166,7 +166,7 @@ forget_what_jobs_kept(void)
 {
 	GpuJob job;
 
-	job_begin(&job, NULL, &(Manifest){0}, NULL, 0);
+	job_begin(&job, NULL, &(JobSizes){0}, NULL, 0);
 	store_empty(&job);
 	job_end(&job);
 	cache_empty_and_limit(CACHE_BYTES);
@@ -174,9 +174,9 @@ forget_what_jobs_kept(void)
 }
 
 static uint8_t *
-run_all(Span input, uint8_t new_leftover, const Host *host)
+run_all(Span input, uint8_t new_leftover, const Arena *arena)
 {
-	uint8_t *results = host_zeroed(host, input.length, 1);
+	uint8_t *results = arena_zeroed(arena, input.length, 1);
 	Span rest = input;
 
 	/* This starts the threads' order afresh, so that any race that a request causes ends alike. */
@@ -184,14 +184,14 @@ run_all(Span input, uint8_t new_leftover, const Host *host)
 	leftover = new_leftover;
 	threads = 0;
 	for (Record record; take_record(&rest, &record);)
-		run(&record, results + (record.buffer.data - input.data), host);
+		run(&record, results + (record.buffer.data - input.data), arena);
 	forget_what_jobs_kept();
 	assert(live_allocations == 0);
 	return results;
 }
 
 void
-try_input(Span input, const Host *host)
+try_input(Span input, const Arena *arena)
 {
-	assert(memcmp(run_all(input, 0, host), run_all(input, UINT8_MAX, host), input.length) == 0);
+	assert(memcmp(run_all(input, 0, arena), run_all(input, UINT8_MAX, arena), input.length) == 0);
 }

@@ -7,7 +7,7 @@
 #include "fuzz.h"
 #include "request_input.h"
 
-#define MOST_GROWTH 600
+#define MAX_GROWTH 600
 
 /* A program's counts and lists lie at its two ends, and only plain tables between them. */
 #define PROGRAM_END 64
@@ -20,7 +20,7 @@ take_record(Span *input, Record *record)
 	memcpy(&record->heading, input->data, sizeof(Heading));
 
 	size_t left = input->length - sizeof(Heading);
-	size_t size = smaller(stowage_of(&record->heading.manifest).size, left);
+	size_t size = smaller(layout_of(&record->heading.sizes).size, left);
 
 	record->buffer = (Span){input->data + sizeof(Heading), size};
 	*input = (Span){record->buffer.data + size, left - size};
@@ -28,50 +28,50 @@ take_record(Span *input, Record *record)
 }
 
 size_t
-write_record(Heading heading, const Cargo *cargoes, int count, uint8_t *target, size_t room,
-             const Host *host)
+write_record(Heading heading, const JobInput *inputs, int count, uint8_t *target, size_t room,
+             const Arena *arena)
 {
-	if (!manifest_of(cargoes, count, &heading.manifest))
+	if (!sizes_of(inputs, count, &heading.sizes))
 		return 0;
 
-	size_t size = stowage_of(&heading.manifest).size;
+	size_t size = layout_of(&heading.sizes).size;
 
 	if (sizeof(Heading) + size > room)
 		return 0;
 
-	uint8_t *buffer = host_zeroed(host, size, 1);
+	uint8_t *buffer = arena_zeroed(arena, size, 1);
 
-	cargo_write(cargoes, &heading.manifest, buffer);
+	inputs_write(inputs, &heading.sizes, buffer);
 	memcpy(mempcpy(target, &heading, sizeof(Heading)), buffer, size);
 	return sizeof(Heading) + size;
 }
 
-/* Only the first cargo. Returns false if the layout is spoilt. */
+/* Only the first input. Returns false if the layout is spoilt. */
 static bool
-unpack(const Record *record, Cargo *cargo, const Host *host)
+unpack(const Record *record, JobInput *input, const Arena *arena)
 {
-	const Manifest *manifest = &record->heading.manifest;
-	const uint8_t *buffer = copy_of(record->buffer, host);
-	Stowage stowage = stowage_of(manifest);
+	const JobSizes *sizes = &record->heading.sizes;
+	const uint8_t *buffer = copy_of(record->buffer, arena);
+	BufferLayout layout = layout_of(sizes);
 
-	if (stowage.size > record->buffer.length)
+	if (layout.size > record->buffer.length)
 		return false;
-	*cargo = (Cargo){{buffer + stowage.program[0], manifest->program_size[0]},
-	                 .output_capacity = manifest->output_capacity[0]};
+	*input = (JobInput){{buffer + layout.program[0], sizes->program_size[0]},
+	                    .output_capacity = sizes->output_capacity[0]};
 	for (int c = 0; c < MAX_COLUMNS; c++)
 	{
-		PackedColumn column = {buffer + stowage.text[c],
-		                       (const uint32_t *) (buffer + stowage.ends[c]), manifest->rows[c],
-		                       manifest->text_size[c]};
-		Span *values = host_allocate(host, column.rows, sizeof(Span));
+		PackedColumn column = {buffer + layout.text[c],
+		                       (const uint32_t *) (buffer + layout.ends[c]), sizes->rows[c],
+		                       sizes->text_size[c]};
+		Span *values = arena_allocate(arena, column.rows, sizeof(Span));
 
 		if (!packed_is_valid(&column))
 			return false;
 		for (uint32_t row = 0; row < column.rows; row++)
 			values[row] = (Span){column.text + packed_start(column.ends, row),
 			                     packed_length(column.ends, row)};
-		cargo->columns[c].values = values;
-		cargo->columns[c].rows = column.rows;
+		input->columns[c].values = values;
+		input->columns[c].rows = column.rows;
 	}
 	return true;
 }
@@ -95,17 +95,17 @@ mutate_in_place(uint8_t *bytes, size_t size)
 }
 
 static void
-mutate_value(Span *value, const Host *host)
+mutate_value(Span *value, const Arena *arena)
 {
-	size_t most = value->length + MOST_GROWTH;
-	uint8_t *bytes = memcpy(host_allocate(host, most, 1), value->data, value->length);
+	size_t most = value->length + MAX_GROWTH;
+	uint8_t *bytes = memcpy(arena_allocate(arena, most, 1), value->data, value->length);
 
 	*value = (Span){bytes,
 	                below(2) ? below(value->length) : LLVMFuzzerMutate(bytes, value->length, most)};
 }
 
 static void
-mutate_program(Span *program, const Host *host)
+mutate_program(Span *program, const Arena *arena)
 {
 	uint8_t *bytes = (uint8_t *) program->data;
 	size_t size = smaller(program->length, PROGRAM_END);
@@ -118,65 +118,65 @@ mutate_program(Span *program, const Host *host)
 	else if (kind == 4)
 		mutate_in_place(bytes, program->length);
 	else
-		mutate_value(program, host);
+		mutate_value(program, arena);
 }
 
 /* Some programs end with a byte or a word for each row. */
 static void
-drop_rows(Cargo *cargo)
+drop_rows(JobInput *input)
 {
 	static const size_t row_bytes[] = {0, sizeof(uint8_t), sizeof(uint32_t)};
-	size_t count = below(cargo->columns[0].rows);
+	size_t count = below(input->columns[0].rows);
 
 	for (int c = 0; c < MAX_COLUMNS; c++)
-		cargo->columns[c].rows -= count < cargo->columns[c].rows ? count : 0;
-	cargo->program.length -= smaller(count * row_bytes[below(3)], cargo->program.length);
+		input->columns[c].rows -= count < input->columns[c].rows ? count : 0;
+	input->program.length -= smaller(count * row_bytes[below(3)], input->program.length);
 }
 
 static void
-mutate_cargo(Cargo *cargo, const Host *host)
+mutate_input(JobInput *input, const Arena *arena)
 {
-	int c = cargo->columns[1].rows > 0 && below(2);
-	size_t rows = cargo->columns[c].rows;
+	int c = input->columns[1].rows > 0 && below(2);
+	size_t rows = input->columns[c].rows;
 	size_t kind = below(12);
 
 	if (kind < 5)
-		mutate_program(&cargo->program, host);
+		mutate_program(&input->program, arena);
 	else if (kind == 5)
-		cargo->output_capacity = below(2 * cargo->output_capacity + 64);
+		input->output_capacity = below(2 * input->output_capacity + 64);
 	else if (kind == 6)
-		cargo->columns[c].rows = smaller(rows, below(2));
+		input->columns[c].rows = smaller(rows, below(2));
 	else if (kind == 7 || rows == 0)
-		drop_rows(cargo);
+		drop_rows(input);
 	else
-		mutate_value((Span *) &cargo->columns[c].values[below(rows)], host);
+		mutate_value((Span *) &input->columns[c].values[below(rows)], arena);
 }
 
 /* Kernels go by the NULs after a row, which packing would put back. */
 static void
 spoil_padding(const Record *record)
 {
-	const Manifest *manifest = &record->heading.manifest;
-	int c = manifest->rows[1] > 0 && below(2);
-	size_t start = stowage_of(manifest).text[c];
-	size_t end = smaller(start + manifest->text_size[c], record->buffer.length);
+	const JobSizes *sizes = &record->heading.sizes;
+	int c = sizes->rows[1] > 0 && below(2);
+	size_t start = layout_of(sizes).text[c];
+	size_t end = smaller(start + sizes->text_size[c], record->buffer.length);
 	uint8_t value = below(2);
 
-	for (size_t last = (start + below(manifest->text_size[c])) | (PACKED_UNIT - 1); last < end;
+	for (size_t last = (start + below(sizes->text_size[c])) | (PACKED_UNIT - 1); last < end;
 	     last += PACKED_UNIT)
 		((uint8_t *) record->buffer.data)[last] = value;
 }
 
 static size_t
-repack(const Record *record, uint8_t *target, size_t room, const Host *host)
+repack(const Record *record, uint8_t *target, size_t room, const Arena *arena)
 {
-	Cargo cargoes[2];
+	JobInput inputs[2];
 
-	if (!unpack(record, &cargoes[0], host))
+	if (!unpack(record, &inputs[0], arena))
 		return 0;
-	cargoes[1] = cargoes[0];
-	mutate_cargo(&cargoes[0], host);
-	return write_record(record->heading, cargoes, below(16) == 0 ? 2 : 1, target, room, host);
+	inputs[1] = inputs[0];
+	mutate_input(&inputs[0], arena);
+	return write_record(record->heading, inputs, below(16) == 0 ? 2 : 1, target, room, arena);
 }
 
 size_t
@@ -194,11 +194,11 @@ LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed)
 
 	/* Now and then the changed record follows the old, and so meets whatever that one has kept. */
 	uint8_t *target = below(16) == 0 ? (uint8_t *) input.data : last;
-	Host host = heap_host_create();
+	Arena arena = malloc_arena_create();
 	size_t kind = below(16);
-	size_t written = kind < 4 ? 0 : repack(&record, target, data + most - target, &host);
+	size_t written = kind < 4 ? 0 : repack(&record, target, data + most - target, &arena);
 
-	heap_host_destroy(&host);
+	malloc_arena_destroy(&arena);
 	if (written > 0)
 		return target + written - data;
 	if (kind == 0)

@@ -10,7 +10,7 @@ typedef struct Heading
 	uint8_t is_old_card;        /* if odd */
 	uint8_t failing_allocation; /* counted from 1 */
 	uint8_t unused;
-	Manifest manifest;
+	JobSizes sizes;
 } Heading;
 
 typedef struct Record
@@ -23,7 +23,7 @@ typedef struct Record
 extern bool take_record(Span *input, Record *record);
 
 /* Returns the size written, or 0 if that would be more than `room`. */
-extern size_t write_record(Heading heading, const Cargo *cargoes, int count, uint8_t *target,
-                           size_t room, const Host *host);
+extern size_t write_record(Heading heading, const JobInput *inputs, int count, uint8_t *target,
+                           size_t room, const Arena *arena);
 
 #endif

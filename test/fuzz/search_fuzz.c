@@ -8,7 +8,7 @@
 #include "grep/engine/search.h"
 #include "rules/engine/rule_set.h"
 
-#define MOST_PATTERNS 4
+#define MAX_PATTERNS 4
 #define LONGEST_PATTERN 12
 
 /* The options' bits. The vector code takes lines in runs of 2 kB, so the document is repeated. */
@@ -22,7 +22,7 @@ typedef struct Lines
 } Lines;
 
 void
-set_up(const Host *host)
+set_up(const Arena *arena)
 {
 	add_seed(LITERAL("\0Failed password for root\r\n\nok\r\r\nlast\0pass.ord\0ok\r$\0t$\0$"));
 	add_seed(LITERAL("\x0F"
@@ -32,9 +32,9 @@ set_up(const Host *host)
 }
 
 static Span
-repeated(Span text, size_t times, const Host *host)
+repeated(Span text, size_t times, const Arena *arena)
 {
-	uint8_t *bytes = host_allocate(host, times, text.length);
+	uint8_t *bytes = arena_allocate(arena, times, text.length);
 
 	for (size_t i = 0; i < times; i++)
 		memcpy(bytes + i * text.length, text.data, text.length);
@@ -42,9 +42,9 @@ repeated(Span text, size_t times, const Host *host)
 }
 
 static Lines
-split_plainly(Span text, const Host *host)
+split_plainly(Span text, const Arena *arena)
 {
-	Lines lines = {host_allocate(host, text.length, sizeof(Span))};
+	Lines lines = {arena_allocate(arena, text.length, sizeof(Span))};
 
 	for (size_t start = 0, end = 0; start < text.length; start = ++end)
 	{
@@ -81,7 +81,7 @@ matches_plainly(Span pattern, Span line)
 }
 
 static Automaton *
-automaton_of(Span pattern, const Host *host)
+automaton_of(Span pattern, const Arena *arena)
 {
 	SymbolSet sequence[LONGEST_PATTERN];
 
@@ -89,14 +89,14 @@ automaton_of(Span pattern, const Host *host)
 		sequence[i] = is_anchor(pattern, i)    ? symbols_between(END_OF_ROW, END_OF_ROW)
 		              : pattern.data[i] == '.' ? symbols_between(1, SYMBOLS - 1)
 		                                       : symbols_between(pattern.data[i], pattern.data[i]);
-	return automaton_of_sequence(sequence, (int) pattern.length, host);
+	return automaton_of_sequence(sequence, (int) pattern.length, arena);
 }
 
 static void
-check_grep(Span pattern, Span document, Lines lines, const Host *host)
+check_grep(Span pattern, Span document, Lines lines, const Arena *arena)
 {
-	Matcher *matcher = matcher_compile(automaton_of(pattern, host), NULL, host, host);
-	Hits hits = grep_search(matcher, document, host);
+	Matcher *matcher = matcher_compile(automaton_of(pattern, arena), NULL, arena, arena);
+	Hits hits = grep_search(matcher, document, arena);
 	size_t found = 0;
 
 	for (size_t line = 0; line < lines.count; line++)
@@ -113,15 +113,15 @@ check_grep(Span pattern, Span document, Lines lines, const Host *host)
 }
 
 static void
-check_rules(const Span *patterns, uint32_t count, Lines lines, const Host *host)
+check_rules(const Span *patterns, uint32_t count, Lines lines, const Arena *arena)
 {
-	RuleSet *set = rule_set_create(count, host);
+	RuleSet *set = rule_set_create(count, arena);
 
 	for (uint32_t rule = 0; rule < count; rule++)
-		rule_set_add(set, rule, automaton_of(patterns[rule], host), true, NULL, host);
-	rule_set_finish(set, 0, host);
+		rule_set_add(set, rule, automaton_of(patterns[rule], arena), true, NULL, arena);
+	rule_set_finish(set, 0, arena);
 
-	Matches matches = rule_set_search(set, lines.items, lines.count, host);
+	Matches matches = rule_set_search(set, lines.items, lines.count, arena);
 	uint32_t found = 0;
 
 	assert(matches.rows > 0);
@@ -138,23 +138,23 @@ check_rules(const Span *patterns, uint32_t count, Lines lines, const Host *host)
 }
 
 void
-try_input(Span input, const Host *host)
+try_input(Span input, const Arena *arena)
 {
 	uint8_t options = take_byte(&input);
-	Span document = repeated(take_text(&input, host), 1 + (options & REPEATS), host);
-	Lines lines = split_plainly(document, host);
-	Span patterns[MOST_PATTERNS];
+	Span document = repeated(take_text(&input, arena), 1 + (options & REPEATS), arena);
+	Lines lines = split_plainly(document, arena);
+	Span patterns[MAX_PATTERNS];
 	uint32_t count = 0;
 
 	use_avx2 &= !(options & PORTABLY);
-	while (count < MOST_PATTERNS && input.length > 0)
+	while (count < MAX_PATTERNS && input.length > 0)
 	{
-		patterns[count] = take_text(&input, host);
+		patterns[count] = take_text(&input, arena);
 		patterns[count].length = smaller(patterns[count].length, LONGEST_PATTERN);
 		count += patterns[count].length > 0;
 	}
 	if (count == 0 || lines.count == 0)
 		return;
-	check_grep(patterns[0], document, lines, host);
-	check_rules(patterns, count, lines, host);
+	check_grep(patterns[0], document, lines, arena);
+	check_rules(patterns, count, lines, arena);
 }

@@ -18,7 +18,7 @@ static const Scoring plain = {.gap_open = 2, .gap_extend = 1, .highest = 3, .low
 static Scoring matrix = {.gap_open = 11, .gap_extend = 1};
 
 void
-set_up(const Host *host)
+set_up(const Arena *arena)
 {
 	char error[MATRIX_ERROR_SIZE];
 	uint8_t every_byte[2 + UINT8_MAX] = {SINGLE_BYTE};
@@ -77,11 +77,11 @@ check_display(const Encoder *encoder, Span seq, Span query, Pair pair)
 {
 	Hit hit;
 
-	search_on_cpu(&(Search){encoder->scoring, &pair, 1, true}, &hit, encoder->host);
+	search_on_cpu(&(Search){encoder->scoring, &pair, 1, true}, &hit, encoder->arena);
 	if (hit.score == 0)
 		return;
 
-	Path path = trace_back(encoder->scoring, &pair, hit, encoder->host);
+	Path path = trace_back(encoder->scoring, &pair, hit, encoder->arena);
 	Display display = display_path(encoder, &path, &pair, seq, query);
 
 	assert(count_symbols(encoder, display.seq) == path.length);
@@ -89,17 +89,17 @@ check_display(const Encoder *encoder, Span seq, Span query, Pair pair)
 }
 
 void
-try_input(Span input, const Host *host)
+try_input(Span input, const Arena *arena)
 {
 	uint8_t options = take_byte(&input);
 	Encoder encoder = {options & WITH_MATRIX ? &matrix : &plain,
-	                   options & SINGLE_BYTE ? single_byte : utf8_length, host};
+	                   options & SINGLE_BYTE ? single_byte : utf8_length, arena};
 
 	use_avx2 &= !(options & PORTABLY);
 	while (input.length > 0)
 	{
-		Span seq = take_text(&input, host);
-		Span query = take_text(&input, host);
+		Span seq = take_text(&input, arena);
+		Span query = take_text(&input, arena);
 		Pair pair = encode_pair(&encoder, seq, query);
 
 		assert(pair.seq.width == pair.query.width);

@@ -18,14 +18,14 @@ measure(const char *name, const Search *search)
 		cells += (double) cells_of(&search->pairs[i]);
 	for (int i = 0; i < REPEATS; i++)
 	{
-		Host host = heap_host_create();
-		Cargo cargo = search_cargo(search, &host);
+		Arena arena = malloc_arena_create();
+		JobInput input = search_input(search, &arena);
 
-		if (gpu_run(&align_family, &cargo, &host).data == NULL)
+		if (gpu_run(&align_family, &input, &arena).data == NULL)
 			printf("%s\n", gpu_last_run.error);
 		else if (best_ms == 0 || gpu_last_run.kernel_ms < best_ms)
 			best_ms = gpu_last_run.kernel_ms;
-		heap_host_destroy(&host);
+		malloc_arena_destroy(&arena);
 	}
 	printf("%-44s %8.0f GCUPS\n", name, cells / best_ms / 1e6);
 }
@@ -40,12 +40,12 @@ int
 main(void)
 {
 	static const size_t query_lengths[] = {150, 400, 1000};
-	Host host = heap_host_create();
+	Arena arena = malloc_arena_create();
 	size_t count = is_quick() ? 40 : 400000;
 	size_t long_side = is_quick() ? 1000 : 200000;
-	Sequence protein = random_sequence(POOL_SYMBOLS, 20, 1, &host);
-	Sequence dna = random_sequence(POOL_SYMBOLS, 4, 1, &host);
-	Pair *pairs = host_allocate(&host, count, sizeof(Pair));
+	Sequence protein = random_sequence(POOL_SYMBOLS, 20, 1, &arena);
+	Sequence dna = random_sequence(POOL_SYMBOLS, 4, 1, &arena);
+	Pair *pairs = arena_allocate(&arena, count, sizeof(Pair));
 	Scoring plain = {.gap_open = 1, .gap_extend = 1, .highest = 2, .lowest = -1};
 	Scoring blosum = {.gap_open = 11, .gap_extend = 1};
 	char text[MATRIX_ERROR_SIZE];
@@ -72,6 +72,6 @@ main(void)
 	pairs[0] = (Pair){piece_of(dna, long_side), piece_of(dna, long_side)};
 	(void) snprintf(text, sizeof(text), "One pair of %zu bases, in 32 bits", long_side);
 	measure(text, &(Search){&plain, pairs, 1, true});
-	heap_host_destroy(&host);
+	malloc_arena_destroy(&arena);
 	return 0;
 }

@@ -45,9 +45,9 @@ set_symbol(Sequence sequence, size_t position, uint32_t symbol)
 }
 
 Sequence
-random_sequence(size_t length, int letters, uint32_t width, const Host *host)
+random_sequence(size_t length, int letters, uint32_t width, const Arena *arena)
 {
-	Sequence sequence = {host_allocate(host, length, width), (uint32_t) length, width};
+	Sequence sequence = {arena_allocate(arena, length, width), (uint32_t) length, width};
 
 	/* Wide symbols differ only in their upper half. */
 	for (size_t i = 0; i < length; i++)
@@ -56,9 +56,9 @@ random_sequence(size_t length, int letters, uint32_t width, const Host *host)
 }
 
 Sequence
-random_relative(Sequence query, size_t length, int letters, const Host *host)
+random_relative(Sequence query, size_t length, int letters, const Arena *arena)
 {
-	Sequence seq = random_sequence(length, letters, query.width, host);
+	Sequence seq = random_sequence(length, letters, query.width, arena);
 	uint32_t rarity = 4 << random_below(6);
 	size_t from = random_below(2) * random_below(query.length + 1);
 
@@ -76,11 +76,11 @@ random_relative(Sequence query, size_t length, int letters, const Host *host)
 }
 
 Pair
-thin_pair(const Scoring *scoring, int round, const Host *host)
+thin_pair(const Scoring *scoring, int round, const Arena *arena)
 {
 	uint32_t width = !scoring->has_matrix && round % 3 == 0 ? 4 : 1;
-	Sequence read = random_sequence(12, 9, width, host);
-	Sequence genome = random_sequence(LONG_TEXT + random_below(5000), 10, width, host);
+	Sequence read = random_sequence(12, 9, width, arena);
+	Sequence genome = random_sequence(LONG_TEXT + random_below(5000), 10, width, arena);
 	size_t gap = random_below(4 * scoring->highest / scoring->gap_extend + 1);
 
 	/* Two copies of the read, split by a gap, where the shortest windows meet. */
@@ -115,12 +115,12 @@ best_of(Best a, int64_t a_gain, Best b, int64_t b_gain)
 }
 
 Hit
-plainly_align(const Scoring *scoring, const Pair *pair, Path *path, const Host *host)
+plainly_align(const Scoring *scoring, const Pair *pair, Path *path, const Arena *arena)
 {
 	const Cell outside = {{IMPOSSIBLE}, {IMPOSSIBLE}, {IMPOSSIBLE}};
 	int64_t open = -(int64_t) scoring->gap_open;
 	int64_t extend = -(int64_t) scoring->gap_extend;
-	Cell *cells = host_allocate(host, pair->query.length + 1, sizeof(Cell));
+	Cell *cells = arena_allocate(arena, pair->query.length + 1, sizeof(Cell));
 	Hit hit = {0};
 
 	for (uint32_t column = 0; column <= pair->query.length; column++)
@@ -150,17 +150,17 @@ plainly_align(const Scoring *scoring, const Pair *pair, Path *path, const Host *
 				*path = (Path){left.any.start >> 32, (uint32_t) left.any.start};
 		}
 	}
-	host_release(host, cells);
+	arena_release(arena, cells);
 	return hit;
 }
 
 bool
-hits_are_right(const Search *search, const Hit *hits, const Host *host)
+hits_are_right(const Search *search, const Hit *hits, const Arena *arena)
 {
 	for (size_t i = 0; hits != NULL && i < search->count; i++)
 	{
 		const Pair *pair = &search->pairs[i];
-		Hit right = plainly_align(search->scoring, pair, NULL, host);
+		Hit right = plainly_align(search->scoring, pair, NULL, arena);
 
 		if (hits[i].score == right.score &&
 		    (!search->wants_ends || memcmp(&hits[i], &right, sizeof(Hit)) == 0))

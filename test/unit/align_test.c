@@ -15,16 +15,16 @@ static const int32_t scales[] = {1, 3, 12, 84, 127, 900, 20000, 500000, 4000000}
 #define SCALES (sizeof(scales) / sizeof(scales[0]))
 
 static bool
-searches_rightly(const Search *search, const Host *host)
+searches_rightly(const Search *search, const Arena *arena)
 {
-	Hit *hits = host_allocate(host, search->count, sizeof(Hit));
+	Hit *hits = arena_allocate(arena, search->count, sizeof(Hit));
 
-	search_on_cpu(search, hits, host);
-	return hits_are_right(search, hits, host);
+	search_on_cpu(search, hits, arena);
+	return hits_are_right(search, hits, arena);
 }
 
 static bool
-random_batch_is_right(int round, const Host *host)
+random_batch_is_right(int round, const Arena *arena)
 {
 	bool has_matrix = round % 2;
 	uint32_t queries = round / 2 % 2 ? 1 : round % 3 == 0 ? 4 : UINT32_MAX;
@@ -32,7 +32,7 @@ random_batch_is_right(int round, const Host *host)
 	int letters = 2 + (int) random_below(19);
 	uint32_t spread = 1 + random_below(60);
 	size_t count = 1 + random_below(round % 5 == 0 ? 330 : 70);
-	Pair *pairs = host_allocate(host, count, sizeof(Pair));
+	Pair *pairs = arena_allocate(arena, count, sizeof(Pair));
 	size_t rows = random_below(40);
 	size_t columns = random_below(40);
 
@@ -42,28 +42,28 @@ random_batch_is_right(int round, const Host *host)
 
 		pairs[i].query =
 			i >= queries ? pairs[random_below(queries)].query
-						 : random_sequence(columns + random_below(spread), letters, width, host);
-		pairs[i].seq = random_relative(pairs[i].query, rows + random_below(spread), letters, host);
+						 : random_sequence(columns + random_below(spread), letters, width, arena);
+		pairs[i].seq = random_relative(pairs[i].query, rows + random_below(spread), letters, arena);
 	}
-	return searches_rightly(&(Search){&scoring, pairs, count, false}, host);
+	return searches_rightly(&(Search){&scoring, pairs, count, false}, arena);
 }
 
 /* Long seqs of uneven lengths and one query, so that lanes are refilled one by one. */
 static bool
-refills_rightly(int round, const Host *host)
+refills_rightly(int round, const Arena *arena)
 {
 	Scoring scoring = random_scoring(round % 2, scales[1 + round / 2 % 5]);
-	Sequence query = random_sequence(10 + random_below(30), 20, 1, host);
+	Sequence query = random_sequence(10 + random_below(30), 20, 1, arena);
 	Pair pairs[90];
 
 	for (size_t i = 0; i < 90; i++)
-		pairs[i] = (Pair){random_relative(query, 200 + random_below(i * 8), 20, host), query};
-	return searches_rightly(&(Search){&scoring, pairs, 90, false}, host);
+		pairs[i] = (Pair){random_relative(query, 200 + random_below(i * 8), 20, arena), query};
+	return searches_rightly(&(Search){&scoring, pairs, 90, false}, arena);
 }
 
 /* Under the DNA matrix, pairs of only the first four letters take another way. */
 static bool
-scores_reads_rightly(const Host *host)
+scores_reads_rightly(const Arena *arena)
 {
 	Scoring scoring = {.gap_open = 7, .gap_extend = 2};
 	const NamedMatrix *named = named_matrices;
@@ -75,26 +75,26 @@ scores_reads_rightly(const Host *host)
 		named++;
 	for (size_t i = 0; i < 100; i++)
 	{
-		pairs[i].query = random_sequence(40 + i % 30, i % 5 == 0 ? 5 : 4, 1, host);
-		pairs[i].seq = random_relative(pairs[i].query, 60, i % 7 == 0 ? 5 : 4, host);
+		pairs[i].query = random_sequence(40 + i % 30, i % 5 == 0 ? 5 : 4, 1, arena);
+		pairs[i].seq = random_relative(pairs[i].query, 60, i % 7 == 0 ? 5 : 4, arena);
 	}
 	return scoring_read_matrix(&scoring, named->text, error) &&
 	       scoring_plain_part(&scoring, &plain) == 4 &&
-	       searches_rightly(&(Search){&scoring, pairs, 100, false}, host);
+	       searches_rightly(&(Search){&scoring, pairs, 100, false}, arena);
 }
 
 /* Runs of one letter, whose scores step across the highest that each width can hold. */
 static bool
-overflows_rightly(int32_t match, size_t middle, const Host *host)
+overflows_rightly(int32_t match, size_t middle, const Arena *arena)
 {
 	Scoring scoring = {.gap_open = 3, .gap_extend = 1, .highest = match, .lowest = -1};
-	Sequence run = random_sequence(middle + 20, 1, 1, host);
+	Sequence run = random_sequence(middle + 20, 1, 1, arena);
 	Pair pairs[40];
 
 	for (size_t i = 0; i < 40; i++)
 		pairs[i] = (Pair){subsequence(run, 0, middle - 19 + i), run};
-	return searches_rightly(&(Search){&scoring, pairs, 40, false}, host) &&
-	       searches_rightly(&(Search){&scoring, pairs + 17, 5, true}, host);
+	return searches_rightly(&(Search){&scoring, pairs, 40, false}, arena) &&
+	       searches_rightly(&(Search){&scoring, pairs + 17, 5, true}, arena);
 }
 
 static int64_t
@@ -120,25 +120,25 @@ rescore(const Scoring *scoring, const Pair *pair, const Path *path, Hit *end)
 
 /* The ends and starts are the textbook's, the path has the score, and it is the portable one. */
 static bool
-aligns_rightly(const Scoring *scoring, const Pair *pair, const Host *host)
+aligns_rightly(const Scoring *scoring, const Pair *pair, const Arena *arena)
 {
 	bool has_avx2 = use_avx2;
 	Path right = {0};
-	Hit best = plainly_align(scoring, pair, &right, host);
+	Hit best = plainly_align(scoring, pair, &right, arena);
 	Path paths[2];
 
 	for (int i = 0; i < 2; i++)
 	{
 		use_avx2 = i == 1 && has_avx2;
 
-		Hit hit = sweep_pair(scoring, pair, true, host);
+		Hit hit = sweep_pair(scoring, pair, true, arena);
 		Hit end = best;
 
 		if (memcmp(&hit, &best, sizeof(Hit)) != 0)
 			return false;
 		if (best.score == 0)
 			continue;
-		paths[i] = trace_back(scoring, pair, hit, host);
+		paths[i] = trace_back(scoring, pair, hit, arena);
 		if (rescore(scoring, pair, &paths[i], &end) != best.score ||
 		    memcmp(&end, &best, sizeof(Hit)) != 0 || paths[i].seq_start != right.seq_start ||
 		    paths[i].query_start != right.query_start || paths[i].length != paths[0].length ||
@@ -149,14 +149,14 @@ aligns_rightly(const Scoring *scoring, const Pair *pair, const Host *host)
 }
 
 static bool
-random_pair_is_right(int round, size_t rows, size_t columns, int32_t scale, const Host *host)
+random_pair_is_right(int round, size_t rows, size_t columns, int32_t scale, const Arena *arena)
 {
 	Scoring scoring = random_scoring(round % 2, scale);
 	int letters = round % 3 == 0 ? 2 : 2 + (int) random_below(19);
-	Pair pair = {.query = random_sequence(columns, letters, round % 10 == 0 ? 4 : 1, host)};
+	Pair pair = {.query = random_sequence(columns, letters, round % 10 == 0 ? 4 : 1, arena)};
 
-	pair.seq = random_relative(pair.query, rows, letters, host);
-	if (aligns_rightly(&scoring, &pair, host))
+	pair.seq = random_relative(pair.query, rows, letters, arena);
+	if (aligns_rightly(&scoring, &pair, arena))
 		return true;
 	printf("# round %d, %zu by %zu\n", round, rows, columns);
 	return false;
@@ -164,32 +164,32 @@ random_pair_is_right(int round, size_t rows, size_t columns, int32_t scale, cons
 
 /* Only gaps of one kind spoil the match, so the path runs along the very edge of its band. */
 static bool
-keeps_to_the_band(size_t length, size_t gap, bool in_seq, const Host *host)
+keeps_to_the_band(size_t length, size_t gap, bool in_seq, const Arena *arena)
 {
 	Scoring scoring = {.gap_open = 1, .gap_extend = 1, .highest = 9, .lowest = -9};
-	Sequence whole = random_sequence(length, 20, 1, host);
-	uint8_t *symbols = host_allocate(host, length - gap, 1);
+	Sequence whole = random_sequence(length, 20, 1, arena);
+	uint8_t *symbols = arena_allocate(arena, length - gap, 1);
 	size_t cut = gap / 8 + 1 + random_below(length / 2);
 	Sequence rest = {symbols, length - gap, 1};
 
 	memcpy(symbols, whole.symbols, cut);
 	memcpy(symbols + cut, whole.symbols + cut + gap, length - gap - cut);
-	return aligns_rightly(&scoring, in_seq ? &(Pair){whole, rest} : &(Pair){rest, whole}, host);
+	return aligns_rightly(&scoring, in_seq ? &(Pair){whole, rest} : &(Pair){rest, whole}, arena);
 }
 
 static void
-test_bands(const Host *host)
+test_bands(const Arena *arena)
 {
 	bool right = true;
 
 	for (int round = 0; right && round < 102; round++)
 		right = keeps_to_the_band(round < 2 ? 2 * STRIP_COLUMNS + 200 : 150 + round, round % 40 + 1,
-		                          round % 2, host);
+		                          round % 2, arena);
 	ok(right, "alignments at the edge of their band");
 }
 
 static void
-test_windows(const Host *host)
+test_windows(const Arena *arena)
 {
 	bool right = true;
 
@@ -199,48 +199,48 @@ test_windows(const Host *host)
 
 		scoring.gap_open = scoring.gap_extend = 1 + round % 5;
 
-		Pair pairs[3] = {thin_pair(&scoring, round, host)};
+		Pair pairs[3] = {thin_pair(&scoring, round, arena)};
 
 		pairs[1] = pairs[2] = (Pair){subsequence(pairs[0].seq, 0, 9), pairs[0].query};
 		pairs[2].query.length = 12;
 
 		Search search = {&scoring, pairs, 3, round % 8 != 0};
 
-		right = windows_cut(&search, host).search.count > 8 && searches_rightly(&search, host) &&
-		        aligns_rightly(&scoring, pairs, host);
+		right = windows_cut(&search, arena).search.count > 8 && searches_rightly(&search, arena) &&
+		        aligns_rightly(&scoring, pairs, arena);
 	}
 	ok(right, "alignments that cross from one window into the next");
 }
 
 static void
-test_pairs(const Host *host)
+test_pairs(const Arena *arena)
 {
 	bool right = true;
 
 	for (int round = 0; right && round < 1500; round++)
 		right = random_pair_is_right(round, random_below(150), round % 140, scales[round % SCALES],
-		                             host);
+		                             arena);
 	ok(right, "short pairs, of every width and at every scale");
 
 	right = true;
 	for (int round = 0; right && round < 60; round++)
 		right = random_pair_is_right(round, 20 + random_below(100),
 		                             (1 + round % 2) * STRIP_COLUMNS - 2 + round % 19,
-		                             scales[round % SCALES], host);
+		                             scales[round % SCALES], arena);
 	ok(right, "queries that end around a strip's edge");
 
 	right = true;
 	for (int round = 0; right && round < 4; round++)
 		right = random_pair_is_right(round, 700 + 500 * round, 2 * STRIP_COLUMNS + 300,
-		                             round < 2 ? 3 : 900, host);
+		                             round < 2 ? 3 : 900, arena);
 	ok(right, "alignments that cross strips");
 
 	Scoring extreme = {INT32_MAX, INT32_MAX, .highest = INT32_MAX / 50, .lowest = INT32_MIN};
-	Sequence text = random_sequence(90, 2, 1, host);
+	Sequence text = random_sequence(90, 2, 1, arena);
 
-	right = aligns_rightly(&extreme, &(Pair){subsequence(text, 9, 50), text}, host);
+	right = aligns_rightly(&extreme, &(Pair){subsequence(text, 9, 50), text}, arena);
 	extreme.gap_open = extreme.gap_extend = STRIPED_32_LIMIT;
-	ok(right && aligns_rightly(&extreme, &(Pair){subsequence(text, 9, 50), text}, host),
+	ok(right && aligns_rightly(&extreme, &(Pair){subsequence(text, 9, 50), text}, arena),
 	   "scores at the ends of 32 bits");
 }
 
@@ -253,7 +253,7 @@ one_byte(const uint8_t *character)
 
 /* Each byte in turn, somewhere in a text of letters. */
 static bool
-encodes_alike(const Host *host)
+encodes_alike(const Arena *arena)
 {
 	Scoring scoring = random_scoring(true, 3);
 	bool has_avx2 = use_avx2;
@@ -262,7 +262,7 @@ encodes_alike(const Host *host)
 	for (int round = 0; right && round < 255 * 8; round++)
 	{
 		size_t length = 30 + random_below(70);
-		uint8_t *text = host_allocate(host, length, 1);
+		uint8_t *text = arena_allocate(arena, length, 1);
 		Sequence found[2];
 
 		for (size_t i = 0; i < length; i++)
@@ -270,7 +270,7 @@ encodes_alike(const Host *host)
 		text[random_below(length)] = 1 + round % 255;
 		for (int i = 0; i < 2; i++)
 		{
-			Encoder encoder = {&scoring, one_byte, host};
+			Encoder encoder = {&scoring, one_byte, arena};
 
 			use_avx2 = i == 1 && has_avx2;
 			found[i] = encode_pair(&encoder, (Span){text, length}, (Span){text, 1}).seq;
@@ -284,7 +284,7 @@ encodes_alike(const Host *host)
 
 /* parasail's own copy of each matrix, on the letters that the two copies score alike. */
 static bool
-agrees_with_parasail(const NamedMatrix *named, const Host *host)
+agrees_with_parasail(const NamedMatrix *named, const Arena *arena)
 {
 	bool is_dna = strcmp(named->name, "DNA") == 0;
 	const char *letters = is_dna ? "ACGTRYKMSWBDHVN" : "ARNDCQEGHILKMFPSTWYV";
@@ -292,21 +292,21 @@ agrees_with_parasail(const NamedMatrix *named, const Host *host)
 	char error[MATRIX_ERROR_SIZE];
 	int32_t extend = 1 + (int32_t) random_below(2);
 	Scoring scoring = {.gap_open = extend + (int32_t) random_below(12), .gap_extend = extend};
-	Encoder encoder = {&scoring, one_byte, host};
-	Span texts[1 + 2 * MOST_LANES];
-	Pair pairs[2 * MOST_LANES];
-	Hit hits[2 * MOST_LANES];
-	Sequence query = random_sequence(120, (int) strlen(letters), 1, host);
+	Encoder encoder = {&scoring, one_byte, arena};
+	Span texts[1 + 2 * MAX_LANES];
+	Pair pairs[2 * MAX_LANES];
+	Hit hits[2 * MAX_LANES];
+	Sequence query = random_sequence(120, (int) strlen(letters), 1, arena);
 
 	for (size_t i = 0; !is_dna && i <= strlen(named->name); i++)
 		name[i] = (char) (named->name[i] >= 'A' ? named->name[i] - 'A' + 'a' : named->name[i]);
 	if (!scoring_read_matrix(&scoring, named->text, error))
 		return false;
-	for (int i = 0; i <= 2 * MOST_LANES; i++)
+	for (int i = 0; i <= 2 * MAX_LANES; i++)
 	{
 		Sequence sequence =
-			i == 0 ? query : random_relative(query, 80 + i, (int) strlen(letters), host);
-		uint8_t *text = host_allocate(host, sequence.length, 1);
+			i == 0 ? query : random_relative(query, 80 + i, (int) strlen(letters), arena);
+		uint8_t *text = arena_allocate(arena, sequence.length, 1);
 
 		for (size_t at = 0; at < sequence.length; at++)
 			text[at] = letters[sequence.symbols[at] - 1];
@@ -314,11 +314,11 @@ agrees_with_parasail(const NamedMatrix *named, const Host *host)
 		if (i > 0)
 			pairs[i - 1] = encode_pair(&encoder, texts[i], texts[0]);
 	}
-	search_on_cpu(&(Search){&scoring, pairs, 2 * MOST_LANES, false}, hits, host);
+	search_on_cpu(&(Search){&scoring, pairs, 2 * MAX_LANES, false}, hits, arena);
 
 	bool right = true;
 
-	for (int i = 1; i <= 2 * MOST_LANES; i++)
+	for (int i = 1; i <= 2 * MAX_LANES; i++)
 	{
 		parasail_result_t *result =
 			parasail_sw((const char *) texts[0].data, (int) texts[0].length,
@@ -355,24 +355,24 @@ has_ncbi_values(const NamedMatrix *named)
 int
 main(void)
 {
-	Host host = heap_host_create();
+	Arena arena = malloc_arena_create();
 	bool right = true;
 
 	for (int round = 0; right && round < 216; round++)
-		right = random_batch_is_right(round, &host);
+		right = random_batch_is_right(round, &arena);
 	ok(right, "batches of every shape, at every scale");
 	right = true;
 	for (int round = 0; right && round < 20; round++)
-		right = refills_rightly(round, &host);
+		right = refills_rightly(round, &arena);
 	ok(right, "lanes that are refilled while the others carry on");
-	ok(scores_reads_rightly(&host), "pairs of reads, with and without ambiguous bases");
-	ok(overflows_rightly(1, 255, &host), "scores around the limit of 8 bits");
-	ok(overflows_rightly(217, 151, &host), "scores around 32,767");
-	ok(overflows_rightly(771, 85, &host), "scores around 65,535");
-	test_pairs(&host);
-	test_bands(&host);
-	test_windows(&host);
-	ok(encodes_alike(&host), "letters are encoded alike with and without vectors");
+	ok(scores_reads_rightly(&arena), "pairs of reads, with and without ambiguous bases");
+	ok(overflows_rightly(1, 255, &arena), "scores around the limit of 8 bits");
+	ok(overflows_rightly(217, 151, &arena), "scores around 32,767");
+	ok(overflows_rightly(771, 85, &arena), "scores around 65,535");
+	test_pairs(&arena);
+	test_bands(&arena);
+	test_windows(&arena);
+	ok(encodes_alike(&arena), "letters are encoded alike with and without vectors");
 	for (const NamedMatrix *named = named_matrices; named->name != NULL; named++)
 	{
 		if (strcmp(named->name, "DNA") != 0)
@@ -380,8 +380,8 @@ main(void)
 
 		/* parasail's BLOSUM80 is in thirds of a bit, not halves. */
 		if (strcmp(named->name, "BLOSUM80") != 0)
-			ok(agrees_with_parasail(named, &host), "%s scores as in parasail_sw", named->name);
+			ok(agrees_with_parasail(named, &arena), "%s scores as in parasail_sw", named->name);
 	}
-	heap_host_destroy(&host);
+	malloc_arena_destroy(&arena);
 	return done_testing();
 }

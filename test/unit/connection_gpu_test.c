@@ -18,7 +18,7 @@ typedef struct Client
 	Connection *connection;
 } Client;
 
-static Cargo cargo;
+static JobInput input;
 static Request sound = {PROTOCOL_VERSION, REQUEST_RUN, 0, "regex"};
 
 static Client
@@ -41,7 +41,7 @@ client_close(Client client)
 static int
 filled_buffer(int seals)
 {
-	size_t size = stowage_of(&sound.manifest).size;
+	size_t size = layout_of(&sound.sizes).size;
 	int descriptor = memfd_create("batch", MFD_ALLOW_SEALING);
 
 	if (descriptor < 0 || ftruncate(descriptor, (off_t) size) != 0)
@@ -49,7 +49,7 @@ filled_buffer(int seals)
 
 	uint8_t *memory = mmap(NULL, size, PROT_WRITE, MAP_SHARED, descriptor, 0);
 
-	cargo_write(&cargo, &sound.manifest, memory);
+	inputs_write(&input, &sound.sizes, memory);
 	munmap(memory, size);
 	fcntl(descriptor, F_ADD_SEALS, seals);
 	return descriptor;
@@ -114,7 +114,7 @@ test_bad_requests(void)
 	bad[1].kind = REQUEST_CANCEL + 1;
 	bad[2].buffer = BUFFERS;
 	memset(bad[3].family, 'x', FAMILY_NAME_SIZE);
-	bad[4].manifest.text_size[0] += 1 << 20;
+	bad[4].sizes.text_size[0] += 1 << 20;
 
 	expect("a sound request", sound, size, filled_buffer(F_SEAL_SHRINK), "match");
 	expect("a short one", sound, size - 1, filled_buffer(F_SEAL_SHRINK), "dropped");
@@ -153,13 +153,13 @@ open_descriptors(void)
 int
 main(void)
 {
-	Host host = heap_host_create();
+	Arena arena = malloc_arena_create();
 	SymbolSet a = symbols_between('a', 'a');
-	const Dfa *dfa = dfa_build(automaton_of_sequence(&a, 1, &host), 10, false, &host, &host);
+	const Dfa *dfa = dfa_build(automaton_of_sequence(&a, 1, &arena), 10, false, &arena, &arena);
 	static const Span row = {(const uint8_t *) "cat", 3};
 
-	cargo = (Cargo){{(const uint8_t *) dfa, dfa->machine.size}, {{&row, 1}}, sizeof(uint32_t)};
-	manifest_of(&cargo, 1, &sound.manifest);
+	input = (JobInput){{(const uint8_t *) dfa, dfa->machine.size}, {{&row, 1}}, sizeof(uint32_t)};
+	sizes_of(&input, 1, &sound.sizes);
 	open_gpu();
 	test_bad_requests();
 
@@ -169,6 +169,6 @@ main(void)
 	test_bad_requests();
 	test_ownership();
 	ok(open_descriptors() == before, "no descriptor is left open");
-	heap_host_destroy(&host);
+	malloc_arena_destroy(&arena);
 	return done_testing();
 }

@@ -5,17 +5,17 @@
 #include "tap.h"
 
 static bool
-diffs_agree(const Pairs *pairs, bool with_scripts, const Host *host)
+diffs_agree(const Pairs *pairs, bool with_scripts, const Arena *arena)
 {
-	Cargo cargo = {0};
-	Shipment *shipment = diffs_load(pairs, with_scripts, &cargo, host);
-	Edits *found = host_allocate(host, pairs->count, sizeof(Edits));
-	bool right = diffs_unload(shipment, gpu_run(&diff_family, &cargo, host), found, host);
+	JobInput input = {0};
+	PairsJob *sent = diffs_load(pairs, with_scripts, &input, arena);
+	Edits *found = arena_allocate(arena, pairs->count, sizeof(Edits));
+	bool right = diffs_unload(sent, gpu_run(&diff_family, &input, arena), found, arena);
 
 	for (size_t row = 0; row < pairs->count && right; row++)
 	{
 		Edits expected = diff_on_cpu(pairs->comparison, pairs->texts[OLD][row],
-		                             pairs->texts[NEW][row], with_scripts, host);
+		                             pairs->texts[NEW][row], with_scripts, arena);
 
 		right = edits_are_same(&found[row], &expected);
 	}
@@ -23,72 +23,73 @@ diffs_agree(const Pairs *pairs, bool with_scripts, const Host *host)
 }
 
 static bool
-distances_agree(const Pairs *pairs, int32_t max_distance, const Host *host)
+distances_agree(const Pairs *pairs, int32_t max_distance, const Arena *arena)
 {
-	Cargo cargo = {0};
-	Shipment *shipment = distances_load(pairs, max_distance, &cargo, host);
-	int32_t *found = host_allocate(host, pairs->count, sizeof(int32_t));
-	int32_t *expected = host_allocate(host, pairs->count, sizeof(int32_t));
+	JobInput input = {0};
+	PairsJob *sent = distances_load(pairs, max_distance, &input, arena);
+	int32_t *found = arena_allocate(arena, pairs->count, sizeof(int32_t));
+	int32_t *expected = arena_allocate(arena, pairs->count, sizeof(int32_t));
 
-	distances_on_cpu(pairs, max_distance, expected, host);
-	return distances_unload(shipment, gpu_run(&distance_family, &cargo, host), found) &&
+	distances_on_cpu(pairs, max_distance, expected, arena);
+	return distances_unload(sent, gpu_run(&distance_family, &input, arena), found) &&
 	       memcmp(found, expected, pairs->count * sizeof(int32_t)) == 0;
 }
 
 static void
 test_batch(const char *name, size_t count, Shape shape, double max_cells)
 {
-	Host host = heap_host_create();
+	Arena arena = malloc_arena_create();
 	Comparison comparison = by_character();
-	Pairs pairs = random_pairs(&comparison, is_quick() ? divide_up(count, 8) : count, shape, &host);
+	Pairs pairs =
+		random_pairs(&comparison, is_quick() ? divide_up(count, 8) : count, shape, &arena);
 
 	comparison.max_cells = max_cells;
-	ok(diffs_agree(&pairs, true, &host), "scripts of %s", name);
-	ok(diffs_agree(&pairs, false, &host), "lengths of %s", name);
-	ok(distances_agree(&pairs, INT32_MAX, &host), "distances of %s", name);
-	ok(distances_agree(&pairs, 20, &host), "capped distances of %s", name);
-	heap_host_destroy(&host);
+	ok(diffs_agree(&pairs, true, &arena), "scripts of %s", name);
+	ok(diffs_agree(&pairs, false, &arena), "lengths of %s", name);
+	ok(distances_agree(&pairs, INT32_MAX, &arena), "distances of %s", name);
+	ok(distances_agree(&pairs, 20, &arena), "capped distances of %s", name);
+	malloc_arena_destroy(&arena);
 }
 
 static Pairs
-one_pair(const Comparison *comparison, Shape shape, const Host *host)
+one_pair(const Comparison *comparison, Shape shape, const Arena *arena)
 {
-	Span *texts = host_allocate(host, SIDES, sizeof(Span));
+	Span *texts = arena_allocate(arena, SIDES, sizeof(Span));
 
-	random_pair(shape, &texts[OLD], &texts[NEW], host);
+	random_pair(shape, &texts[OLD], &texts[NEW], arena);
 	return (Pairs){comparison, {&texts[OLD], &texts[NEW]}, 1};
 }
 
 static void
-test_large_pairs(const Host *host)
+test_large_pairs(const Arena *arena)
 {
 	Comparison comparison = by_character();
-	Pairs near = one_pair(&comparison, (Shape){20000, 4, 12}, host);
-	Pairs far = one_pair(&comparison, (Shape){is_quick() ? 4500 : 9000, 20, 250}, host);
+	Pairs near = one_pair(&comparison, (Shape){20000, 4, 12}, arena);
+	Pairs far = one_pair(&comparison, (Shape){is_quick() ? 4500 : 9000, 20, 250}, arena);
 	int32_t usual_steps = search_steps_per_launch;
 
-	ok(diffs_agree(&near, true, host), "a large pair that is searched by blocks");
+	ok(diffs_agree(&near, true, arena), "a large pair that is searched by blocks");
 
 	int steps = gpu_last_run.steps;
 
 	search_steps_per_launch = 5;
-	ok(diffs_agree(&near, true, host) && gpu_last_run.steps > 2 * steps,
+	ok(diffs_agree(&near, true, arena) && gpu_last_run.steps > 2 * steps,
 	   "and with searches that are interrupted within their turns");
 	search_steps_per_launch = usual_steps;
-	ok(diffs_agree(&far, true, host), "a large pair that is swept in a band");
-	ok(distances_agree(&far, INT32_MAX, host), "and its distance");
+	ok(diffs_agree(&far, true, arena), "a large pair that is swept in a band");
+	ok(distances_agree(&far, INT32_MAX, arena), "and its distance");
 
 	near.texts[NEW] = &(Span){(const uint8_t *) "\"!$#\"!$#", 8};
-	ok(diffs_agree(&near, true, host), "a large text against a small one");
+	ok(diffs_agree(&near, true, arena), "a large text against a small one");
 }
 
 /* The CPU gives up Myers' search at these ends, and must come back to it for the same script. */
 static void
-test_changed_ends(const Host *host)
+test_changed_ends(const Arena *arena)
 {
 	Comparison comparison = by_character();
 	size_t length = 60000;
-	uint8_t *old = host_allocate(host, SIDES, length);
+	uint8_t *old = arena_allocate(arena, SIDES, length);
 	uint8_t *new = old + length;
 
 	for (size_t i = 0; i < length; i++)
@@ -97,47 +98,47 @@ test_changed_ends(const Host *host)
 		new[i] = i < 600 || i >= length - 600 ? 'a' + random_below(16) : old[i];
 	}
 	ok(diffs_agree(&(Pairs){&comparison, {&(Span){old, length}, &(Span){new, length}}, 1}, true,
-	               host),
+	               arena),
 	   "a large pair that differs only at its ends");
 }
 
 static void
-test_constant(const Host *host)
+test_constant(const Arena *arena)
 {
 	Comparison comparison = by_character();
-	Pairs pairs = random_pairs(&comparison, 30, (Shape){300, 120, 10}, host);
-	Span *same = host_allocate(host, pairs.count, sizeof(Span));
+	Pairs pairs = random_pairs(&comparison, 30, (Shape){300, 120, 10}, arena);
+	Span *same = arena_allocate(arena, pairs.count, sizeof(Span));
 
 	for (size_t row = 0; row < pairs.count; row++)
 		same[row] = pairs.texts[NEW][0];
 	pairs.texts[NEW] = same;
-	ok(distances_agree(&pairs, INT32_MAX, host), "distances from a constant");
+	ok(distances_agree(&pairs, INT32_MAX, arena), "distances from a constant");
 	pairs.texts[OLD] = same;
-	ok(distances_agree(&pairs, INT32_MAX, host), "distances between constants");
+	ok(distances_agree(&pairs, INT32_MAX, arena), "distances between constants");
 }
 
 static void
-test_bad_requests(const Host *host)
+test_bad_requests(const Arena *arena)
 {
 	Comparison comparison = by_character();
-	Pairs pairs = random_pairs(&comparison, 3, (Shape){50, 4, 5}, host);
+	Pairs pairs = random_pairs(&comparison, 3, (Shape){50, 4, 5}, arena);
 	int refused = 0;
 
 	for (int flaw = 0; flaw < 6; flaw++)
 	{
-		Cargo cargo = {0};
+		JobInput input = {0};
 
 		if (flaw == 5)
-			distances_load(&pairs, INT32_MAX, &cargo, host);
+			distances_load(&pairs, INT32_MAX, &input, arena);
 		else
-			diffs_load(&pairs, flaw != 4, &cargo, host);
-		cargo.columns[OLD].rows = flaw >= 4 ? 1 : pairs.count;
-		cargo.columns[NEW].rows = flaw == 5 ? 1 : pairs.count;
-		((PairsRequest *) cargo.program.data)->goal += flaw == 0 ? GOALS : 0;
-		cargo.program.length -= flaw == 1 ? sizeof(int32_t) : 0;
-		cargo.columns[NEW].rows -= flaw == 2;
-		cargo.output_capacity = flaw == 3 ? 1 : cargo.output_capacity;
-		refused += gpu_run(&diff_family, &cargo, host).data == NULL &&
+			diffs_load(&pairs, flaw != 4, &input, arena);
+		input.columns[OLD].rows = flaw >= 4 ? 1 : pairs.count;
+		input.columns[NEW].rows = flaw == 5 ? 1 : pairs.count;
+		((PairsRequest *) input.program.data)->goal += flaw == 0 ? GOALS : 0;
+		input.program.length -= flaw == 1 ? sizeof(int32_t) : 0;
+		input.columns[NEW].rows -= flaw == 2;
+		input.output_capacity = flaw == 3 ? 1 : input.output_capacity;
+		refused += gpu_run(&diff_family, &input, arena).data == NULL &&
 		           strstr(gpu_last_run.error, "malformed") != NULL;
 	}
 	ok(refused == 6, "damaged requests are refused");
@@ -146,23 +147,23 @@ test_bad_requests(const Host *host)
 int
 main(void)
 {
-	Host host = heap_host_create();
+	Arena arena = malloc_arena_create();
 
 	open_gpu();
-	ok(diff_self_check(&host) && distance_self_check(&host), "the start-up self-checks");
+	ok(diff_self_check(&arena) && distance_self_check(&arena), "the start-up self-checks");
 	test_batch("tiny pairs", 200, (Shape){8, 2, 3}, 1e30);
 	test_batch("short pairs", 40, (Shape){400, 300, 20}, 1e30);
 	test_batch("pairs of wide characters", 8, (Shape){600, 60000, 150}, 1e30);
 	test_batch("pairs that need sweeps", 6, (Shape){2500, 6, 300}, 1e30);
 	test_batch("pairs on both sides of max_cells", 24, (Shape){600, 10, 100}, 1e5);
-	test_large_pairs(&host);
+	test_large_pairs(&arena);
 	if (!is_quick())
-		test_changed_ends(&host);
-	test_constant(&host);
-	test_bad_requests(&host);
+		test_changed_ends(&arena);
+	test_constant(&arena);
+	test_bad_requests(&arena);
 
 	token_hash_bits = 0;
 	test_batch("pairs whose hashes all collide", 8, (Shape){400, 300, 20}, 1e30);
-	heap_host_destroy(&host);
+	malloc_arena_destroy(&arena);
 	return done_testing();
 }

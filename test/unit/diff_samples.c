@@ -17,9 +17,9 @@ by_character(void)
 
 /* Each text has memory of its own and no more, so that ASan sees a read past either end. */
 static Span
-encode(const uint32_t *letters, size_t count, const Host *host)
+encode(const uint32_t *letters, size_t count, const Arena *arena)
 {
-	uint8_t *bytes = host_allocate(host, count, 4);
+	uint8_t *bytes = arena_allocate(arena, count, 4);
 	size_t size = 0;
 
 	for (size_t i = 0; i < count; i++)
@@ -32,62 +32,62 @@ encode(const uint32_t *letters, size_t count, const Host *host)
 		while (more-- > 0)
 			bytes[size++] = 0x80 | (letter >> 6 * more & 0x3F);
 	}
-	return (Span){memcpy(host_allocate(host, size, 1), bytes, size), size};
+	return (Span){memcpy(arena_allocate(arena, size, 1), bytes, size), size};
 }
 
 static void
-add_random(Pile *letters, size_t count, uint32_t alphabet, const Host *host)
+add_random(DynArray *letters, size_t count, uint32_t alphabet, const Arena *arena)
 {
 	for (size_t i = 0; i < count; i++)
-		pile_add(letters, &(uint32_t){random_below(alphabet)}, sizeof(uint32_t), host);
+		dynarray_add(letters, &(uint32_t){random_below(alphabet)}, sizeof(uint32_t), arena);
 }
 
 void
-random_pair(Shape shape, Span *old, Span *new, const Host *host)
+random_pair(Shape shape, Span *old, Span *new, const Arena *arena)
 {
-	Pile before = {0};
-	Pile after = {0};
+	DynArray before = {0};
+	DynArray after = {0};
 
-	add_random(&before, shape.tokens, shape.alphabet, host);
+	add_random(&before, shape.tokens, shape.alphabet, arena);
 	if (shape.edits == UNRELATED)
-		add_random(&after, random_below(2 * shape.tokens + 2), shape.alphabet, host);
+		add_random(&after, random_below(2 * shape.tokens + 2), shape.alphabet, arena);
 	for (size_t i = 0; shape.edits != UNRELATED && i <= shape.tokens; i++)
 	{
 		if (random_below(shape.tokens + 1) < shape.edits)
 		{
 			uint32_t most = random_below(30) == 0 ? 200 : 3;
 
-			add_random(&after, random_below(most), shape.alphabet, host);
+			add_random(&after, random_below(most), shape.alphabet, arena);
 			i += random_below(most);
 		}
 		if (i < shape.tokens)
-			pile_add(&after, (uint32_t *) before.items + i, sizeof(uint32_t), host);
+			dynarray_add(&after, (uint32_t *) before.items + i, sizeof(uint32_t), arena);
 	}
-	*old = encode(before.items, before.count, host);
-	*new = encode(after.items, after.count, host);
+	*old = encode(before.items, before.count, arena);
+	*new = encode(after.items, after.count, arena);
 }
 
 Pairs
-random_pairs(const Comparison *comparison, size_t count, Shape shape, const Host *host)
+random_pairs(const Comparison *comparison, size_t count, Shape shape, const Arena *arena)
 {
-	Span *texts = host_allocate(host, SIDES * count, sizeof(Span));
+	Span *texts = arena_allocate(arena, SIDES * count, sizeof(Span));
 
 	for (size_t row = 0; row < count; row++)
 	{
 		Shape own = {random_below(shape.tokens + 1), 1 + random_below(shape.alphabet),
 		             random_below(4) == 0 ? UNRELATED : random_below(shape.edits + 1)};
 
-		random_pair(own, &texts[row], &texts[count + row], host);
+		random_pair(own, &texts[row], &texts[count + row], arena);
 	}
 	return (Pairs){comparison, {texts, texts + count}, count};
 }
 
 static size_t
-decode(Span text, uint32_t **characters, const Host *host)
+decode(Span text, uint32_t **characters, const Arena *arena)
 {
 	size_t count = 0;
 
-	*characters = host_zeroed(host, text.length, sizeof(uint32_t));
+	*characters = arena_zeroed(arena, text.length, sizeof(uint32_t));
 	for (size_t i = 0; i < text.length; i++)
 	{
 		count += (text.data[i] & 0xC0) != 0x80;
@@ -98,13 +98,13 @@ decode(Span text, uint32_t **characters, const Host *host)
 
 /* Unchecked, since the tables take most of these tests' time. */
 __attribute__((no_sanitize("address", "undefined"))) int32_t
-plain_distance(Metric metric, Span old, Span new, const Host *host)
+plain_distance(Metric metric, Span old, Span new, const Arena *arena)
 {
 	uint32_t *a;
 	uint32_t *b;
-	size_t rows = decode(old, &a, host);
-	size_t columns = decode(new, &b, host);
-	int32_t *cells = host_allocate(host, columns + 1, sizeof(int32_t));
+	size_t rows = decode(old, &a, arena);
+	size_t columns = decode(new, &b, arena);
+	int32_t *cells = arena_allocate(arena, columns + 1, sizeof(int32_t));
 	int32_t replacing = metric == METRIC_INDEL ? 2 : 1;
 
 	for (size_t column = 0; column <= columns; column++)
@@ -127,12 +127,12 @@ plain_distance(Metric metric, Span old, Span new, const Host *host)
 }
 
 bool
-is_script(const Comparison *comparison, Span old, Span new, const Edits *edits, const Host *host)
+is_script(const Comparison *comparison, Span old, Span new, const Edits *edits, const Arena *arena)
 {
 	if (edits->distance < 0)
 		return false;
 
-	Script script = script_of(comparison, old, new, edits, host);
+	Script script = script_of(comparison, old, new, edits, arena);
 	int32_t changed[SIDES] = {0};
 	int32_t at[SIDES] = {0};
 

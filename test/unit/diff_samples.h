@@ -17,17 +17,17 @@ typedef struct Shape
 extern Comparison by_character(void);
 
 /* Texts of characters, of which those past the first 90 have several bytes. */
-extern void random_pair(Shape shape, Span *old, Span *new, const Host *host);
+extern void random_pair(Shape shape, Span *old, Span *new, const Arena *arena);
 
 /* `shape` is the largest. */
 extern Pairs random_pairs(const Comparison *comparison, size_t count, Shape shape,
-                          const Host *host);
+                          const Arena *arena);
 
 /* Between the texts' characters, from the whole table. */
-extern int32_t plain_distance(Metric metric, Span old, Span new, const Host *host);
+extern int32_t plain_distance(Metric metric, Span old, Span new, const Arena *arena);
 
 /* Whether the unchanged tokens are the same on both sides, and the others as many as it says. */
 extern bool is_script(const Comparison *comparison, Span old, Span new, const Edits *edits,
-                      const Host *host);
+                      const Arena *arena);
 
 #endif

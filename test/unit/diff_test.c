@@ -23,7 +23,7 @@ static const Trial trials[] = {
 };
 
 static size_t
-count_wrong_diffs(const Pairs *pairs, const Host *host)
+count_wrong_diffs(const Pairs *pairs, const Arena *arena)
 {
 	size_t wrong = 0;
 
@@ -31,30 +31,30 @@ count_wrong_diffs(const Pairs *pairs, const Host *host)
 	{
 		Span old = pairs->texts[OLD][row];
 		Span new = pairs->texts[NEW][row];
-		Edits script = diff_on_cpu(pairs->comparison, old, new, true, host);
-		Edits counts = diff_on_cpu(pairs->comparison, old, new, false, host);
+		Edits script = diff_on_cpu(pairs->comparison, old, new, true, arena);
+		Edits counts = diff_on_cpu(pairs->comparison, old, new, false, arena);
 
-		wrong += script.distance != plain_distance(METRIC_INDEL, old, new, host) ||
+		wrong += script.distance != plain_distance(METRIC_INDEL, old, new, arena) ||
 		         counts.distance != script.distance || counts.added != script.added ||
-		         !is_script(pairs->comparison, old, new, &script, host);
+		         !is_script(pairs->comparison, old, new, &script, arena);
 	}
 	return wrong;
 }
 
 static size_t
-count_wrong_distances(const Pairs *pairs, const Host *host)
+count_wrong_distances(const Pairs *pairs, const Arena *arena)
 {
 	static const int32_t maxima[] = {INT32_MAX, 0, 5, 150};
-	int32_t *expected = host_allocate(host, pairs->count, sizeof(int32_t));
-	int32_t *found = host_allocate(host, pairs->count, sizeof(int32_t));
+	int32_t *expected = arena_allocate(arena, pairs->count, sizeof(int32_t));
+	int32_t *found = arena_allocate(arena, pairs->count, sizeof(int32_t));
 	size_t wrong = 0;
 
 	for (size_t row = 0; row < pairs->count; row++)
 		expected[row] = plain_distance(METRIC_LEVENSHTEIN, pairs->texts[OLD][row],
-		                               pairs->texts[NEW][row], host);
+		                               pairs->texts[NEW][row], arena);
 	for (size_t i = 0; i < sizeof(maxima) / sizeof(maxima[0]); i++)
 	{
-		distances_on_cpu(pairs, maxima[i], found, host);
+		distances_on_cpu(pairs, maxima[i], found, arena);
 		for (size_t row = 0; row < pairs->count; row++)
 			wrong += found[row] != (expected[row] > maxima[i] ? maxima[i] + 1 : expected[row]);
 	}
@@ -64,21 +64,21 @@ count_wrong_distances(const Pairs *pairs, const Host *host)
 static void
 test_trial(const Trial *trial, const char *manner)
 {
-	Host host = heap_host_create();
+	Arena arena = malloc_arena_create();
 	Comparison comparison = by_character();
-	Pairs pairs = random_pairs(&comparison, trial->count, trial->shape, &host);
+	Pairs pairs = random_pairs(&comparison, trial->count, trial->shape, &arena);
 
-	ok(count_wrong_diffs(&pairs, &host) == 0, "shortest scripts of %s%s", trial->name, manner);
-	ok(count_wrong_distances(&pairs, &host) == 0, "distances of %s%s", trial->name, manner);
-	heap_host_destroy(&host);
+	ok(count_wrong_diffs(&pairs, &arena) == 0, "shortest scripts of %s%s", trial->name, manner);
+	ok(count_wrong_distances(&pairs, &arena) == 0, "distances of %s%s", trial->name, manner);
+	malloc_arena_destroy(&arena);
 }
 
 /* Strips of another width narrow the band at other places. */
 static void
-test_same_without_avx2(const Host *host)
+test_same_without_avx2(const Arena *arena)
 {
 	Comparison comparison = by_character();
-	Pairs pairs = random_pairs(&comparison, 30, (Shape){5000, 6, 500}, host);
+	Pairs pairs = random_pairs(&comparison, 30, (Shape){5000, 6, 500}, arena);
 	bool has_avx2 = use_avx2;
 	size_t wrong = 0;
 
@@ -90,7 +90,7 @@ test_same_without_avx2(const Host *host)
 		{
 			use_avx2 = vectors && has_avx2;
 			edits[vectors] =
-				diff_on_cpu(&comparison, pairs.texts[OLD][row], pairs.texts[NEW][row], true, host);
+				diff_on_cpu(&comparison, pairs.texts[OLD][row], pairs.texts[NEW][row], true, arena);
 		}
 		wrong += !edits_are_same(&edits[0], &edits[1]);
 	}
@@ -99,9 +99,9 @@ test_same_without_avx2(const Host *host)
 
 /* Puts each character in a line of its own, of up to 40 bytes. */
 static Span
-spell_out(Span text, const Host *host)
+spell_out(Span text, const Arena *arena)
 {
-	uint8_t *bytes = host_allocate(host, text.length, 41);
+	uint8_t *bytes = arena_allocate(arena, text.length, 41);
 	size_t size = 0;
 
 	for (size_t i = 0; i < text.length; i++)
@@ -113,36 +113,36 @@ spell_out(Span text, const Host *host)
 		size += length;
 		bytes[size++] = '\n';
 	}
-	return (Span){memcpy(host_allocate(host, size, 1), bytes, size), size};
+	return (Span){memcpy(arena_allocate(arena, size, 1), bytes, size), size};
 }
 
 static void
 test_lines(const char *manner)
 {
-	Host host = heap_host_create();
+	Arena arena = malloc_arena_create();
 	Comparison lines = {UNIT_LINE, .max_cells = 1e30};
-	Pairs pairs = random_pairs(&lines, 200, (Shape){200, 90, 20}, &host);
+	Pairs pairs = random_pairs(&lines, 200, (Shape){200, 90, 20}, &arena);
 	size_t wrong = 0;
 
 	for (size_t row = 0; row < pairs.count; row++)
 	{
 		Span old = pairs.texts[OLD][row];
 		Span new = pairs.texts[NEW][row];
-		int32_t expected = plain_distance(METRIC_INDEL, old, new, &host);
+		int32_t expected = plain_distance(METRIC_INDEL, old, new, &arena);
 
-		old = spell_out(old, &host);
-		new = spell_out(new, &host);
+		old = spell_out(old, &arena);
+		new = spell_out(new, &arena);
 
-		Edits edits = diff_on_cpu(&lines, old, new, true, &host);
+		Edits edits = diff_on_cpu(&lines, old, new, true, &arena);
 
-		wrong += edits.distance != expected || !is_script(&lines, old, new, &edits, &host);
+		wrong += edits.distance != expected || !is_script(&lines, old, new, &edits, &arena);
 	}
 	ok(wrong == 0, "shortest scripts of lines%s", manner);
-	heap_host_destroy(&host);
+	malloc_arena_destroy(&arena);
 }
 
 static void
-test_words(const Host *host)
+test_words(const Arena *arena)
 {
 	static const char spaces[] = " \t\n\v\f\r";
 	static const char others[] = "a\b\x0E\x1F!\x89\xA0";
@@ -151,8 +151,8 @@ test_words(const Host *host)
 
 	for (size_t length = 1; length < 400; length++)
 	{
-		uint8_t *bytes = host_allocate(host, length, 1);
-		uint32_t *starts = host_allocate(host, length + 1, sizeof(uint32_t));
+		uint8_t *bytes = arena_allocate(arena, length, 1);
+		uint32_t *starts = arena_allocate(arena, length + 1, sizeof(uint32_t));
 		int32_t count = 0;
 
 		for (size_t i = 0; i < length; i++)
@@ -164,7 +164,7 @@ test_words(const Host *host)
 		}
 		starts[count] = length;
 
-		Tokens tokens = tokens_split(&words, (Span){bytes, length}, host);
+		Tokens tokens = tokens_split(&words, (Span){bytes, length}, arena);
 
 		wrong += tokens.count != count ||
 		         memcmp(tokens.starts, starts, (count + 1) * sizeof(uint32_t)) != 0;
@@ -174,44 +174,44 @@ test_words(const Host *host)
 
 /* The limit is exact: (n + m) times the distance is allowed, and less is not. */
 static void
-test_max_cells(const Host *host)
+test_max_cells(const Arena *arena)
 {
 	size_t wrong = 0;
 
 	for (int i = 0; i < 200; i++)
 	{
 		Comparison comparison = by_character();
-		Pairs pairs = random_pairs(&comparison, 1, (Shape){i % 4 ? 60 : 1500, 120, 200}, host);
+		Pairs pairs = random_pairs(&comparison, 1, (Shape){i % 4 ? 60 : 1500, 120, 200}, arena);
 		Span old = pairs.texts[OLD][0];
 		Span new = pairs.texts[NEW][0];
-		double tokens = plain_distance(METRIC_INDEL, old, (Span){0}, host) +
-		                plain_distance(METRIC_INDEL, new, (Span){0}, host);
-		int32_t indels = plain_distance(METRIC_INDEL, old, new, host);
-		int32_t levenshtein = plain_distance(METRIC_LEVENSHTEIN, old, new, host);
+		double tokens = plain_distance(METRIC_INDEL, old, (Span){0}, arena) +
+		                plain_distance(METRIC_INDEL, new, (Span){0}, arena);
+		int32_t indels = plain_distance(METRIC_INDEL, old, new, arena);
+		int32_t levenshtein = plain_distance(METRIC_LEVENSHTEIN, old, new, arena);
 
 		for (int short_by = 0; short_by <= 1 && indels > 0; short_by++)
 		{
 			int32_t found;
 
 			comparison.max_cells = tokens * indels - short_by;
-			wrong += diff_on_cpu(&comparison, old, new, i % 3, host).distance !=
+			wrong += diff_on_cpu(&comparison, old, new, i % 3, arena).distance !=
 			         (short_by ? TOO_FAR : indels);
 			comparison.max_cells = tokens * levenshtein - short_by;
-			distances_on_cpu(&pairs, INT32_MAX, &found, host);
+			distances_on_cpu(&pairs, INT32_MAX, &found, arena);
 			wrong += found != (short_by ? TOO_FAR : levenshtein);
 		}
 	}
 	ok(wrong == 0, "max_cells refuses exactly the work that is past it");
 }
 
-static Host uncounted;
+static Arena uncounted;
 static size_t bytes_held;
 static size_t most_bytes_held;
 
 static void *
 allocate_counted(void *arena, size_t size)
 {
-	size_t *memory = host_allocate(&uncounted, sizeof(size_t) + size, 1);
+	size_t *memory = arena_allocate(&uncounted, sizeof(size_t) + size, 1);
 
 	bytes_held += *memory = size;
 	most_bytes_held = larger(most_bytes_held, bytes_held);
@@ -222,23 +222,23 @@ static void
 release_counted(void *arena, void *memory)
 {
 	bytes_held -= ((size_t *) memory)[-1];
-	host_release(&uncounted, (size_t *) memory - 1);
+	arena_release(&uncounted, (size_t *) memory - 1);
 }
 
 static void
-test_memory(const Host *host)
+test_memory(const Arena *arena)
 {
-	Host counted = {NULL, allocate_counted, release_counted, host->check_cancel};
+	Arena counted = {NULL, allocate_counted, release_counted, arena->check_cancel};
 	Comparison comparison = by_character();
 
-	uncounted = *host;
+	uncounted = *arena;
 	for (size_t tokens = 500; tokens <= 32000; tokens *= 8)
 	{
 		Span old;
 		Span new;
 		int32_t distance;
 
-		random_pair((Shape){tokens, tokens / 10, tokens / 10}, &old, &new, host);
+		random_pair((Shape){tokens, tokens / 10, tokens / 10}, &old, &new, arena);
 		bytes_held = most_bytes_held = 0;
 		distances_on_cpu(&(Pairs){&comparison, {&old, &new}, 1}, INT32_MAX, &distance, &counted);
 		diff_on_cpu(&comparison, old, new, true, &counted);
@@ -258,47 +258,47 @@ cancel_soon(void)
 }
 
 static void
-test_cancel(Host host)
+test_cancel(Arena arena)
 {
 	Comparison comparison = by_character();
 	Span old;
 	Span new;
 
-	random_pair((Shape){200000, 4, 100000}, &old, &new, &host);
-	host.check_cancel = cancel_soon;
+	random_pair((Shape){200000, 4, 100000}, &old, &new, &arena);
+	arena.check_cancel = cancel_soon;
 	checks_left = 100;
 	if (setjmp(cancelled) == 0)
-		diff_on_cpu(&comparison, old, new, true, &host);
+		diff_on_cpu(&comparison, old, new, true, &arena);
 	ok(checks_left == 0, "a long search checks for cancel");
 }
 
 /* Old databases hold such text. Here a character's first byte promises three that are missing. */
 static void
-test_damaged_text(const Host *host)
+test_damaged_text(const Arena *arena)
 {
 	Comparison comparison = by_character();
 	Span old = {(const uint8_t *) "\xF0xyzw\xF0xyzw", 10};
 	Span new = {(const uint8_t *) "\xF0xyq", 4};
-	Edits edits = diff_on_cpu(&comparison, old, new, true, host);
+	Edits edits = diff_on_cpu(&comparison, old, new, true, arena);
 
-	ok(edits.distance == 8 && is_script(&comparison, old, new, &edits, host),
+	ok(edits.distance == 8 && is_script(&comparison, old, new, &edits, arena),
 	   "a character that is cut short takes no ASCII with it");
 }
 
 int
 main(void)
 {
-	Host host = heap_host_create();
+	Arena arena = malloc_arena_create();
 
 	for (size_t i = 0; i < sizeof(trials) / sizeof(trials[0]); i++)
 		test_trial(&trials[i], "");
 	test_lines("");
-	test_words(&host);
-	test_damaged_text(&host);
-	test_max_cells(&host);
-	test_memory(&host);
-	test_cancel(host);
-	test_same_without_avx2(&host);
+	test_words(&arena);
+	test_damaged_text(&arena);
+	test_max_cells(&arena);
+	test_memory(&arena);
+	test_cancel(arena);
+	test_same_without_avx2(&arena);
 
 	use_avx2 = false;
 	test_trial(&trials[1], ", without AVX2");
@@ -308,6 +308,6 @@ main(void)
 	token_hash_bits = 0;
 	test_trial(&trials[2], ", when all hashes collide");
 	test_lines(", when all hashes collide");
-	heap_host_destroy(&host);
+	malloc_arena_destroy(&arena);
 	return done_testing();
 }

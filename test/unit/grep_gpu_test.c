@@ -8,15 +8,15 @@
 
 /* Rows for the automaton, with empty lines, CRLF and stray CRs, and maybe no last line end. */
 static Span
-random_document(const Automaton *automaton, size_t lines, bool has_long, const Host *host)
+random_document(const Automaton *automaton, size_t lines, bool has_long, const Arena *arena)
 {
 	static const char *const endings[] = {"\n", "\n", "\r\n", "\n\n\n", "\r\r\n", "\r", ""};
-	uint8_t *text = host_allocate(host, 400000 + lines * 2000, 1);
+	uint8_t *text = arena_allocate(arena, 400000 + lines * 2000, 1);
 	size_t length = 0;
 
 	for (size_t line = 0; line < lines; line++)
 	{
-		Span row = random_row(automaton, has_long && line == lines / 2 ? 150000 : 50, host);
+		Span row = random_row(automaton, has_long && line == lines / 2 ? 150000 : 50, arena);
 		const char *ending = endings[random_below(7)];
 
 		memcpy(text + length, row.data, row.length);
@@ -24,11 +24,11 @@ random_document(const Automaton *automaton, size_t lines, bool has_long, const H
 		while (*ending != '\0' || length == 0)
 			text[length++] = *ending != '\0' ? *ending++ : '\n';
 	}
-	return (Span){memcpy(host_allocate(host, length, 1), text, length), length};
+	return (Span){memcpy(arena_allocate(arena, length, 1), text, length), length};
 }
 
 static bool
-hits_agree(const Automaton *automaton, Span text, const Hits *hits, const Host *host)
+hits_agree(const Automaton *automaton, Span text, const Hits *hits, const Arena *arena)
 {
 	size_t found = 0;
 	size_t line = 0;
@@ -40,7 +40,7 @@ hits_agree(const Automaton *automaton, Span text, const Hits *hits, const Host *
 
 		bool crlf = end < text.length && end > start && text.data[end - 1] == '\r';
 
-		if (!plainly_matches(automaton, (Span){text.data + start, end - start - crlf}, host))
+		if (!plainly_matches(automaton, (Span){text.data + start, end - start - crlf}, arena))
 			continue;
 		if (found == hits->count || hits->items[found].line != line ||
 		    hits->items[found++].offset != start)
@@ -59,20 +59,20 @@ test_generated(const char *name, int documents)
 
 	for (int i = 0; i < documents; i++)
 	{
-		Host host = heap_host_create();
-		const Automaton *automaton = random_automaton(lengths[i % 5], &host);
-		Matcher *matcher = matcher_compile(automaton, NULL, &host, &host);
+		Arena arena = malloc_arena_create();
+		const Automaton *automaton = random_automaton(lengths[i % 5], &arena);
+		Matcher *matcher = matcher_compile(automaton, NULL, &arena, &arena);
 		Span text =
-			random_document(automaton, 1 + random_below(i % 5 < 2 ? 1200 : 60), i % 4 == 1, &host);
-		Hits hits = grep_search(matcher, text, &host);
-		Cargo cargo = grep_load(matcher, &text, &host);
+			random_document(automaton, 1 + random_below(i % 5 < 2 ? 1200 : 60), i % 4 == 1, &arena);
+		Hits hits = grep_search(matcher, text, &arena);
+		JobInput input = grep_load(matcher, &text, &arena);
 
-		wrong_on_cpu += !hits_agree(automaton, text, &hits, &host);
+		wrong_on_cpu += !hits_agree(automaton, text, &hits, &arena);
 		wrong_on_gpu +=
-			!grep_unload(matcher, text, gpu_run(&grep_family, &cargo, &host), &hits, &host) ||
-			!hits_agree(automaton, text, &hits, &host);
+			!grep_unload(matcher, text, gpu_run(&grep_family, &input, &arena), &hits, &arena) ||
+			!hits_agree(automaton, text, &hits, &arena);
 		matches += hits.count;
-		heap_host_destroy(&host);
+		malloc_arena_destroy(&arena);
 	}
 	ok(wrong_on_cpu == 0 && matches > 0, "%s: the CPU finds the right lines", name);
 	ok(wrong_on_gpu == 0, "%s: so does the GPU", name);
@@ -81,14 +81,14 @@ test_generated(const char *name, int documents)
 int
 main(void)
 {
-	Host host = heap_host_create();
+	Arena arena = malloc_arena_create();
 	Span text = {(const uint8_t *) "line", 4};
 
 	open_gpu();
-	ok(grep_self_check(&host), "the self-check passes");
-	ok(gpu_run(&grep_family, &(Cargo){text, {{&text, 1}}, 64}, &host).data == NULL,
+	ok(grep_self_check(&arena), "the self-check passes");
+	ok(gpu_run(&grep_family, &(JobInput){text, {{&text, 1}}, 64}, &arena).data == NULL,
 	   "a program that is no machine is refused");
-	heap_host_destroy(&host);
+	malloc_arena_destroy(&arena);
 	test_generated("best code", is_quick() ? 5 : 20);
 	use_avx2 = false;
 	test_generated("portable code", 3);

@@ -28,7 +28,7 @@ new_page(uint32_t block)
 
 /* Mostly short and empty values, with lengths around each limit. Returns the number of pages. */
 static int
-fill_pages(const Host *host)
+fill_pages(const Arena *arena)
 {
 	static const uint32_t lengths[] = {1, 1, 30, 200, 200, 200, 600, 600, 3000, 8400, 30000};
 	int last = 0;
@@ -37,7 +37,7 @@ fill_pages(const Host *host)
 	for (int v = 0; v < VALUES; v++)
 	{
 		size_t length = random_below(lengths[random_below(11)]);
-		uint8_t *text = host_allocate(host, length, 1);
+		uint8_t *text = arena_allocate(arena, length, 1);
 		NewValue value = {tid_of(v), values[v] = (Span){text, length}};
 
 		for (size_t i = 0; i < length; i++)
@@ -147,8 +147,8 @@ test_stored_sums(void)
 int
 main(void)
 {
-	Host host = heap_host_create();
-	int page_count = fill_pages(&host);
+	Arena arena = malloc_arena_create();
+	int page_count = fill_pages(&arena);
 
 	ok(count_right_rows(page_count) == VALUES, "%d values are read back from %d pages", VALUES,
 	   page_count);
@@ -163,6 +163,6 @@ main(void)
 	   "the other half is read back after %d pages are compacted", compacted);
 	for (int p = 0; p < page_count; p++)
 		free(pages[p]);
-	heap_host_destroy(&host);
+	malloc_arena_destroy(&arena);
 	return done_testing();
 }

@@ -7,23 +7,23 @@
 
 /* The emulated driver's new memory is not zero, so a flag that nothing wrote would be a match. */
 static void
-test_unended_row(const Host *host)
+test_unended_row(const Arena *arena)
 {
 	SymbolSet a = symbols_between('a', 'a');
-	const Dfa *dfa = dfa_build(automaton_of_sequence(&a, 1, host), 10, false, host, host);
+	const Dfa *dfa = dfa_build(automaton_of_sequence(&a, 1, arena), 10, false, arena, arena);
 	Span row = {(const uint8_t *) "x", 1};
-	Cargo cargo = {{(const uint8_t *) dfa, dfa->machine.size}, {{&row, 1}}, sizeof(uint32_t)};
-	Manifest manifest;
+	JobInput input = {{(const uint8_t *) dfa, dfa->machine.size}, {{&row, 1}}, sizeof(uint32_t)};
+	JobSizes sizes;
 	GpuJob job;
 
-	manifest_of(&cargo, 1, &manifest);
+	sizes_of(&input, 1, &sizes);
 
-	Stowage stowage = stowage_of(&manifest);
-	uint8_t *buffer = host_allocate(host, stowage.size, 1);
+	BufferLayout layout = layout_of(&sizes);
+	uint8_t *buffer = arena_allocate(arena, layout.size, 1);
 
-	cargo_write(&cargo, &manifest, buffer);
-	memset(buffer + stowage.text[0], 'x', PACKED_UNIT);
-	job_begin(&job, &regex_family, &manifest, buffer, stowage.size);
+	inputs_write(&input, &sizes, buffer);
+	memset(buffer + layout.text[0], 'x', PACKED_UNIT);
+	job_begin(&job, &regex_family, &sizes, buffer, layout.size);
 	while (!job_step(&job))
 		;
 	job_end(&job);
@@ -43,7 +43,7 @@ count_wait(CUstream stream)
 static int
 waits_after_freeing(size_t size)
 {
-	GpuJob job = {.host = heap_host_create()};
+	GpuJob job = {.arena = malloc_arena_create()};
 
 	gpu_allocate(&job, size);
 	synchronize = driver.cuStreamSynchronize;
@@ -57,12 +57,12 @@ waits_after_freeing(size_t size)
 int
 main(void)
 {
-	Host host = heap_host_create();
+	Arena arena = malloc_arena_create();
 
 	open_gpu();
-	test_unended_row(&host);
+	test_unended_row(&arena);
 	ok(waits_after_freeing(POOL_BYTES) == 0 && waits_after_freeing(POOL_BYTES + 1) == 1,
 	   "a large job ends with the wait that gives its memory back");
-	heap_host_destroy(&host);
+	malloc_arena_destroy(&arena);
 	return done_testing();
 }

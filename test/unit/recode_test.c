@@ -5,7 +5,7 @@
 #include "tap.h"
 
 #define TEXTS 3000
-#define MOST_CHARACTERS 150
+#define MAX_CHARACTERS 150
 
 /* Of every length, at both ends of its range. */
 static const char *const characters[] = {
@@ -27,11 +27,11 @@ symbol_of(void *unused, Span character)
 }
 
 static bool
-recodes_rightly(Recoder *recoder, const Host *host)
+recodes_rightly(Recoder *recoder, const Arena *arena)
 {
-	uint8_t text[4 * MOST_CHARACTERS];
-	uint8_t expected[MOST_CHARACTERS];
-	size_t count = random_below(MOST_CHARACTERS);
+	uint8_t text[4 * MAX_CHARACTERS];
+	uint8_t expected[MAX_CHARACTERS];
+	size_t count = random_below(MAX_CHARACTERS);
 	size_t kinds = 1 + random_below(KINDS);
 	size_t length = 0;
 
@@ -46,8 +46,8 @@ recodes_rightly(Recoder *recoder, const Host *host)
 	}
 
 	/* An exact copy, so that the sanitizer sees any read past it. */
-	Span row = {memcpy(host_allocate(host, length, 1), text, length), length};
-	Span symbols = recode(recoder, row, host);
+	Span row = {memcpy(arena_allocate(arena, length, 1), text, length), length};
+	Span symbols = recode(recoder, row, arena);
 
 	return symbols.length == count && memcmp(symbols.data, expected, count) == 0;
 }
@@ -60,31 +60,31 @@ symbol_by_first_byte(void *unused, Span character)
 
 /* The server reads the damaged pair as U+0081, and a careless decoder as U+00C1. */
 static void
-test_damaged_text(Recoder recoder, const Host *host)
+test_damaged_text(Recoder recoder, const Arena *arena)
 {
 	recoder.symbol_of = symbol_by_first_byte;
-	recode(&recoder, (Span){(const uint8_t *) "\xC2\x41", 2}, host);
-	ok(recode(&recoder, (Span){(const uint8_t *) "\u00C1", 2}, host).data[0] == 0xC3,
+	recode(&recoder, (Span){(const uint8_t *) "\xC2\x41", 2}, arena);
+	ok(recode(&recoder, (Span){(const uint8_t *) "\u00C1", 2}, arena).data[0] == 0xC3,
 	   "damaged text does not change what later rows mean");
 }
 
 int
 main(void)
 {
-	Host host = heap_host_create();
-	Recoder recoder = {ENCODING_UTF8, .symbol_of = symbol_of, .host = host};
+	Arena arena = malloc_arena_create();
+	Recoder recoder = {ENCODING_UTF8, .symbol_of = symbol_of, .arena = arena};
 
 	for (int byte = 0; byte < SYMBOLS; byte++)
 		recoder.length_of[byte] = 1 + (byte >= 0xC0) + (byte >= 0xE0) + (byte >= 0xF0);
-	test_damaged_text(recoder, &host);
+	test_damaged_text(recoder, &arena);
 	for (int path = 0; path < 2; path++, use_avx2 = false)
 	{
 		int wrong = 0;
 
 		for (int i = 0; i < TEXTS; i++)
-			wrong += !recodes_rightly(&recoder, &host);
+			wrong += !recodes_rightly(&recoder, &arena);
 		ok(wrong == 0, "%d texts, %s", TEXTS, use_avx2 ? "with AVX2" : "portably");
 	}
-	heap_host_destroy(&host);
+	malloc_arena_destroy(&arena);
 	return done_testing();
 }

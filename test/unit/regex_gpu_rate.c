@@ -11,19 +11,19 @@
 static void
 measure(const char *name, const Machine *machine, const Span *rows, size_t count, size_t bytes)
 {
-	Cargo cargo = {
+	JobInput input = {
 		{(const uint8_t *) machine, machine->size}, {{rows, count}}, count * sizeof(uint32_t)};
 	double best_ms = 0;
 
 	for (int i = 0; i < REPEATS; i++)
 	{
-		Host host = heap_host_create();
+		Arena arena = malloc_arena_create();
 
-		if (gpu_run(&regex_family, &cargo, &host).data == NULL)
+		if (gpu_run(&regex_family, &input, &arena).data == NULL)
 			printf("%s\n", gpu_last_run.error);
 		else if (best_ms == 0 || gpu_last_run.kernel_ms < best_ms)
 			best_ms = gpu_last_run.kernel_ms;
-		heap_host_destroy(&host);
+		malloc_arena_destroy(&arena);
 	}
 	printf("%-36s %8.1f GB/s\n", name, (double) bytes / best_ms / 1e6);
 }
@@ -32,10 +32,10 @@ int
 main(void)
 {
 	static const char alphabet[] = "0123456789abcdefghilmnoprstuERW    .:-=/_";
-	Host host = heap_host_create();
+	Arena arena = malloc_arena_create();
 	size_t count = is_quick() ? 20000 : 8000000;
-	uint8_t *pool = host_allocate(&host, POOL_BYTES, 1);
-	Span *rows = host_allocate(&host, count, sizeof(Span));
+	uint8_t *pool = arena_allocate(&arena, POOL_BYTES, 1);
+	Span *rows = arena_allocate(&arena, count, sizeof(Span));
 	SymbolSet sequence[40];
 	size_t bytes = 0;
 
@@ -53,22 +53,22 @@ main(void)
 		sequence[i] = symbols_between("error"[i], "error"[i]);
 	measure(
 		"DFA for error",
-		&dfa_build(automaton_of_sequence(sequence, 5, &host), 100, false, &host, &host)->machine,
+		&dfa_build(automaton_of_sequence(sequence, 5, &arena), 100, false, &arena, &arena)->machine,
 		rows, count, bytes);
 
 	/* Here a warp's lanes are in many states at once, which costs bank conflicts. */
 	for (int i = 0; i < 40; i++)
 		sequence[i] = symbols_between('0', 'z');
-	measure(
-		"DFA for [0-z]{40}",
-		&dfa_build(automaton_of_sequence(sequence, 40, &host), 100, false, &host, &host)->machine,
-		rows, count, bytes);
+	measure("DFA for [0-z]{40}",
+	        &dfa_build(automaton_of_sequence(sequence, 40, &arena), 100, false, &arena, &arena)
+	             ->machine,
+	        rows, count, bytes);
 
 	sequence[0] = symbols_between('a', 'f');
 	sequence[21] = symbols_between('=', '=');
 	measure("NFA for [a-f][0-z]{20}=",
-	        &nfa_build(automaton_of_sequence(sequence, 22, &host), &host, &host)->machine, rows,
+	        &nfa_build(automaton_of_sequence(sequence, 22, &arena), &arena, &arena)->machine, rows,
 	        count, bytes);
-	heap_host_destroy(&host);
+	malloc_arena_destroy(&arena);
 	return 0;
 }

@@ -7,19 +7,19 @@
 #include "tap.h"
 
 static Span
-run(const Machine *machine, const Span *rows, size_t count, const Host *host)
+run(const Machine *machine, const Span *rows, size_t count, const Arena *arena)
 {
-	Cargo cargo = {
+	JobInput input = {
 		{(const uint8_t *) machine, machine->size}, {{rows, count}}, count * sizeof(uint32_t)};
 
-	return gpu_run(&regex_family, &cargo, host);
+	return gpu_run(&regex_family, &input, arena);
 }
 
 static bool
 finds(const Machine *machine, const Span *rows, size_t count, const bool *expected,
-      const Host *host)
+      const Arena *arena)
 {
-	Span output = run(machine, rows, count, host);
+	Span output = run(machine, rows, count, arena);
 	const uint32_t *found = (const uint32_t *) output.data;
 	size_t place = 0;
 
@@ -40,34 +40,34 @@ test_generated(void)
 
 	for (int i = 0; i < (is_quick() ? 7 : 70); i++)
 	{
-		Host host = heap_host_create();
-		const Automaton *automaton = random_automaton(lengths[i % 7], &host);
-		const Dfa *dfa = dfa_build(automaton, 8000, false, &host, &host);
-		const Nfa *nfa = nfa_build(automaton, &host, &host);
+		Arena arena = malloc_arena_create();
+		const Automaton *automaton = random_automaton(lengths[i % 7], &arena);
+		const Dfa *dfa = dfa_build(automaton, 8000, false, &arena, &arena);
+		const Nfa *nfa = nfa_build(automaton, &arena, &arena);
 		size_t count = 1 + random_below(100);
-		Span *rows = host_allocate(&host, count, sizeof(Span));
-		bool *expected = host_allocate(&host, count, sizeof(bool));
+		Span *rows = arena_allocate(&arena, count, sizeof(Span));
+		bool *expected = arena_allocate(&arena, count, sizeof(bool));
 
 		for (size_t row = 0; row < count; row++)
 		{
-			rows[row] = random_row(automaton, row % 40 == 0 ? 2 * LONG_ROW_BYTES : 100, &host);
-			expected[row] = plainly_matches(automaton, rows[row], &host);
+			rows[row] = random_row(automaton, row % 40 == 0 ? 2 * LONG_ROW_BYTES : 100, &arena);
+			expected[row] = plainly_matches(automaton, rows[row], &arena);
 		}
 		if (dfa != NULL)
 		{
 			int kernel = dfa->machine.states > SHARED_DFA_STATES;
 
 			runs[kernel]++;
-			wrong[kernel] += !finds(&dfa->machine, rows, count, expected, &host);
+			wrong[kernel] += !finds(&dfa->machine, rows, count, expected, &arena);
 		}
 		if (nfa != NULL)
 		{
 			int kernel = 2 + __builtin_ctz(nfa->words);
 
 			runs[kernel]++;
-			wrong[kernel] += !finds(&nfa->machine, rows, count, expected, &host);
+			wrong[kernel] += !finds(&nfa->machine, rows, count, expected, &arena);
 		}
-		heap_host_destroy(&host);
+		malloc_arena_destroy(&arena);
 	}
 	for (int k = 0; k < 6; k++)
 		ok((runs[k] > 0 || is_quick()) && wrong[k] == 0, "%s: %d wrong in %d automata", names[k],
@@ -76,11 +76,11 @@ test_generated(void)
 
 /* '^(...)*$' never forgets where it started, so every guess about a long row's pieces is wrong. */
 static void
-test_unforgetting(const Host *host)
+test_unforgetting(const Arena *arena)
 {
-	Automaton *automaton = automaton_create(4, 3, 4, host);
+	Automaton *automaton = automaton_create(4, 3, 4, arena);
 	size_t longest = is_quick() ? 20000 : 810000;
-	const uint8_t *text = memset(host_allocate(host, longest, 1), 'x', longest);
+	const uint8_t *text = memset(arena_allocate(arena, longest, 1), 'x', longest);
 	size_t lengths[] = {0,     15,   16, LONG_ROW_BYTES - 1, LONG_ROW_BYTES, LONG_ROW_BYTES + 1,
 	                    18000, 18001};
 	Span rows[8];
@@ -90,44 +90,44 @@ test_unforgetting(const Host *host)
 	for (int state = 0; state < 3; state++)
 		automaton_add_edge(automaton, state, (state + 1) % 3, symbols_between(1, SYMBOLS - 1));
 	automaton_add_edge(automaton, 0, 3, symbols_between(END_OF_ROW, END_OF_ROW));
-	automaton_finish(automaton, host);
+	automaton_finish(automaton, arena);
 	for (int row = 0; row < 8; row++)
 	{
 		rows[row] = (Span){text, lengths[row]};
 		expected[row] = lengths[row] % 3 == 0;
 	}
 
-	const Machine *dfa = &dfa_build(automaton, 10, false, host, host)->machine;
+	const Machine *dfa = &dfa_build(automaton, 10, false, arena, arena)->machine;
 
-	ok(finds(dfa, rows, 8, expected, host), "a DFA that never forgets");
-	ok(finds(&nfa_build(automaton, host, host)->machine, rows, 8, expected, host),
+	ok(finds(dfa, rows, 8, expected, arena), "a DFA that never forgets");
+	ok(finds(&nfa_build(automaton, arena, arena)->machine, rows, 8, expected, arena),
 	   "an NFA that never forgets");
 	if (!is_quick())
-		ok(finds(dfa, &(Span){text, longest}, 1, &(bool){true}, host) && gpu_last_run.steps > 3,
+		ok(finds(dfa, &(Span){text, longest}, 1, &(bool){true}, arena) && gpu_last_run.steps > 3,
 		   "a slow row is spread over several launches");
 }
 
 /* Enough rows for the compaction's scan to go round twice. */
 static void
-test_many_rows(const Machine *finds_a, const Host *host)
+test_many_rows(const Machine *finds_a, const Arena *arena)
 {
 	size_t count = is_quick() ? 20000 : COMPACT_THREADS * COMPACT_THREADS * 32 + 4321;
-	Span *rows = host_allocate(host, count, sizeof(Span));
-	bool *expected = host_allocate(host, count, sizeof(bool));
+	Span *rows = arena_allocate(arena, count, sizeof(Span));
+	bool *expected = arena_allocate(arena, count, sizeof(bool));
 
 	for (size_t row = 0; row < count; row++)
 	{
 		expected[row] = row / 9000 % 3 == 0 || (row / 9000 % 3 == 1 && random_below(50) == 0);
 		rows[row] = (Span){(const uint8_t *) "a", expected[row]};
 	}
-	ok(finds(finds_a, rows, count, expected, host), "%zu rows are compacted in order", count);
+	ok(finds(finds_a, rows, count, expected, arena), "%zu rows are compacted in order", count);
 }
 
 static void
-test_bad_programs(const Dfa *good, const Host *host)
+test_bad_programs(const Dfa *good, const Arena *arena)
 {
 	Span row = {(const uint8_t *) "a", 1};
-	Dfa *bad = host_allocate(host, good->machine.size, 1);
+	Dfa *bad = arena_allocate(arena, good->machine.size, 1);
 	int refused = 0;
 
 	for (int flaw = 0; flaw < 5; flaw++)
@@ -138,7 +138,7 @@ test_bad_programs(const Dfa *good, const Host *host)
 		bad->start += flaw == 2 ? 100 : 0;
 		bad->class_of['z'] += flaw == 3 ? 100 : 0;
 		bad->next[2] += flaw == 4 ? 100 : 0;
-		refused += run(&bad->machine, &row, 1, host).data == NULL &&
+		refused += run(&bad->machine, &row, 1, arena).data == NULL &&
 		           strstr(gpu_last_run.error, "malformed") != NULL;
 	}
 	ok(refused == 5, "damaged programs are refused");
@@ -147,16 +147,16 @@ test_bad_programs(const Dfa *good, const Host *host)
 int
 main(void)
 {
-	Host host = heap_host_create();
+	Arena arena = malloc_arena_create();
 	SymbolSet a = symbols_between('a', 'a');
-	const Dfa *finds_a = dfa_build(automaton_of_sequence(&a, 1, &host), 10, false, &host, &host);
+	const Dfa *finds_a = dfa_build(automaton_of_sequence(&a, 1, &arena), 10, false, &arena, &arena);
 
 	open_gpu();
-	ok(regex_self_check(&host), "the start-up self-check");
+	ok(regex_self_check(&arena), "the start-up self-check");
 	test_generated();
-	test_unforgetting(&host);
-	test_many_rows(&finds_a->machine, &host);
-	test_bad_programs(finds_a, &host);
-	heap_host_destroy(&host);
+	test_unforgetting(&arena);
+	test_many_rows(&finds_a->machine, &arena);
+	test_bad_programs(finds_a, &arena);
+	malloc_arena_destroy(&arena);
 	return done_testing();
 }

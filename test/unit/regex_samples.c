@@ -21,10 +21,10 @@ random_symbols(void)
 }
 
 Automaton *
-random_automaton(int length, const Host *host)
+random_automaton(int length, const Arena *arena)
 {
 	int last = length + 1;
-	Automaton *automaton = automaton_create(last + 2, last + 1, 3 * last + 4, host);
+	Automaton *automaton = automaton_create(last + 2, last + 1, 3 * last + 4, arena);
 	SymbolSet any = symbols_between(1, SYMBOLS - 1);
 
 	automaton->initial[0] = random_below(5) > 0;
@@ -43,7 +43,7 @@ random_automaton(int length, const Host *host)
 	}
 	automaton_add_edge(automaton, last, last + 1,
 	                   symbols_between(END_OF_ROW, random_below(4) > 0 ? SYMBOLS - 1 : END_OF_ROW));
-	automaton_finish(automaton, host);
+	automaton_finish(automaton, arena);
 	return automaton;
 }
 
@@ -67,10 +67,10 @@ add_noise(uint8_t *text, size_t most)
 }
 
 Span
-random_row(const Automaton *automaton, size_t most_noise, const Host *host)
+random_row(const Automaton *automaton, size_t most_noise, const Arena *arena)
 {
 	size_t most_steps = 2 * (size_t) automaton->states;
-	uint8_t *text = host_allocate(host, 2 * most_noise + most_steps, 1);
+	uint8_t *text = arena_allocate(arena, 2 * most_noise + most_steps, 1);
 	size_t length = add_noise(text, most_noise);
 	size_t steps = 0;
 
@@ -87,16 +87,16 @@ random_row(const Automaton *automaton, size_t most_noise, const Host *host)
 		text[length - 1 - random_below(steps)] = '#';
 	length += add_noise(text + length, most_noise);
 
-	Span row = {memcpy(host_allocate(host, length, 1), text, length), length};
+	Span row = {memcpy(arena_allocate(arena, length, 1), text, length), length};
 
-	host_release(host, text);
+	arena_release(arena, text);
 	return row;
 }
 
 bool
-plainly_matches(const Automaton *automaton, Span row, const Host *host)
+plainly_matches(const Automaton *automaton, Span row, const Arena *arena)
 {
-	bool *active = host_allocate(host, 2, automaton->states);
+	bool *active = arena_allocate(arena, 2, automaton->states);
 	bool *next = active + automaton->states;
 
 	memcpy(active, automaton->initial, automaton->states);
@@ -114,6 +114,6 @@ plainly_matches(const Automaton *automaton, Span row, const Host *host)
 
 	bool matches = active[automaton->final];
 
-	host_release(host, active);
+	arena_release(arena, active);
 	return matches;
 }

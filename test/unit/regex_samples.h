@@ -5,12 +5,12 @@
 #include "regex/engine/automaton.h"
 
 /* A chain of about this many states, with loops, skips, branches and anchors. */
-extern Automaton *random_automaton(int length, const Host *host);
+extern Automaton *random_automaton(int length, const Arena *arena);
 
 /* Noise around a walk through the automaton, often spoilt. In an allocation of its exact size. */
-extern Span random_row(const Automaton *automaton, size_t most_noise, const Host *host);
+extern Span random_row(const Automaton *automaton, size_t most_noise, const Arena *arena);
 
 /* Follows every edge of every active state, as automaton.h defines a match. */
-extern bool plainly_matches(const Automaton *automaton, Span row, const Host *host);
+extern bool plainly_matches(const Automaton *automaton, Span row, const Arena *arena);
 
 #endif

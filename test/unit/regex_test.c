@@ -42,17 +42,17 @@ score(int engine, bool right)
 /* Both paths must pass the same rows, and among them all that match. */
 static void
 check_prefilter(const Prefilter *prefilter, const Span *rows, const uint8_t *expected,
-                const Host *host)
+                const Arena *arena)
 {
 	uint32_t fast[ROWS];
 	uint32_t portable[ROWS];
 	bool had_avx2 = use_avx2;
-	size_t count = prefilter_search(prefilter, rows, ROWS, fast, host);
+	size_t count = prefilter_search(prefilter, rows, ROWS, fast, arena);
 	int missing = 0;
 
 	use_avx2 = false;
 
-	bool same = prefilter_search(prefilter, rows, ROWS, portable, host) == count &&
+	bool same = prefilter_search(prefilter, rows, ROWS, portable, arena) == count &&
 	            memcmp(fast, portable, count * sizeof(uint32_t)) == 0;
 
 	use_avx2 = had_avx2;
@@ -66,10 +66,10 @@ check_prefilter(const Prefilter *prefilter, const Span *rows, const uint8_t *exp
 
 /* The same rows laid end to end, last first, as on an index page. More may then pass. */
 static void
-check_stretch(const Prefilter *prefilter, const Span *rows, const Host *host)
+check_stretch(const Prefilter *prefilter, const Span *rows, const Arena *arena)
 {
 	size_t size = total_length(rows, ROWS);
-	uint8_t *text = host_allocate(host, size, 1);
+	uint8_t *text = arena_allocate(arena, size, 1);
 	Span packed[ROWS];
 	uint32_t apart[ROWS];
 	uint32_t together[ROWS];
@@ -81,8 +81,8 @@ check_stretch(const Prefilter *prefilter, const Span *rows, const Host *host)
 			(Span){memcpy(text + size, rows[row].data, rows[row].length), rows[row].length};
 	}
 
-	size_t needed = prefilter_search(prefilter, rows, ROWS, apart, host);
-	size_t count = prefilter_search(prefilter, packed, ROWS, together, host);
+	size_t needed = prefilter_search(prefilter, rows, ROWS, apart, arena);
+	size_t count = prefilter_search(prefilter, packed, ROWS, together, arena);
 	size_t found = 0;
 	bool ascending = true;
 
@@ -95,32 +95,32 @@ check_stretch(const Prefilter *prefilter, const Span *rows, const Host *host)
 }
 
 static void
-check_automaton(const Automaton *automaton, size_t noise, const Host *host)
+check_automaton(const Automaton *automaton, size_t noise, const Arena *arena)
 {
 	Span rows[ROWS];
 	uint32_t chosen[ROWS];
 	uint8_t expected[ROWS];
 	uint8_t found[ROWS];
 	size_t count = random_below(4) == 0 ? 1 : 1 + random_below(ROWS);
-	Search search = {rows, chosen, count, found, random_below(2), host};
+	Search search = {rows, chosen, count, found, random_below(2), arena};
 
 	for (uint32_t row = 0; row < ROWS; row++)
 	{
-		rows[row] = random_row(automaton, row % 8 == 0 ? noise : 60, host);
-		expected[row] = plainly_matches(automaton, rows[row], host);
+		rows[row] = random_row(automaton, row % 8 == 0 ? noise : 60, arena);
+		expected[row] = plainly_matches(automaton, rows[row], arena);
 		matches += expected[row];
 		chosen[row] = row;
 	}
 
-	const Dfa *dfa = dfa_build(automaton, 4000, false, host, host);
-	const Nfa *nfa = nfa_build(automaton, host, host);
-	const Prefilter *prefilter = prefilter_build(automaton, host, host);
-	Matcher *matcher = matcher_compile(automaton, NULL, host, host);
+	const Dfa *dfa = dfa_build(automaton, 4000, false, arena, arena);
+	const Nfa *nfa = nfa_build(automaton, arena, arena);
+	const Prefilter *prefilter = prefilter_build(automaton, arena, arena);
+	Matcher *matcher = matcher_compile(automaton, NULL, arena, arena);
 
 	if (dfa != NULL)
 	{
 		memset(found, 2, ROWS);
-		dfa_search(dfa_link(dfa, host), &search);
+		dfa_search(dfa_link(dfa, arena), &search);
 		score(dfa->machine.states < 100 ? SMALL_DFA : LARGE_DFA,
 		      memcmp(found, expected, count) == 0);
 	}
@@ -132,12 +132,12 @@ check_automaton(const Automaton *automaton, size_t noise, const Host *host)
 	}
 	if (prefilter != NULL)
 	{
-		check_prefilter(prefilter, rows, expected, host);
-		check_stretch(prefilter, rows, host);
+		check_prefilter(prefilter, rows, expected, arena);
+		check_stretch(prefilter, rows, arena);
 	}
 	if (matcher->machine != NULL)
 	{
-		matcher_search(matcher, rows, ROWS, found, host);
+		matcher_search(matcher, rows, ROWS, found, arena);
 		score(MATCHER, memcmp(found, expected, ROWS) == 0);
 	}
 }
@@ -146,7 +146,7 @@ check_automaton(const Automaton *automaton, size_t noise, const Host *host)
 static bool
 finds_everywhere(const char *literal, size_t shortest, size_t longest, size_t first_place)
 {
-	Host host = heap_host_create();
+	Arena arena = malloc_arena_create();
 	size_t width = strlen(literal);
 	SymbolSet sequence[8];
 	bool right = true;
@@ -155,22 +155,22 @@ finds_everywhere(const char *literal, size_t shortest, size_t longest, size_t fi
 		sequence[i] = symbols_between(literal[i], literal[i]);
 
 	Matcher *matcher =
-		matcher_compile(automaton_of_sequence(sequence, (int) width, &host), NULL, &host, &host);
+		matcher_compile(automaton_of_sequence(sequence, (int) width, &arena), NULL, &arena, &arena);
 
 	for (size_t length = shortest; length <= longest; length++)
 		for (size_t place = first_place; place + width <= length; place++)
 		{
-			uint8_t *text = memset(host_allocate(&host, length, 1), '.', length);
+			uint8_t *text = memset(arena_allocate(&arena, length, 1), '.', length);
 			uint32_t passed;
 			uint8_t matched;
 
 			memcpy(text + place, literal, width); /* NOLINT(bugprone-not-null-terminated-result) */
-			matcher_search(matcher, &(Span){text, length}, 1, &matched, &host);
+			matcher_search(matcher, &(Span){text, length}, 1, &matched, &arena);
 			right &= matched && prefilter_search(matcher->prefilter, &(Span){text, length}, 1,
-			                                     &passed, &host) == 1;
-			host_release(&host, text);
+			                                     &passed, &arena) == 1;
+			arena_release(&arena, text);
 		}
-	heap_host_destroy(&host);
+	malloc_arena_destroy(&arena);
 	return right;
 }
 
@@ -179,11 +179,11 @@ main(void)
 {
 	for (int i = 0; i < AUTOMATA; i++)
 	{
-		Host host = heap_host_create();
+		Arena arena = malloc_arena_create();
 		int length = 1 + (int) random_below(i % 6 == 0 ? 420 : i % 6 == 1 ? 100 : 12);
 
-		check_automaton(random_automaton(length, &host), i % 6 == 2 ? 9000 : 400, &host);
-		heap_host_destroy(&host);
+		check_automaton(random_automaton(length, &arena), i % 6 == 2 ? 9000 : 400, &arena);
+		malloc_arena_destroy(&arena);
 	}
 	for (const Score *s = scores; s < scores + SCORES; s++)
 		ok(s->runs >= 5 && s->wrong == 0, "%s: %d wrong in %d automata", s->name, s->wrong,

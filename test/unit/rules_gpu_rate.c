@@ -12,10 +12,10 @@
 
 /* Like a log's template: two phrases with anything between them. */
 static Automaton *
-template_of(const uint8_t *phrases, const Host *host)
+template_of(const uint8_t *phrases, const Arena *arena)
 {
 	Automaton *automaton =
-		automaton_create(2 * PART_BYTES + 1, 2 * PART_BYTES, 2 * PART_BYTES + 2, host);
+		automaton_create(2 * PART_BYTES + 1, 2 * PART_BYTES, 2 * PART_BYTES + 2, arena);
 
 	automaton->initial[0] = true;
 	for (int i = 0; i < 2 * PART_BYTES; i++)
@@ -24,7 +24,7 @@ template_of(const uint8_t *phrases, const Host *host)
 			automaton_add_edge(automaton, i, i, symbols_between(1, SYMBOLS - 1));
 		automaton_add_edge(automaton, i, i + 1, symbols_between(phrases[i], phrases[i]));
 	}
-	automaton_finish(automaton, host);
+	automaton_finish(automaton, arena);
 	return automaton;
 }
 
@@ -37,9 +37,9 @@ add_random(uint8_t *text, size_t length, const char *alphabet)
 }
 
 static Span
-row_of(const uint8_t *phrases, const Host *host)
+row_of(const uint8_t *phrases, const Arena *arena)
 {
-	uint8_t *text = host_allocate(host, 256, 1);
+	uint8_t *text = arena_allocate(arena, 256, 1);
 	size_t length = 0;
 
 	for (size_t part = 0; part < 2; part++)
@@ -54,33 +54,33 @@ row_of(const uint8_t *phrases, const Host *host)
 static bool
 measure(uint32_t rules, size_t count)
 {
-	Host host = heap_host_create();
-	RuleSet *set = rule_set_create(rules, &host);
-	uint8_t(*phrases)[2 * PART_BYTES] = host_allocate(&host, rules, sizeof(*phrases));
-	Span *rows = host_allocate(&host, count, sizeof(Span));
+	Arena arena = malloc_arena_create();
+	RuleSet *set = rule_set_create(rules, &arena);
+	uint8_t(*phrases)[2 * PART_BYTES] = arena_allocate(&arena, rules, sizeof(*phrases));
+	Span *rows = arena_allocate(&arena, count, sizeof(Span));
 	double best_ms = 0;
 	bool right = true;
 
 	for (uint32_t rule = 0; rule < rules; rule++)
 	{
-		Host scratch = heap_host_create();
+		Arena scratch = malloc_arena_create();
 
 		add_random(phrases[rule], sizeof(*phrases), "aacdeeefghiilmnnooprrssttu    ");
 		rule_set_add(set, rule, template_of(phrases[rule], &scratch), true, NULL, &scratch);
-		heap_host_destroy(&scratch);
+		malloc_arena_destroy(&scratch);
 	}
-	rule_set_finish(set, rules, &host);
+	rule_set_finish(set, rules, &arena);
 	for (size_t row = 0; row < count; row++)
-		rows[row] = row < POOL_ROWS ? row_of(phrases[random_below(rules)], &host)
+		rows[row] = row < POOL_ROWS ? row_of(phrases[random_below(rules)], &arena)
 		                            : rows[random_below(POOL_ROWS)];
 
 	for (int i = 0; right && i < REPEATS; i++)
 	{
-		Cargo cargo = rules_load(set, rows, count, &host);
+		JobInput input = rules_load(set, rows, count, &arena);
 		Matches matches;
 
-		right = rules_unload(set, rows, count, gpu_run(&rules_family, &cargo, &host), &matches,
-		                     &host) == UNLOADED &&
+		right = rules_unload(set, rows, count, gpu_run(&rules_family, &input, &arena), &matches,
+		                     &arena) == UNLOADED &&
 		        matches.rows == count && matches.starts[count] == count;
 		if (i == 0 || gpu_last_run.kernel_ms < best_ms)
 			best_ms = gpu_last_run.kernel_ms;
@@ -90,7 +90,7 @@ measure(uint32_t rules, size_t count)
 		       (double) total_length(rows, count) / best_ms / 1e6);
 	else
 		printf("%u rules gave wrong matches. %s\n", rules, gpu_last_run.error);
-	heap_host_destroy(&host);
+	malloc_arena_destroy(&arena);
 	return right;
 }
 

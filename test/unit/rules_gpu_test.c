@@ -8,11 +8,11 @@
 #include "tap.h"
 
 static Unloading
-search(RuleSet *set, const Span *rows, size_t count, Matches *matches, const Host *host)
+search(RuleSet *set, const Span *rows, size_t count, Matches *matches, const Arena *arena)
 {
-	Cargo cargo = rules_load(set, rows, count, host);
+	JobInput input = rules_load(set, rows, count, arena);
 
-	return rules_unload(set, rows, count, gpu_run(&rules_family, &cargo, host), matches, host);
+	return rules_unload(set, rows, count, gpu_run(&rules_family, &input, arena), matches, arena);
 }
 
 static void
@@ -24,18 +24,18 @@ test_generated(void)
 
 	for (int i = 0; i < (is_quick() ? 4 : 12); i++)
 	{
-		Host host = heap_host_create();
+		Arena arena = malloc_arena_create();
 		RulesSample sample = random_rules(i == 0 ? 1 : 10 + random_below(60), 1 + random_below(100),
-		                                  i == 1 ? 50 : 100000, i % 2 * (1000 + i), &host);
+		                                  i == 1 ? 50 : 100000, i % 2 * (1000 + i), &arena);
 		Matches matches = {0};
 
 		for (size_t first = 0; wrong == 0 && first < sample.row_count; first += matches.rows)
 			wrong += search(sample.set, sample.rows + first, sample.row_count - first, &matches,
-			                &host) != UNLOADED ||
+			                &arena) != UNLOADED ||
 			         matches.rows == 0 || !sample_agrees(&sample, first, &matches);
 		overflows += sample.set->gpu_overflows;
 		traits |= sample.set->index->traits;
-		heap_host_destroy(&host);
+		malloc_arena_destroy(&arena);
 	}
 	ok(wrong == 0, "generated rule sets agree with the plain matcher");
 	ok(is_quick() || (traits == (RULE_DFA | RULE_NFA) && overflows > 0),
@@ -44,21 +44,21 @@ test_generated(void)
 
 /* Row r names `each` rules, from rule r on. */
 static bool
-finds_numbers(RuleSet *set, size_t count, uint32_t each, const Host *host)
+finds_numbers(RuleSet *set, size_t count, uint32_t each, const Arena *arena)
 {
-	Span *rows = host_allocate(host, count, sizeof(Span));
+	Span *rows = arena_allocate(arena, count, sizeof(Span));
 	Matches matches;
 
 	for (size_t row = 0; row < count; row++)
 	{
-		char *text = host_allocate(host, each, 16);
+		char *text = arena_allocate(arena, each, 16);
 
 		rows[row] = (Span){(uint8_t *) text, 0};
 		for (uint32_t i = each; i-- > 0;)
 			rows[row].length += sprintf(text + rows[row].length, "rule%zu.", row + i);
 	}
 
-	bool right = search(set, rows, count, &matches, host) == UNLOADED && matches.rows == count &&
+	bool right = search(set, rows, count, &matches, arena) == UNLOADED && matches.rows == count &&
 	             matches.starts[count] == count * each;
 
 	for (size_t i = 0; right && i < count * each; i++)
@@ -69,42 +69,42 @@ finds_numbers(RuleSet *set, size_t count, uint32_t each, const Host *host)
 static void
 test_store(void)
 {
-	Host host = heap_host_create();
-	RuleSet *set = numbered_rules(300, 1, &host);
+	Arena arena = malloc_arena_create();
+	RuleSet *set = numbered_rules(300, 1, &arena);
 	Span row = {(const uint8_t *) "rule7.", 6};
 	Matches matches;
 
-	ok(finds_numbers(set, 200, 2, &host) && gpu_last_run.copied_bytes > set->machine_bytes,
+	ok(finds_numbers(set, 200, 2, &arena) && gpu_last_run.copied_bytes > set->machine_bytes,
 	   "the first batch brings the machines");
-	ok(finds_numbers(set, 200, 2, &host) && gpu_last_run.copied_bytes < set->machine_bytes,
+	ok(finds_numbers(set, 200, 2, &arena) && gpu_last_run.copied_bytes < set->machine_bytes,
 	   "the next finds them there");
 	set->gpu_overflows = 4;
-	ok(finds_numbers(set, 100, 50, &host), "too many candidates for one slice are split up");
+	ok(finds_numbers(set, 100, 50, &arena), "too many candidates for one slice are split up");
 	if (!is_quick())
 	{
 		for (int other = 2; other < 70; other++)
-			search(numbered_rules(1, other, &host), &row, 1, &matches, &host);
-		ok(search(set, &row, 1, &matches, &host) == UNLOAD_AGAIN, "other sets push them out");
-		ok(finds_numbers(set, 10, 1, &host), "and they are then sent again");
+			search(numbered_rules(1, other, &arena), &row, 1, &matches, &arena);
+		ok(search(set, &row, 1, &matches, &arena) == UNLOAD_AGAIN, "other sets push them out");
+		ok(finds_numbers(set, 10, 1, &arena), "and they are then sent again");
 	}
-	heap_host_destroy(&host);
+	malloc_arena_destroy(&arena);
 }
 
 static void
 test_malformed(void)
 {
-	Host host = heap_host_create();
-	RuleSet *set = numbered_rules(3, 0, &host);
+	Arena arena = malloc_arena_create();
+	RuleSet *set = numbered_rules(3, 0, &arena);
 	Span row = {(const uint8_t *) "rule1.", 6};
-	Cargo cargo = rules_load(set, &row, 1, &host);
-	RuleIndex *index = (RuleIndex *) cargo.program.data;
+	JobInput input = rules_load(set, &row, 1, &arena);
+	RuleIndex *index = (RuleIndex *) input.program.data;
 
 	index_view(index, index).entries[0].rule = 3;
-	ok(gpu_run(&rules_family, &cargo, &host).data == NULL, "an entry for no rule is refused");
+	ok(gpu_run(&rules_family, &input, &arena).data == NULL, "an entry for no rule is refused");
 
-	cargo = rules_load(set, &row, 1, &host);
+	input = rules_load(set, &row, 1, &arena);
 	((Dfa *) set->rules[2].machine)->next[0] = UINT16_MAX;
-	ok(gpu_run(&rules_family, &cargo, &host).data == NULL, "a move to no state is refused");
+	ok(gpu_run(&rules_family, &input, &arena).data == NULL, "a move to no state is refused");
 
 	struct
 	{
@@ -113,10 +113,10 @@ test_malformed(void)
 	} output = {{1}, {0, 3}};
 	Matches matches;
 
-	ok(rules_unload(set, &row, 1, (Span){(uint8_t *) &output, sizeof(output)}, &matches, &host) ==
+	ok(rules_unload(set, &row, 1, (Span){(uint8_t *) &output, sizeof(output)}, &matches, &arena) ==
 	       UNLOAD_MALFORMED,
 	   "a match of no rule is refused");
-	heap_host_destroy(&host);
+	malloc_arena_destroy(&arena);
 }
 
 /* The store knows a set by its id alone, so a request can describe machines that it does not hold.
@@ -124,27 +124,27 @@ test_malformed(void)
 static void
 test_misdescribed(void)
 {
-	Host host = heap_host_create();
-	RuleSet *set = numbered_rules(3, 999, &host);
+	Arena arena = malloc_arena_create();
+	RuleSet *set = numbered_rules(3, 999, &arena);
 	Span row = {(const uint8_t *) "RULE2.", 6};
 	Matches matches;
 
-	search(set, &row, 1, &matches, &host);
+	search(set, &row, 1, &matches, &arena);
 	index_view(set->index, set->index).traits[2] = RULE_NFA;
 	set->index->traits |= RULE_NFA;
-	ok(search(set, &row, 1, &matches, &host) == UNLOADED && matches.starts[1] == 0,
+	ok(search(set, &row, 1, &matches, &arena) == UNLOADED && matches.starts[1] == 0,
 	   "a stored DFA is not run as an NFA");
-	heap_host_destroy(&host);
+	malloc_arena_destroy(&arena);
 }
 
 int
 main(void)
 {
-	Host host = heap_host_create();
+	Arena arena = malloc_arena_create();
 
 	open_gpu();
-	ok(rules_self_check(&host), "the self-check passes");
-	heap_host_destroy(&host);
+	ok(rules_self_check(&arena), "the self-check passes");
+	malloc_arena_destroy(&arena);
 	test_generated();
 	test_store();
 	test_malformed();

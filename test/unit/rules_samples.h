@@ -14,14 +14,14 @@ typedef struct RulesSample
 
 /* Some of the rules are absent, and some have no automaton. One row in `long_share` is long. */
 extern RulesSample random_rules(uint32_t rules, size_t rows, size_t long_share, uint64_t id,
-                                const Host *host);
+                                const Arena *arena);
 
 /* Whether these are the matches of the rows from `first` on, in order and unsure only by right. */
 extern bool sample_agrees(const RulesSample *sample, size_t first, const Matches *matches);
 
-extern Automaton *automaton_of_literal(const char *literal, const Host *host);
+extern Automaton *automaton_of_literal(const char *literal, const Arena *arena);
 
 /* Rule i finds the text "rule<i>.". */
-extern RuleSet *numbered_rules(uint32_t rules, uint64_t id, const Host *host);
+extern RuleSet *numbered_rules(uint32_t rules, uint64_t id, const Arena *arena);
 
 #endif

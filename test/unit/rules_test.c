@@ -5,12 +5,12 @@
 #include "tap.h"
 
 static bool
-search_agrees(const RulesSample *sample, const Host *host)
+search_agrees(const RulesSample *sample, const Arena *arena)
 {
 	for (size_t first = 0; first < sample->row_count;)
 	{
 		Matches matches =
-			rule_set_search(sample->set, sample->rows + first, sample->row_count - first, host);
+			rule_set_search(sample->set, sample->rows + first, sample->row_count - first, arena);
 
 		if (matches.rows == 0 || !sample_agrees(sample, first, &matches))
 			return false;
@@ -31,20 +31,20 @@ test_generated(const char *name)
 
 	for (int i = 0; i < 10; i++)
 	{
-		Host host = heap_host_create();
+		Arena arena = malloc_arena_create();
 		RulesSample sample = random_rules(i == 0 ? 1 : 1 + random_below(40), 1 + random_below(120),
-		                                  i == 1 ? 60 : 100000, 0, &host);
+		                                  i == 1 ? 60 : 100000, 0, &arena);
 		RuleSet *set = sample.set;
 
-		wrong += !search_agrees(&sample, &host);
+		wrong += !search_agrees(&sample, &arena);
 		tiers |= set->index->tiers;
 		traits |= set->index->traits;
 		keyless += set->index->keyless;
 		set->waste = SIZE_MAX / 2;
 		set->bytes_to_sample = 1000;
-		wrong += !search_agrees(&sample, &host);
+		wrong += !search_agrees(&sample, &arena);
 		relearnt += set->patience > 1;
-		heap_host_destroy(&host);
+		malloc_arena_destroy(&arena);
 	}
 	ok(wrong == 0, "%s: generated rule sets agree with the plain matcher", name);
 	ok(tiers == (1 << TIERS) - 1 && traits == (RULE_DFA | RULE_NFA) && keyless > 0 && relearnt > 4,
@@ -61,44 +61,45 @@ span_of(const char *text)
 static void
 test_learning(const char *row)
 {
-	Host host = heap_host_create();
-	RuleSet *set = rule_set_create(1, &host);
+	Arena arena = malloc_arena_create();
+	RuleSet *set = rule_set_create(1, &arena);
 	Span rows[4000];
 
-	rule_set_add(set, 0, automaton_of_literal("first half, second half", &host), true, NULL, &host);
-	rule_set_finish(set, 0, &host);
+	rule_set_add(set, 0, automaton_of_literal("first half, second half", &arena), true, NULL,
+	             &arena);
+	rule_set_finish(set, 0, &arena);
 	for (size_t i = 0; i < 4000; i++)
 		rows[i] = span_of(row);
 	for (int round = 0; round < 20; round++)
-		rule_set_search(set, rows, 4000, &host);
+		rule_set_search(set, rows, 4000, &arena);
 	set->waste = 0;
-	rule_set_search(set, rows, 4000, &host);
+	rule_set_search(set, rows, 4000, &arena);
 	ok(set->waste < 4000 * HITS_PER_CANDIDATE / 2, "a rule learns to look for what \"%s\" lacks",
 	   row);
-	heap_host_destroy(&host);
+	malloc_arena_destroy(&arena);
 }
 
 static void
 test_many_matches(void)
 {
-	Host host = heap_host_create();
-	RuleSet *set = rule_set_create(2000, &host);
-	const Automaton *automaton = automaton_of_literal("x", &host);
+	Arena arena = malloc_arena_create();
+	RuleSet *set = rule_set_create(2000, &arena);
+	const Automaton *automaton = automaton_of_literal("x", &arena);
 	Span rows[400];
 
 	for (uint32_t rule = 0; rule < set->count; rule++)
-		rule_set_add(set, rule, rule % 2 ? automaton : NULL, true, NULL, &host);
-	rule_set_finish(set, 0, &host);
+		rule_set_add(set, rule, rule % 2 ? automaton : NULL, true, NULL, &arena);
+	rule_set_finish(set, 0, &arena);
 	for (size_t i = 0; i < 400; i++)
 		rows[i] = span_of("x");
 
-	Matches matches = rule_set_search(set, rows, 400, &host);
+	Matches matches = rule_set_search(set, rows, 400, &arena);
 	bool right = matches.starts[matches.rows] == matches.rows * set->count;
 
 	for (uint32_t i = 0; right && i < matches.starts[matches.rows]; i++)
 		right = matches.rules[i] == (i % set->count | (i % 2 ? 0 : MATCH_UNSURE));
 	ok(right && matches.rows > 0 && matches.rows < 400, "a search stops early on too many matches");
-	heap_host_destroy(&host);
+	malloc_arena_destroy(&arena);
 }
 
 /* 'ab.*ab.*ab...' would otherwise need a state for each way to be part of the way into each 'ab'.
@@ -106,8 +107,8 @@ test_many_matches(void)
 static void
 test_havens(void)
 {
-	Host host = heap_host_create();
-	Automaton *automaton = automaton_create(61, 60, 90, &host);
+	Arena arena = malloc_arena_create();
+	Automaton *automaton = automaton_create(61, 60, 90, &arena);
 
 	automaton->initial[0] = true;
 	for (int state = 0; state < 60; state++)
@@ -117,12 +118,12 @@ test_havens(void)
 		automaton_add_edge(automaton, state, state + 1,
 		                   symbols_between('a' + state % 7, 'a' + state % 7));
 	}
-	automaton_finish(automaton, &host);
+	automaton_finish(automaton, &arena);
 
-	const Dfa *dfa = dfa_build(automaton, 1000, false, &host, &host);
+	const Dfa *dfa = dfa_build(automaton, 1000, false, &arena, &arena);
 
 	ok(dfa != NULL && dfa->machine.states == 62, "literals joined by .* take a state a letter");
-	heap_host_destroy(&host);
+	malloc_arena_destroy(&arena);
 }
 
 int

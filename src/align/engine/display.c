@@ -20,8 +20,8 @@ read_character(const Encoder *encoder, Side *side)
 {
 	do
 	{
-		if (side->text.length % TEXT_CANCEL_INTERVAL < MOST_CHARACTER_BYTES)
-			encoder->host->check_cancel();
+		if (side->text.length % TEXT_CANCEL_INTERVAL < MAX_CHARACTER_BYTES)
+			encoder->arena->check_cancel();
 		side->character = take_character(&side->text, encoder->character_length);
 	} while (is_skipped(encoder->scoring, *side->character.data));
 	side->symbol = symbol_at(side->sequence, side->position++);
@@ -30,8 +30,9 @@ read_character(const Encoder *encoder, Side *side)
 static Side
 begin_side(const Encoder *encoder, Span text, Sequence sequence, uint32_t start, size_t moves)
 {
-	size_t size = smaller(moves * MOST_CHARACTER_BYTES, moves + text.length);
-	Side side = {.text = text, .sequence = sequence, .line = host_allocate(encoder->host, size, 1)};
+	size_t size = smaller(moves * MAX_CHARACTER_BYTES, moves + text.length);
+	Side side = {
+		.text = text, .sequence = sequence, .line = arena_allocate(encoder->arena, size, 1)};
 
 	/* With a symbol for each byte, there is no need to read up to the start. */
 	if (text.length == sequence.length)
@@ -75,16 +76,16 @@ are_equal(const Scoring *scoring, const Side *seq, const Side *query)
 }
 
 static Span
-encode_runs(const uint8_t *operations, size_t count, const Host *host)
+encode_runs(const uint8_t *operations, size_t count, const Arena *arena)
 {
 	size_t size = 2 * count + 1;
-	char *cigar = host_allocate(host, size, 1);
+	char *cigar = arena_allocate(arena, size, 1);
 	size_t length = 0;
 
 	for (size_t start = 0, end = 1; end <= count; end++)
 	{
 		if (end % TEXT_CANCEL_INTERVAL == 0)
-			host->check_cancel();
+			arena->check_cancel();
 		if (end < count && operations[end] == operations[start])
 			continue;
 		length += snprintf(cigar + length, size - length, "%zu%c", end - start, operations[start]);
@@ -100,8 +101,8 @@ display_path(const Encoder *encoder, const Path *path, const Pair *pair, Span se
 	const Scoring *scoring = encoder->scoring;
 	Side seq = begin_side(encoder, seq_text, pair->seq, path->seq_start, path->length);
 	Side query = begin_side(encoder, query_text, pair->query, path->query_start, path->length);
-	uint8_t *operations = host_allocate(encoder->host, path->length, 1);
-	uint8_t *midline = host_allocate(encoder->host, path->length, 1);
+	uint8_t *operations = arena_allocate(encoder->arena, path->length, 1);
+	uint8_t *midline = arena_allocate(encoder->arena, path->length, 1);
 
 	for (size_t i = 0; i < path->length; i++)
 	{
@@ -125,7 +126,7 @@ display_path(const Encoder *encoder, const Path *path, const Pair *pair, Span se
 			midline[i] = score_of(scoring, seq.symbol, query.symbol) > 0 ? ':' : ' ';
 		}
 	}
-	return (Display){encode_runs(operations, path->length, encoder->host),
+	return (Display){encode_runs(operations, path->length, encoder->arena),
 	                 {seq.line, seq.length},
 	                 {midline, path->length},
 	                 {query.line, query.length}};

@@ -33,21 +33,21 @@ struct Lanes
 	Vector *queries; /* without a matrix: each column's symbols */
 	Column *columns;
 	const Scoring *scoring;
-	const Host *host;
+	const Arena *arena;
 	void *memory;
 };
 
 Lanes *
-lanes_create(const Scoring *scoring, Sequence longest_query, const Host *host)
+lanes_create(const Scoring *scoring, Sequence longest_query, const Arena *arena)
 {
 	size_t columns = round_up(longest_query.length, CHUNK);
 	size_t size = sizeof(Lanes) + columns * (sizeof(Column) + sizeof(Vector));
-	void *memory = host_allocate(host, 1, size + sizeof(Vector));
+	void *memory = arena_allocate(arena, 1, size + sizeof(Vector));
 	Lanes *lanes = (Lanes *) vector_align(memory);
 
 	lanes->memory = memory;
 	lanes->scoring = scoring;
-	lanes->host = host;
+	lanes->arena = arena;
 	lanes->columns = (Column *) (lanes + 1);
 	lanes->queries = (Vector *) (lanes->columns + columns);
 	lanes->query = longest_query.symbols;
@@ -65,7 +65,7 @@ lanes_create(const Scoring *scoring, Sequence longest_query, const Host *host)
 void
 lanes_destroy(Lanes *lanes)
 {
-	host_release(lanes->host, lanes->memory);
+	arena_release(lanes->arena, lanes->memory);
 }
 
 /* The CHUNK symbols from a position on, padded. Reads nothing outside the sequence. */
@@ -94,7 +94,7 @@ load_chunk(Sequence sequence, size_t position)
 
 /* Makes vector i hold every sequence's symbol at position + i, a byte for each. */
 TARGET_AVX2 static void
-transpose(const Sequence sequences[MOST_LANES], size_t position, Vector vectors[CHUNK])
+transpose(const Sequence sequences[MAX_LANES], size_t position, Vector vectors[CHUNK])
 {
 	Vector other[CHUNK];
 	Vector *from = vectors;
@@ -272,7 +272,7 @@ score_group(int bits, bool has_matrix, Lanes *lanes, const Group *group, int32_t
 
 		if (row % CHUNK == 0)
 		{
-			lanes->host->check_cancel();
+			lanes->arena->check_cancel();
 			transpose(group->seqs, row, chunk);
 		}
 		if (has_matrix)
@@ -291,7 +291,7 @@ score_group(int bits, bool has_matrix, Lanes *lanes, const Group *group, int32_t
 }
 
 TARGET_AVX2 void
-lanes_score(Lanes *lanes, const Group *group, int32_t scores[MOST_LANES])
+lanes_score(Lanes *lanes, const Group *group, int32_t scores[MAX_LANES])
 {
 	bool has_matrix = lanes->scoring->has_matrix;
 

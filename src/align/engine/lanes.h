@@ -4,10 +4,10 @@
 
 #include "align/engine/pair.h"
 
-#define MOST_LANES 32
+#define MAX_LANES 32
 
 /* A group takes 96 bytes for each column. */
-#define MOST_LANE_COLUMNS 32768
+#define MAX_LANE_COLUMNS 32768
 
 /* The score of a pair that is too good for its lane. */
 #define OVERFLOWED (-1)
@@ -17,9 +17,9 @@
 
 typedef struct Group
 {
-	int bits;                  /* of a lane: 8 or 16 */
-	Sequence seqs[MOST_LANES]; /* a byte wide, and empty in an idle lane */
-	Sequence queries[MOST_LANES];
+	int bits;                 /* of a lane: 8 or 16 */
+	Sequence seqs[MAX_LANES]; /* a byte wide, and empty in an idle lane */
+	Sequence queries[MAX_LANES];
 	uint32_t rows;    /* to fill */
 	uint32_t columns; /* of the longest query */
 
@@ -31,10 +31,10 @@ typedef struct Group
 typedef struct Lanes Lanes;
 
 /* Under a matrix, its scores must fit in a byte and every pair must have the query given here. */
-extern Lanes *lanes_create(const Scoring *scoring, Sequence longest_query, const Host *host);
+extern Lanes *lanes_create(const Scoring *scoring, Sequence longest_query, const Arena *arena);
 extern void lanes_destroy(Lanes *lanes);
 
 /* The scores and penalties must fit in a lane. */
-extern void lanes_score(Lanes *lanes, const Group *group, int32_t scores[MOST_LANES]);
+extern void lanes_score(Lanes *lanes, const Group *group, int32_t scores[MAX_LANES]);
 
 #endif

@@ -90,8 +90,8 @@ read_heading(Reader *reader)
 			            reader->line);
 		if (reader->scoring->symbol_of[letter] != UNKNOWN_SYMBOL)
 			return fail(reader, "Line %d has \"%c\" twice, in either case.", reader->line, letter);
-		if (count == MOST_MATRIX_LETTERS)
-			return fail(reader, "It has more than %d letters.", MOST_MATRIX_LETTERS);
+		if (count == MAX_MATRIX_LETTERS)
+			return fail(reader, "It has more than %d letters.", MAX_MATRIX_LETTERS);
 		reader->letters[count] = (char) letter;
 		reader->scoring->symbol_of[letter] = count + 1;
 	}

@@ -23,9 +23,9 @@ length_bin(uint32_t length, int precision)
 
 /* A radix sort, since comparing would take longer than aligning short pairs does. */
 void
-pairs_sort(const Pair *pairs, uint32_t *numbers, size_t count, const Host *host)
+pairs_sort(const Pair *pairs, uint32_t *numbers, size_t count, const Arena *arena)
 {
-	uint64_t *memory = host_allocate(host, 2 * count, sizeof(uint64_t));
+	uint64_t *memory = arena_allocate(arena, 2 * count, sizeof(uint64_t));
 	uint64_t *from = memory;
 	uint64_t *to = memory + count;
 	uint64_t varying = 0;
@@ -57,5 +57,5 @@ pairs_sort(const Pair *pairs, uint32_t *numbers, size_t count, const Host *host)
 	}
 	for (size_t i = 0; i < count; i++)
 		numbers[i] = (uint32_t) from[i];
-	host_release(host, memory);
+	arena_release(arena, memory);
 }

@@ -69,6 +69,6 @@ hit_beats(Hit a, Hit b)
 extern bool pairs_share_query(const Pair *pairs, size_t count);
 
 /* Sorts pair numbers so that neighbours are of like shape: longest query, then longest seq. */
-extern void pairs_sort(const Pair *pairs, uint32_t *numbers, size_t count, const Host *host);
+extern void pairs_sort(const Pair *pairs, uint32_t *numbers, size_t count, const Arena *arena);
 
 #endif

@@ -16,14 +16,14 @@
 #define GROUPS_TO_SKIP 7
 
 /* Stopping to refill costs about as much as a row, so it waits for long seqs and whole steps. */
-#define LEAST_REFILLED_ROWS 256
+#define MIN_REFILLED_ROWS 256
 #define REFILL_STEP (4 * BAND_ROWS)
 
 typedef struct Queue
 {
 	const Search *search;
 	Hit *hits;
-	const Host *host;
+	const Arena *arena;
 	Lanes *lanes;
 	bool shares_query;
 
@@ -33,7 +33,7 @@ typedef struct Queue
 	size_t kept; /* for wider lanes, at the start of `numbers` */
 
 	Group group;
-	uint32_t in_lane[MOST_LANES];
+	uint32_t in_lane[MAX_LANES];
 	size_t finished; /* since overflows were last reviewed */
 	size_t overflowed;
 } Queue;
@@ -43,7 +43,7 @@ sweep_one(const Queue *queue, uint32_t number)
 {
 	const Search *search = queue->search;
 
-	queue->hits[number] = sweep_pair(search->scoring, &search->pairs[number], false, queue->host);
+	queue->hits[number] = sweep_pair(search->scoring, &search->pairs[number], false, queue->arena);
 }
 
 /* Fills the free lanes. Returns false, and takes nothing, if a new group would be mostly padding.
@@ -74,10 +74,10 @@ fill_group(Queue *queue)
 		group->rows = larger(group->rows, group->seqs[lane].length);
 		group->columns = larger(group->columns, group->queries[lane].length);
 	}
-	if (group->carried == 0 && cells < (uint64_t) group->rows * group->columns * LEAST_BUSY_LANES)
+	if (group->carried == 0 && cells < (uint64_t) group->rows * group->columns * MIN_BUSY_LANES)
 		return false;
 	if (queue->shares_query && next < queue->count &&
-	    pairs[queue->numbers[next]].seq.length >= LEAST_REFILLED_ROWS)
+	    pairs[queue->numbers[next]].seq.length >= MIN_REFILLED_ROWS)
 		group->rows = smaller(group->rows, round_up(shortest, REFILL_STEP));
 	queue->next = next;
 	return true;
@@ -87,7 +87,7 @@ static void
 score_group(Queue *queue)
 {
 	Group *group = &queue->group;
-	int32_t scores[MOST_LANES];
+	int32_t scores[MAX_LANES];
 
 	lanes_score(queue->lanes, group, scores);
 	group->carried = 0;
@@ -131,7 +131,7 @@ review_overflows(Queue *queue)
 static void
 run_lanes(Queue *queue, int bits)
 {
-	pairs_sort(queue->search->pairs, queue->numbers, queue->count, queue->host);
+	pairs_sort(queue->search->pairs, queue->numbers, queue->count, queue->arena);
 	queue->group = (Group){.bits = bits};
 	queue->next = queue->kept = queue->finished = queue->overflowed = 0;
 	while (queue->next < queue->count || queue->group.carried != 0)
@@ -146,18 +146,18 @@ run_lanes(Queue *queue, int bits)
 }
 
 void
-queue_score(const Search *search, uint32_t *numbers, size_t count, Hit *hits, const Host *host)
+queue_score(const Search *search, uint32_t *numbers, size_t count, Hit *hits, const Arena *arena)
 {
-	Queue queue = {search, hits, host, .numbers = numbers, .count = count};
+	Queue queue = {search, hits, arena, .numbers = numbers, .count = count};
 
-	if (count >= LEAST_BUSY_LANES)
+	if (count >= MIN_BUSY_LANES)
 	{
 		Sequence longest = {0};
 
 		for (size_t i = 0; i < count; i++)
 			if (search->pairs[numbers[i]].query.length > longest.length)
 				longest = search->pairs[numbers[i]].query;
-		queue.lanes = lanes_create(search->scoring, longest, host);
+		queue.lanes = lanes_create(search->scoring, longest, arena);
 		queue.shares_query =
 			search->scoring->has_matrix || pairs_share_query(search->pairs, search->count);
 		if (scoring_fits(search->scoring, INT8_MAX))

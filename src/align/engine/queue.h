@@ -5,13 +5,13 @@
 #include "align/engine/search.h"
 
 /* A group with less than this many lanes' worth of real cells is slower than sweeping its pairs. */
-#define LEAST_BUSY_LANES 5
+#define MIN_BUSY_LANES 5
 
 /*
  * Sets the score of each listed pair, and spoils the list. The pairs must suit lanes.h, and under
  * a matrix their queries must be equal.
  */
 extern void queue_score(const Search *search, uint32_t *numbers, size_t count, Hit *hits,
-                        const Host *host);
+                        const Arena *arena);
 
 #endif

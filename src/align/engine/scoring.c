@@ -38,10 +38,10 @@ scoring_plain_part(const Scoring *scoring, Scoring *plain)
 	*plain = (Scoring){scoring->gap_open, scoring->gap_extend, match, mismatch};
 	if (match <= 0 || mismatch > 0)
 		return 0;
-	for (int last = 2; last <= MOST_MATRIX_LETTERS; last++)
+	for (int last = 2; last <= MAX_MATRIX_LETTERS; last++)
 		for (int other = 1; other <= last; other++)
 			if (scoring->matrix[last][other] != score_of(plain, last, other) ||
 			    scoring->matrix[other][last] != score_of(plain, other, last))
 				return last - 1;
-	return MOST_MATRIX_LETTERS;
+	return MAX_MATRIX_LETTERS;
 }

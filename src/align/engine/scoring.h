@@ -7,7 +7,7 @@
 /* Under a matrix a symbol has five bits, so that two byte shuffles can look up its score. */
 #define MATRIX_SYMBOLS 32
 #define UNKNOWN_SYMBOL 31
-#define MOST_MATRIX_LETTERS 30
+#define MAX_MATRIX_LETTERS 30
 
 /*
  * Vector code runs past the ends of the shorter sequences. There it reads these symbols, which

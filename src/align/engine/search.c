@@ -9,9 +9,9 @@
 #include "common/simd.h"
 
 static void
-sweep_one(const Search *search, size_t number, Hit *hits, const Host *host)
+sweep_one(const Search *search, size_t number, Hit *hits, const Arena *arena)
 {
-	hits[number] = sweep_pair(search->scoring, &search->pairs[number], search->wants_ends, host);
+	hits[number] = sweep_pair(search->scoring, &search->pairs[number], search->wants_ends, arena);
 }
 
 #ifdef WITH_AVX2
@@ -20,7 +20,7 @@ suits_lanes(const Search *search)
 {
 	const Scoring *scoring = search->scoring;
 
-	if (!use_avx2 || search->wants_ends || search->count < LEAST_BUSY_LANES ||
+	if (!use_avx2 || search->wants_ends || search->count < MIN_BUSY_LANES ||
 	    !scoring_fits(scoring, INT16_MAX))
 		return false;
 	return !scoring->has_matrix || (scoring->highest <= INT8_MAX && scoring->lowest >= INT8_MIN);
@@ -40,7 +40,8 @@ by_query(const void *a, const void *b, void *pairs)
 
 /* A join brings the same few queries again and again, so each one's pairs are scored together. */
 static void
-score_each_query(const Search *search, uint32_t *numbers, size_t count, Hit *hits, const Host *host)
+score_each_query(const Search *search, uint32_t *numbers, size_t count, Hit *hits,
+                 const Arena *arena)
 {
 	void *pairs = (void *) search->pairs;
 
@@ -48,7 +49,7 @@ score_each_query(const Search *search, uint32_t *numbers, size_t count, Hit *hit
 	for (size_t first = 0, end = 1; end <= count; end++)
 		if (end == count || by_query(&numbers[first], &numbers[end], pairs) != 0)
 		{
-			queue_score(search, numbers + first, end - first, hits, host);
+			queue_score(search, numbers + first, end - first, hits, arena);
 			first = end;
 		}
 }
@@ -65,7 +66,7 @@ has_only(Sequence sequence, int letters)
 /* Reads of A, C, G and T need no matrix. Leaves the others in the list, and returns how many. */
 static size_t
 score_plain_pairs(const Search *search, uint32_t *numbers, size_t count, Hit *hits,
-                  const Host *host)
+                  const Arena *arena)
 {
 	Scoring plain;
 	int letters = scoring_plain_part(search->scoring, &plain);
@@ -82,69 +83,69 @@ score_plain_pairs(const Search *search, uint32_t *numbers, size_t count, Hit *hi
 		numbers[others++] = number;
 	}
 	queue_score(&(Search){&plain, search->pairs, search->count}, numbers + others, count - others,
-	            hits, host);
+	            hits, arena);
 	return others;
 }
 
 static void
-search_in_lanes(const Search *search, Hit *hits, const Host *host)
+search_in_lanes(const Search *search, Hit *hits, const Arena *arena)
 {
-	uint32_t *numbers = host_allocate(host, search->count, sizeof(uint32_t));
+	uint32_t *numbers = arena_allocate(arena, search->count, sizeof(uint32_t));
 	size_t count = 0;
 
 	for (size_t number = 0; number < search->count; number++)
 	{
 		const Pair *pair = &search->pairs[number];
 
-		if (cells_of(pair) == 0 || pair->query.width > 1 || pair->query.length > MOST_LANE_COLUMNS)
-			sweep_one(search, number, hits, host);
+		if (cells_of(pair) == 0 || pair->query.width > 1 || pair->query.length > MAX_LANE_COLUMNS)
+			sweep_one(search, number, hits, arena);
 		else
 			numbers[count++] = number;
 	}
 	if (search->scoring->has_matrix && !pairs_share_query(search->pairs, search->count))
-		score_each_query(search, numbers, score_plain_pairs(search, numbers, count, hits, host),
-		                 hits, host);
+		score_each_query(search, numbers, score_plain_pairs(search, numbers, count, hits, arena),
+		                 hits, arena);
 	else
-		queue_score(search, numbers, count, hits, host);
+		queue_score(search, numbers, count, hits, arena);
 }
 #endif
 
 static void
-score_pairs(const Search *search, Hit *hits, const Host *host)
+score_pairs(const Search *search, Hit *hits, const Arena *arena)
 {
 #ifdef WITH_AVX2
 	if (suits_lanes(search))
 	{
-		search_in_lanes(search, hits, host);
+		search_in_lanes(search, hits, arena);
 		return;
 	}
 #endif
 	for (size_t number = 0; number < search->count; number++)
-		sweep_one(search, number, hits, host);
+		sweep_one(search, number, hits, arena);
 }
 
 void
-search_on_cpu(const Search *search, Hit *hits, const Host *host)
+search_on_cpu(const Search *search, Hit *hits, const Arena *arena)
 {
-	Windows windows = windows_cut(search, host);
+	Windows windows = windows_cut(search, arena);
 
 	if (windows.owners == NULL)
 	{
-		score_pairs(search, hits, host);
+		score_pairs(search, hits, arena);
 		return;
 	}
 
 	/* The lanes find no ends, but they find the few windows that are worth sweeping for one. */
-	Hit *found = host_allocate(host, windows.search.count, sizeof(Hit));
+	Hit *found = arena_allocate(arena, windows.search.count, sizeof(Hit));
 
 	windows.search.wants_ends = false;
-	score_pairs(&windows.search, found, host);
+	score_pairs(&windows.search, found, arena);
 	windows_join(&windows, found, hits);
 	if (!search->wants_ends)
 		return;
 	windows.search.wants_ends = true;
 	for (size_t i = 0; i < windows.search.count; i++)
 		if (found[i].score > 0 && found[i].score == hits[windows.owners[i]].score)
-			sweep_one(&windows.search, i, found, host);
+			sweep_one(&windows.search, i, found, arena);
 	windows_join(&windows, found, hits);
 }

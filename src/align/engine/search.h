@@ -13,10 +13,10 @@ typedef struct Search
 	bool wants_ends;
 } Search;
 
-extern void search_on_cpu(const Search *search, Hit *hits, const Host *host);
+extern void search_on_cpu(const Search *search, Hit *hits, const Arena *arena);
 
 /* The same search as a job for the GPU, whose output is the hits. */
-extern Cargo search_cargo(const Search *search, const Host *host);
+extern JobInput search_input(const Search *search, const Arena *arena);
 
 /* That job's program. Its columns are the seqs, and the queries or the one that all share. */
 typedef struct SearchProgram

@@ -17,21 +17,21 @@
 #ifdef WITH_AVX2
 #include "align/engine/vector.h"
 
-#define MOST_VECTORS (STRIP_COLUMNS / 8)
-#define MOST_SCAN_STEPS 4
+#define MAX_VECTORS (STRIP_COLUMNS / 8)
+#define MAX_SCAN_STEPS 4
 
 typedef struct Stripes
 {
 	Vector open;
 	Vector extend;
-	Vector within_run;                   /* what a gap loses from a run's first cell to its last */
-	Vector across_runs[MOST_SCAN_STEPS]; /* and over 1, 2, 4 and 8 runs */
+	Vector within_run;                  /* what a gap loses from a run's first cell to its last */
+	Vector across_runs[MAX_SCAN_STEPS]; /* and over 1, 2, 4 and 8 runs */
 
 	Vector entering; /* the gaps that `scores` has yet to take in */
 	Vector last;     /* the last of `scores`, with them taken in */
-	Vector scores[MOST_VECTORS];
-	Vector gaps[MOST_VECTORS]; /* that reached those cells from above */
-	Vector query[MOST_VECTORS];
+	Vector scores[MAX_VECTORS];
+	Vector gaps[MAX_VECTORS]; /* that reached those cells from above */
+	Vector query[MAX_VECTORS];
 
 	size_t count;    /* of vectors in a row */
 	Vector *profile; /* for each of seq's symbols, its scores against the query */
@@ -88,7 +88,7 @@ load_stripes(int bits, Stripes *stripes, const Scoring *scoring, const Block *st
 	stripes->open = vector_of(bits, scoring->gap_open);
 	stripes->extend = vector_of(bits, scoring->gap_extend);
 	stripes->within_run = gap_cost(bits, scoring, count - 1);
-	for (int step = 0; step < MOST_SCAN_STEPS; step++)
+	for (int step = 0; step < MAX_SCAN_STEPS; step++)
 		stripes->across_runs[step] = gap_cost(bits, scoring, count << step);
 
 	for (size_t lane = 0, column = 0; lane < lanes; lane++)
@@ -219,7 +219,7 @@ column_with(int bits, const Stripes *stripes, size_t lane, int32_t score)
 
 VECTOR_FUNCTION Hit
 fill_strip(int bits, bool has_matrix, const Scoring *scoring, const Block *strip, int32_t least,
-           const Host *host)
+           const Arena *arena)
 {
 	Stripes stripes;
 	void *memory = NULL;
@@ -228,7 +228,7 @@ fill_strip(int bits, bool has_matrix, const Scoring *scoring, const Block *strip
 
 	load_stripes(bits, &stripes, scoring, strip);
 	if (has_matrix)
-		memory = host_allocate(host, MATRIX_SYMBOLS * stripes.count + 1, sizeof(Vector));
+		memory = arena_allocate(arena, MATRIX_SYMBOLS * stripes.count + 1, sizeof(Vector));
 	stripes.profile = vector_align(memory);
 
 	for (uint32_t row = 0; row < strip->pair.seq.length; row++)
@@ -244,7 +244,7 @@ fill_strip(int bits, bool has_matrix, const Scoring *scoring, const Block *strip
 		if (strip->left)
 			strip->left[row] = edge;
 		if (row % ROWS_BETWEEN_CANCEL_CHECKS == 0)
-			host->check_cancel();
+			arena->check_cancel();
 		if (_mm256_movemask_epi8(vector_equal(bits, vector_max(bits, bests, record), record)) == -1)
 			continue;
 		best = (Hit){highest_lane(bits, bests, &lane), row + 1, 0};
@@ -256,21 +256,21 @@ fill_strip(int bits, bool has_matrix, const Scoring *scoring, const Block *strip
 	if (strip->top && strip->pair.seq.length > 0)
 		store_last_row(bits, &stripes, scoring, strip);
 	if (has_matrix)
-		host_release(host, memory);
+		arena_release(arena, memory);
 	return best;
 }
 
 TARGET_AVX2 Hit
-striped_16(const Scoring *scoring, const Block *strip, int32_t least, const Host *host)
+striped_16(const Scoring *scoring, const Block *strip, int32_t least, const Arena *arena)
 {
-	return scoring->has_matrix ? fill_strip(16, true, scoring, strip, least, host)
-	                           : fill_strip(16, false, scoring, strip, least, host);
+	return scoring->has_matrix ? fill_strip(16, true, scoring, strip, least, arena)
+	                           : fill_strip(16, false, scoring, strip, least, arena);
 }
 
 TARGET_AVX2 Hit
-striped_32(const Scoring *scoring, const Block *strip, int32_t least, const Host *host)
+striped_32(const Scoring *scoring, const Block *strip, int32_t least, const Arena *arena)
 {
-	return scoring->has_matrix ? fill_strip(32, true, scoring, strip, least, host)
-	                           : fill_strip(32, false, scoring, strip, least, host);
+	return scoring->has_matrix ? fill_strip(32, true, scoring, strip, least, arena)
+	                           : fill_strip(32, false, scoring, strip, least, arena);
 }
 #endif

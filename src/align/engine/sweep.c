@@ -5,7 +5,7 @@
 
 /* The portable engine. */
 static Hit
-scalar(const Scoring *scoring, const Block *strip, int32_t least, const Host *host)
+scalar(const Scoring *scoring, const Block *strip, int32_t least, const Arena *arena)
 {
 	const Pair *pair = &strip->pair;
 	Edge zeros[STRIP_COLUMNS];
@@ -20,7 +20,7 @@ scalar(const Scoring *scoring, const Block *strip, int32_t least, const Host *ho
 		int32_t diagonal = corner;
 
 		if (row % ROWS_BETWEEN_CANCEL_CHECKS == 0)
-			host->check_cancel();
+			arena->check_cancel();
 		corner = left.score;
 		for (uint32_t column = 0; column < pair->query.length; column++)
 		{
@@ -46,15 +46,15 @@ clear_edges(Edge *edges, size_t first, size_t end)
 }
 
 Edge *
-edges_create(const Edge *source, size_t count, const Host *host)
+edges_create(const Edge *source, size_t count, const Arena *arena)
 {
-	Edge *edges = host_allocate(host, count, sizeof(Edge));
+	Edge *edges = arena_allocate(arena, count, sizeof(Edge));
 
 	for (size_t first = 0; first < count; first += EDGES_BETWEEN_CANCEL_CHECKS)
 	{
 		size_t size = smaller(count - first, EDGES_BETWEEN_CANCEL_CHECKS) * sizeof(Edge);
 
-		host->check_cancel();
+		arena->check_cancel();
 		if (source != NULL)
 			memcpy(edges + first, source + first, size);
 		else
@@ -66,7 +66,7 @@ edges_create(const Edge *source, size_t count, const Host *host)
 /* Sweeps only the rows in which a strip meets the band, and leaves zeros for the others. */
 static Hit
 sweep_band(StripEngine engine, const Scoring *scoring, Block strip, Band band, int32_t least,
-           const Host *host)
+           const Arena *arena)
 {
 	uint32_t rows = strip.pair.seq.length;
 	uint32_t columns = strip.pair.query.length;
@@ -83,7 +83,7 @@ sweep_band(StripEngine engine, const Scoring *scoring, Block strip, Band band, i
 	strip.left = strip.left ? strip.left + first : NULL;
 	strip.pair.seq = subsequence(strip.pair.seq, first, end - first);
 
-	Hit hit = first < end ? engine(scoring, &strip, least, host) : (Hit){0};
+	Hit hit = first < end ? engine(scoring, &strip, least, arena) : (Hit){0};
 
 	if (end < rows)
 		clear_edges(strip.top, 0, columns);
@@ -92,7 +92,7 @@ sweep_band(StripEngine engine, const Scoring *scoring, Block strip, Band band, i
 }
 
 static Hit
-sweep_strips(StripEngine engine, const Scoring *scoring, const Block *block, const Host *host)
+sweep_strips(StripEngine engine, const Scoring *scoring, const Block *block, const Arena *arena)
 {
 	Sequence query = block->pair.query;
 	Band band = block->band ? *block->band : (Band){INT32_MIN, INT32_MAX};
@@ -100,17 +100,17 @@ sweep_strips(StripEngine engine, const Scoring *scoring, const Block *block, con
 	Hit best = {0};
 
 	if (!block->left && query.length > STRIP_COLUMNS)
-		strip.left = edges_create(NULL, block->pair.seq.length, host);
+		strip.left = edges_create(NULL, block->pair.seq.length, arena);
 	for (uint32_t first = 0; first < query.length; first += STRIP_COLUMNS)
 	{
 		strip.pair.query = subsequence(query, first, smaller(query.length - first, STRIP_COLUMNS));
 		strip.top = block->top ? block->top + first : NULL;
-		host->check_cancel();
+		arena->check_cancel();
 
 		int32_t next_corner = strip.top ? strip.top[strip.pair.query.length - 1].score : 0;
 		int32_t least = better(best.score, 1);
 		Hit hit = sweep_band(engine, scoring, strip, (Band){band.first + first, band.last + first},
-		                     least, host);
+		                     least, arena);
 
 		hit.query_end += first;
 		if (hit.score >= least && hit_beats(hit, best))
@@ -126,39 +126,39 @@ sweep_strips(StripEngine engine, const Scoring *scoring, const Block *block, con
 		}
 	}
 	if (strip.left != block->left)
-		host_release(host, strip.left);
+		arena_release(arena, strip.left);
 	return best;
 }
 
 Hit
-sweep(const Scoring *scoring, const Block *block, const Host *host)
+sweep(const Scoring *scoring, const Block *block, const Arena *arena)
 {
 #ifdef WITH_AVX2
 	if (use_avx2 && block->pair.seq.width == 1 && scoring_fits(scoring, INT16_MAX))
 	{
 		if (block->ceiling <= INT16_MAX)
-			return sweep_strips(striped_16, scoring, block, host);
+			return sweep_strips(striped_16, scoring, block, arena);
 
 		/* Most pairs stay far below their ceiling. With no edges to spoil, it is worth a try. */
 		if (!block->top && !block->left && !block->band)
 		{
 			Block hopeful = {block->pair, INT16_MAX, block->wants_end};
-			Hit hit = sweep_strips(striped_16, scoring, &hopeful, host);
+			Hit hit = sweep_strips(striped_16, scoring, &hopeful, arena);
 
 			if (hit.score < INT16_MAX)
 				return hit;
 		}
 	}
 	if (use_avx2 && scoring->gap_open <= STRIPED_32_LIMIT)
-		return sweep_strips(striped_32, scoring, block, host);
+		return sweep_strips(striped_32, scoring, block, arena);
 #endif
-	return sweep_strips(scalar, scoring, block, host);
+	return sweep_strips(scalar, scoring, block, arena);
 }
 
 Hit
-sweep_pair(const Scoring *scoring, const Pair *pair, bool wants_end, const Host *host)
+sweep_pair(const Scoring *scoring, const Pair *pair, bool wants_end, const Arena *arena)
 {
 	int32_t ceiling = (int32_t) score_ceiling(scoring, pair->seq.length, pair->query.length);
 
-	return ceiling == 0 ? (Hit){0} : sweep(scoring, &(Block){*pair, ceiling, wants_end}, host);
+	return ceiling == 0 ? (Hit){0} : sweep(scoring, &(Block){*pair, ceiling, wants_end}, arena);
 }

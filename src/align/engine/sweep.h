@@ -36,22 +36,24 @@ typedef struct Block
 } Block;
 
 /* A copy of some edges, or zeros if `source` is NULL. */
-extern Edge *edges_create(const Edge *source, size_t count, const Host *host);
+extern Edge *edges_create(const Edge *source, size_t count, const Arena *arena);
 
-extern Hit sweep(const Scoring *scoring, const Block *block, const Host *host);
+extern Hit sweep(const Scoring *scoring, const Block *block, const Arena *arena);
 
 /* A whole pair, whose score_ceiling() must fit in 32 bits. */
-extern Hit sweep_pair(const Scoring *scoring, const Pair *pair, bool wants_end, const Host *host);
+extern Hit sweep_pair(const Scoring *scoring, const Pair *pair, bool wants_end, const Arena *arena);
 
 /*
  * The engines behind sweep(), for one strip. They may overlook cells that score below `least`,
  * and without `top` they may stop at the first row that reaches the ceiling.
  */
 typedef Hit (*StripEngine)(const Scoring *scoring, const Block *strip, int32_t least,
-                           const Host *host);
+                           const Arena *arena);
 
-extern Hit striped_16(const Scoring *scoring, const Block *strip, int32_t least, const Host *host);
-extern Hit striped_32(const Scoring *scoring, const Block *strip, int32_t least, const Host *host);
+extern Hit striped_16(const Scoring *scoring, const Block *strip, int32_t least,
+                      const Arena *arena);
+extern Hit striped_32(const Scoring *scoring, const Block *strip, int32_t least,
+                      const Arena *arena);
 
 /* striped_32() lets a gap's score fall all along a strip, and it must not wrap around. */
 #define STRIPED_32_LIMIT (1 << 20)

@@ -13,7 +13,7 @@
 
 #define FIRST_NUMBERED 128
 #define NOT_IN_QUERY (QUERY_PADDING - 1)
-#define MOST_NUMBERED (NOT_IN_QUERY - FIRST_NUMBERED)
+#define MAX_NUMBERED (NOT_IN_QUERY - FIRST_NUMBERED)
 
 /* A character's bytes as one number, which is all that comparing needs. */
 static inline uint32_t
@@ -60,7 +60,7 @@ encode_letters(const Encoder *encoder, Span text)
 {
 	const uint8_t *symbol_of = encoder->scoring->symbol_of;
 	CharacterLength character_length = encoder->character_length;
-	uint8_t *symbols = host_allocate(encoder->host, text.length, 1);
+	uint8_t *symbols = arena_allocate(encoder->arena, text.length, 1);
 	size_t length = 0;
 
 	while (text.length > 0)
@@ -68,7 +68,7 @@ encode_letters(const Encoder *encoder, Span text)
 		Span piece = {text.data, smaller(text.length, TEXT_CANCEL_INTERVAL)};
 		size_t stop = text.length - piece.length;
 
-		encoder->host->check_cancel();
+		encoder->arena->check_cancel();
 #ifdef WITH_AVX2
 		if (use_avx2 && translate_letters(symbol_of, piece, symbols + length))
 		{
@@ -91,13 +91,13 @@ encode_letters(const Encoder *encoder, Span text)
 static Sequence
 encode_wide(const Encoder *encoder, Span text)
 {
-	uint32_t *symbols = host_allocate(encoder->host, text.length, sizeof(uint32_t));
+	uint32_t *symbols = arena_allocate(encoder->arena, text.length, sizeof(uint32_t));
 	uint32_t length = 0;
 
 	for (; text.length > 0; length++)
 	{
 		if (length % TEXT_CANCEL_INTERVAL == 0)
-			encoder->host->check_cancel();
+			encoder->arena->check_cancel();
 		symbols[length] = take_number(encoder, &text);
 
 		/* In a single-byte encoding, a character could pass for padding. */
@@ -115,7 +115,7 @@ look_up(Encoder *encoder, uint32_t character, bool may_add)
 	for (; encoder->characters[slot] != 0; slot = (slot + 1) % ALPHABET_SLOTS)
 		if (encoder->characters[slot] == character)
 			return encoder->symbols[slot];
-	if (!may_add || encoder->alphabet_size == MOST_NUMBERED)
+	if (!may_add || encoder->alphabet_size == MAX_NUMBERED)
 		return NOT_IN_QUERY;
 	encoder->characters[slot] = character;
 	return encoder->symbols[slot] = FIRST_NUMBERED + encoder->alphabet_size++;
@@ -124,7 +124,7 @@ look_up(Encoder *encoder, uint32_t character, bool may_add)
 static Sequence
 encode_numbered(Encoder *encoder, Span text, bool is_query)
 {
-	uint8_t *symbols = host_allocate(encoder->host, text.length, 1);
+	uint8_t *symbols = arena_allocate(encoder->arena, text.length, 1);
 	uint32_t length = 0;
 
 	for (Span rest = text; rest.length > 0; length++)
@@ -132,11 +132,11 @@ encode_numbered(Encoder *encoder, Span text, bool is_query)
 		uint32_t character = take_number(encoder, &rest);
 
 		if (length % TEXT_CANCEL_INTERVAL == 0)
-			encoder->host->check_cancel();
+			encoder->arena->check_cancel();
 		symbols[length] = character < 128 ? character : look_up(encoder, character, is_query);
 		if (is_query && symbols[length] == NOT_IN_QUERY)
 		{
-			host_release(encoder->host, symbols);
+			arena_release(encoder->arena, symbols);
 			return encode_wide(encoder, text);
 		}
 	}
@@ -173,7 +173,7 @@ count_symbols(const Encoder *encoder, Span text)
 	for (size_t step = 0; text.length > 0; step++)
 	{
 		if (step % TEXT_CANCEL_INTERVAL == 0)
-			encoder->host->check_cancel();
+			encoder->arena->check_cancel();
 		if (text.length >= sizeof(uint64_t) && is_visible_word(text.data))
 		{
 			text = (Span){text.data + sizeof(uint64_t), text.length - sizeof(uint64_t)};

@@ -18,7 +18,7 @@ typedef struct Encoder
 {
 	const Scoring *scoring;
 	CharacterLength character_length;
-	const Host *host;
+	const Arena *arena;
 
 	Span query_text;
 	Sequence query;

@@ -24,7 +24,7 @@
 typedef struct Walk
 {
 	const Scoring *scoring;
-	const Host *host;
+	const Arena *arena;
 	Pair pair;
 	int32_t score;
 	Band band;
@@ -135,35 +135,35 @@ cross(Walk *walk, Area area)
 			.pair = {subsequence(walk->pair.seq, area.row, rows),
 		             subsequence(walk->pair.query, area.column, columns)},
 			.ceiling = walk->score,
-			.top = edges_create(area.top, columns, walk->host),
-			.left = edges_create(area.left, rows, walk->host),
+			.top = edges_create(area.top, columns, walk->arena),
+			.left = edges_create(area.left, rows, walk->arena),
 			.corner = area.corner,
 			.band = &band,
 		};
 
-		sweep(walk->scoring, &half, walk->host);
-		host_release(walk->host, cuts_rows ? half.left : half.top);
+		sweep(walk->scoring, &half, walk->arena);
+		arena_release(walk->arena, cuts_rows ? half.left : half.top);
 		if (cuts_rows)
 			cross(walk, (Area){area.row + rows, area.column, half.top, area.left + rows,
 			                   area.left[rows - 1].score});
 		else
 			cross(walk, (Area){area.row, area.column + columns, area.top + columns, half.left,
 			                   area.top[columns - 1].score});
-		host_release(walk->host, cuts_rows ? half.top : half.left);
+		arena_release(walk->arena, cuts_rows ? half.top : half.left);
 	}
 }
 
 /* The last symbols before `end`, as many as there are up to `most`, backwards. */
 static Sequence
-reversed_tail(Sequence sequence, uint32_t end, size_t most, const Host *host)
+reversed_tail(Sequence sequence, uint32_t end, size_t most, const Arena *arena)
 {
 	uint32_t length = smaller(end, most);
-	uint8_t *symbols = host_allocate(host, length, sequence.width);
+	uint8_t *symbols = arena_allocate(arena, length, sequence.width);
 
 	for (uint32_t i = 0; i < length; i++)
 	{
 		if (i % TEXT_CANCEL_INTERVAL == 0)
-			host->check_cancel();
+			arena->check_cancel();
 		if (sequence.width == 1)
 			symbols[i] = symbol_at(sequence, end - 1 - i);
 		else
@@ -192,20 +192,20 @@ band_for(const Scoring *scoring, int32_t score, uint32_t rows, uint32_t columns)
 }
 
 Path
-trace_back(const Scoring *scoring, const Pair *pair, Hit hit, const Host *host)
+trace_back(const Scoring *scoring, const Pair *pair, Hit hit, const Arena *arena)
 {
 	Band band = band_for(scoring, hit.score, hit.seq_end, hit.query_end);
-	Pair reversed = {reversed_tail(pair->seq, hit.seq_end, hit.query_end + band.last, host),
-	                 reversed_tail(pair->query, hit.query_end, hit.seq_end - band.first, host)};
-	Hit extent = sweep(scoring, &(Block){reversed, hit.score, true, .band = &band}, host);
+	Pair reversed = {reversed_tail(pair->seq, hit.seq_end, hit.query_end + band.last, arena),
+	                 reversed_tail(pair->query, hit.query_end, hit.seq_end - band.first, arena)};
+	Hit extent = sweep(scoring, &(Block){reversed, hit.score, true, .band = &band}, arena);
 	uint32_t rows = extent.seq_end;
 	uint32_t columns = extent.query_end;
 	size_t most_moves = (size_t) rows + columns;
-	uint8_t *end = (uint8_t *) host_allocate(host, most_moves, 1) + most_moves;
-	Edge *zeros = edges_create(NULL, larger(rows, columns), host);
+	uint8_t *end = (uint8_t *) arena_allocate(arena, most_moves, 1) + most_moves;
+	Edge *zeros = edges_create(NULL, larger(rows, columns), arena);
 	Walk walk = {
 		.scoring = scoring,
-		.host = host,
+		.arena = arena,
 		.pair = {subsequence(pair->seq, hit.seq_end - rows, rows),
 	             subsequence(pair->query, hit.query_end - columns, columns)},
 		.score = hit.score,
@@ -217,7 +217,7 @@ trace_back(const Scoring *scoring, const Pair *pair, Hit hit, const Host *host)
 	};
 
 	cross(&walk, (Area){.top = zeros, .left = zeros});
-	host_release(host, zeros);
+	arena_release(arena, zeros);
 	return (Path){hit.seq_end - rows + 1, hit.query_end - columns + 1, walk.moves,
 	              end - walk.moves};
 }

@@ -20,7 +20,7 @@ typedef struct Path
 } Path;
 
 /* The hit must score above 0, and have its place. */
-extern Path trace_back(const Scoring *scoring, const Pair *pair, Hit hit, const Host *host);
+extern Path trace_back(const Scoring *scoring, const Pair *pair, Hit hit, const Arena *arena);
 
 typedef struct Display
 {

@@ -9,7 +9,7 @@
  */
 #include "align/engine/windows.h"
 
-#define LEAST_WINDOWS 8
+#define MIN_WINDOWS 8
 #define SPANS_IN_STRIDE 4 /* so the overlaps add a quarter to the work, at most */
 
 typedef struct Cut
@@ -29,9 +29,9 @@ cut_of(const Scoring *scoring, const Pair *pair)
 		return (Cut){1};
 
 	size_t span = shorter + shorter * scoring->highest / scoring->gap_extend;
-	size_t stride = larger(SPANS_IN_STRIDE * span, LONG_TEXT / LEAST_WINDOWS);
+	size_t stride = larger(SPANS_IN_STRIDE * span, LONG_TEXT / MIN_WINDOWS);
 
-	return (Cut){longer < LEAST_WINDOWS * stride ? 1 : divide_up(longer, stride), stride, span};
+	return (Cut){longer < MIN_WINDOWS * stride ? 1 : divide_up(longer, stride), stride, span};
 }
 
 static Pair
@@ -47,7 +47,7 @@ window_of(Pair pair, Cut cut, size_t number)
 }
 
 Windows
-windows_cut(const Search *search, const Host *host)
+windows_cut(const Search *search, const Arena *arena)
 {
 	Windows windows = {*search, *search};
 	size_t count = 0;
@@ -57,9 +57,9 @@ windows_cut(const Search *search, const Host *host)
 	if (count == search->count)
 		return windows;
 
-	Pair *pairs = host_allocate(host, count, sizeof(Pair));
+	Pair *pairs = arena_allocate(arena, count, sizeof(Pair));
 
-	windows.owners = host_allocate(host, count, sizeof(uint32_t));
+	windows.owners = arena_allocate(arena, count, sizeof(uint32_t));
 	windows.search.pairs = pairs;
 	windows.search.count = count;
 	for (size_t i = 0, next = 0; i < search->count; i++)

@@ -15,7 +15,7 @@ typedef struct Windows
 	uint32_t *owners; /* each window's pair, or NULL if nothing was cut */
 } Windows;
 
-extern Windows windows_cut(const Search *search, const Host *host);
+extern Windows windows_cut(const Search *search, const Arena *arena);
 
 /* From the hits of the windows, those of the whole pairs. */
 extern void windows_join(const Windows *windows, const Hit *window_hits, Hit *hits);

@@ -5,16 +5,16 @@
 #define TEXT_LENGTH 600 /* more than any kernel's strip */
 
 static bool
-agrees(const Search *search, const Host *host)
+agrees(const Search *search, const Arena *arena)
 {
-	Cargo cargo = search_cargo(search, host);
-	Span output = gpu_run(&align_family, &cargo, host);
+	JobInput input = search_input(search, arena);
+	Span output = gpu_run(&align_family, &input, arena);
 	const Hit *hits = (const Hit *) output.data;
 	Hit expected[PAIRS];
 
 	if (hits == NULL)
 		return false;
-	search_on_cpu(search, expected, host);
+	search_on_cpu(search, expected, arena);
 	for (size_t i = 0; i < search->count; i++)
 		if (hits[i].score != expected[i].score)
 			return false;
@@ -22,7 +22,7 @@ agrees(const Search *search, const Host *host)
 }
 
 static bool
-check_scoring(const Scoring *scoring, Sequence text, const Host *host)
+check_scoring(const Scoring *scoring, Sequence text, const Arena *arena)
 {
 	Pair shared[PAIRS];
 	Pair own[PAIRS];
@@ -32,13 +32,13 @@ check_scoring(const Scoring *scoring, Sequence text, const Host *host)
 		shared[i] = (Pair){subsequence(text, 495 - 60 * i, 40 - 7 * i), text};
 		own[i] = (Pair){shared[i].seq, subsequence(text, 0, 520 - 100 * i)};
 	}
-	return agrees(&(Search){scoring, shared, PAIRS, false}, host) &&
-	       agrees(&(Search){scoring, own, PAIRS, false}, host) &&
-	       agrees(&(Search){scoring, own, PAIRS, true}, host);
+	return agrees(&(Search){scoring, shared, PAIRS, false}, arena) &&
+	       agrees(&(Search){scoring, own, PAIRS, false}, arena) &&
+	       agrees(&(Search){scoring, own, PAIRS, true}, arena);
 }
 
 bool
-align_self_check(const Host *host)
+align_self_check(const Arena *arena)
 {
 	Scoring plain = {.gap_open = 3, .gap_extend = 1, .highest = 2, .lowest = -1};
 	Scoring matrix = plain;
@@ -48,7 +48,7 @@ align_self_check(const Host *host)
 
 	for (size_t i = 0; i < TEXT_LENGTH; i++)
 		symbols[i] = 1 + i * i * i % 1009 % 20;
-	return check_scoring(&plain, text, host) &&
+	return check_scoring(&plain, text, arena) &&
 	       scoring_read_matrix(&matrix, named_matrices[0].text, error) &&
-	       check_scoring(&matrix, text, host);
+	       check_scoring(&matrix, text, arena);
 }

@@ -1,12 +1,12 @@
 /* Checks a request, and takes it through the 16-bit stage and then the 32-bit one. */
 #include "align/gpu/plan.h"
 
-typedef struct Plan
+typedef struct AlignPlan
 {
 	GpuSearch search;
 	RowsStage *rows;
 	TilesStage *tiles;
-} Plan;
+} AlignPlan;
 
 /* A stray symbol would make a kernel read outside the matrix. */
 static bool
@@ -47,7 +47,7 @@ sequence_on_device(const PackedColumn *column, const uint8_t *text, uint32_t row
 }
 
 static void
-begin(GpuJob *job, Plan *plan)
+begin(GpuJob *job, AlignPlan *plan)
 {
 	const SearchProgram *program = (const SearchProgram *) job->program.data;
 	const PackedColumn *columns = job->columns;
@@ -59,9 +59,9 @@ begin(GpuJob *job, Plan *plan)
 		.scoring = &program->scoring,
 		.seqs = gpu_upload_column(job, &columns[0]),
 		.queries = gpu_upload_column(job, &columns[1]),
-		.pairs = host_allocate(&job->host, count, sizeof(Pair)),
+		.pairs = arena_allocate(&job->arena, count, sizeof(Pair)),
 		.hits = memset(job->output, 0, count * sizeof(Hit)),
-		.hard = host_allocate(&job->host, count, sizeof(uint32_t)),
+		.hard = arena_allocate(&job->arena, count, sizeof(uint32_t)),
 	};
 	for (uint32_t i = 0; i < count; i++)
 		search->pairs[i] = (Pair){
@@ -76,7 +76,7 @@ begin(GpuJob *job, Plan *plan)
 static bool
 step(GpuJob *job)
 {
-	Plan *plan = job->state;
+	AlignPlan *plan = job->state;
 
 	if (job->steps == 0)
 	{
@@ -95,4 +95,4 @@ step(GpuJob *job)
 	return tiles_step(&plan->search, plan->tiles);
 }
 
-const GpuFamily align_family = {"align", sizeof(Plan), step, align_self_check};
+const GpuFamily align_family = {"align", sizeof(AlignPlan), step, align_self_check};

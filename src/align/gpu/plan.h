@@ -1,4 +1,4 @@
-/* Alignment on the GPU. The job is a search_cargo(), and its output a Hit for each pair. */
+/* Alignment on the GPU. The job is a search_input(), and its output a Hit for each pair. */
 #ifndef GPUGREP_ALIGN_GPU_PLAN_H
 #define GPUGREP_ALIGN_GPU_PLAN_H
 
@@ -8,7 +8,7 @@
 
 extern const GpuFamily align_family;
 
-extern bool align_self_check(const Host *host);
+extern bool align_self_check(const Arena *arena);
 
 /* A step may fill this many cells on each multiprocessor: calculated as 30 ms on the slowest. */
 #define STEP_CELLS 5e7

@@ -7,15 +7,15 @@ bytes_of(Sequence sequence)
 	return (Span){sequence.symbols, (size_t) sequence.length * sequence.width};
 }
 
-Cargo
-search_cargo(const Search *search, const Host *host)
+JobInput
+search_input(const Search *search, const Arena *arena)
 {
 	size_t count = search->count;
 	size_t query_count = pairs_share_query(search->pairs, count) ? 1 : count;
 	size_t size = sizeof(SearchProgram) + count;
-	SearchProgram *program = host_allocate(host, 1, size);
-	Span *seqs = host_allocate(host, count, sizeof(Span));
-	Span *queries = host_allocate(host, query_count, sizeof(Span));
+	SearchProgram *program = arena_allocate(arena, 1, size);
+	Span *seqs = arena_allocate(arena, count, sizeof(Span));
+	Span *queries = arena_allocate(arena, query_count, sizeof(Span));
 
 	program->scoring = *search->scoring;
 	program->wants_ends = search->wants_ends;
@@ -26,7 +26,7 @@ search_cargo(const Search *search, const Host *host)
 		if (i < query_count)
 			queries[i] = bytes_of(search->pairs[i].query);
 	}
-	return (Cargo){{(const uint8_t *) program, size},
-	               {{seqs, count}, {queries, query_count}},
-	               count * sizeof(Hit)};
+	return (JobInput){{(const uint8_t *) program, size},
+	                  {{seqs, count}, {queries, query_count}},
+	                  count * sizeof(Hit)};
 }

@@ -7,8 +7,8 @@
 #define FP16_LIMIT 2047
 
 /* One warp would take too long over a longer side. Tiles spread such a pair over many. */
-#define MOST_ROWS 16384
-#define MOST_COLUMNS 16384
+#define MAX_ROWS 16384
+#define MAX_QUERY_COLUMNS 16384
 
 /* Warps that a multiprocessor runs as fast as one, calculated from its issue rate. */
 #define PARALLEL_WARPS 4
@@ -21,7 +21,7 @@
 #define EDGE_STEPS (1.0 / 32)
 
 /* A launch covers every row, so the windows of a whole genome must take narrow strips. */
-#define MOST_LAUNCH_CELLS (10 * STEP_CELLS)
+#define MAX_LAUNCH_CELLS (10 * STEP_CELLS)
 
 #define SAMPLED_DUOS 128
 
@@ -72,7 +72,7 @@ plan_scoring(const GpuSearch *search, RowsStage *stage)
 	if (!scoring->has_matrix)
 		return;
 
-	uint16_t *matrix = host_allocate(&search->job->host, entries, sizeof(uint16_t));
+	uint16_t *matrix = arena_allocate(&search->job->arena, entries, sizeof(uint16_t));
 
 	for (size_t i = 0; i < entries; i++)
 		matrix[i] = narrow(stage, scoring->matrix[i / MATRIX_SYMBOLS][i % MATRIX_SYMBOLS]);
@@ -113,7 +113,7 @@ choose_group_lanes(const GpuSearch *search, const RowsStage *stage)
 
 	for (uint32_t lanes = 1; lanes <= WARP_LANES; lanes++)
 	{
-		if (lanes > 1 && launch_cells(stage, lanes) > MOST_LAUNCH_CELLS)
+		if (lanes > 1 && launch_cells(stage, lanes) > MAX_LAUNCH_CELLS)
 			break;
 
 		uint32_t groups = WARP_LANES / lanes;
@@ -148,9 +148,9 @@ plan_duos(const GpuSearch *search, RowsStage *stage)
 	GpuJob *job = search->job;
 	RowsLaunch *launch = &stage->launch;
 
-	pairs_sort(search->pairs, stage->numbers, stage->count, &job->host);
+	pairs_sort(search->pairs, stage->numbers, stage->count, &job->arena);
 	launch->duo_count = divide_up(stage->count, 2);
-	stage->duos = host_allocate(&job->host, launch->duo_count, sizeof(Duo));
+	stage->duos = arena_allocate(&job->arena, launch->duo_count, sizeof(Duo));
 	for (size_t i = 0; i < launch->duo_count; i++)
 	{
 		/* An odd pair out is its own partner. */
@@ -169,12 +169,12 @@ RowsStage *
 rows_begin(GpuSearch *search, bool wants_ends)
 {
 	GpuJob *job = search->job;
-	RowsStage *stage = host_zeroed(&job->host, 1, sizeof(RowsStage));
+	RowsStage *stage = arena_zeroed(&job->arena, 1, sizeof(RowsStage));
 	uint32_t count = search->seqs.rows;
 
 	stage->has_dpx = gpu_info()->compute_capability >= DPX_CAPABILITY;
 	stage->limit = stage->has_dpx ? INT16_MAX : FP16_LIMIT;
-	stage->numbers = host_allocate(&job->host, count, sizeof(uint32_t));
+	stage->numbers = arena_allocate(&job->arena, count, sizeof(uint32_t));
 
 	/* A lone pair would have one warp here. */
 	bool is_suited = !wants_ends && count > 1 && search->scoring->highest <= stage->limit / 2;
@@ -185,8 +185,8 @@ rows_begin(GpuSearch *search, bool wants_ends)
 
 		if (cells_of(pair) == 0)
 			continue;
-		if (is_suited && pair->seq.width == 1 && pair->seq.length <= MOST_ROWS &&
-		    pair->query.length <= MOST_COLUMNS)
+		if (is_suited && pair->seq.width == 1 && pair->seq.length <= MAX_ROWS &&
+		    pair->query.length <= MAX_QUERY_COLUMNS)
 			stage->numbers[stage->count++] = i;
 		else
 			search->hard[search->hard_count++] = i;
@@ -251,7 +251,7 @@ rows_step(GpuSearch *search, RowsStage *stage)
 	}
 	if (launch->duo_count == 0)
 	{
-		stage->scores = host_allocate(&job->host, search->seqs.rows, sizeof(uint32_t));
+		stage->scores = arena_allocate(&job->arena, search->seqs.rows, sizeof(uint32_t));
 		gpu_download(job, stage->scores, launch->scores, search->seqs.rows * sizeof(uint32_t));
 	}
 	return false;

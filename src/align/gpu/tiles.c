@@ -54,12 +54,12 @@ TilesStage *
 tiles_begin(GpuSearch *search)
 {
 	GpuJob *job = search->job;
-	TilesStage *stage = host_zeroed(&job->host, 1, sizeof(TilesStage));
+	TilesStage *stage = arena_zeroed(&job->arena, 1, sizeof(TilesStage));
 	size_t edges = 0;
 	size_t strips = 0;
 	size_t widest = 0;
 
-	pairs_sort(search->pairs, search->hard, search->hard_count, &job->host);
+	pairs_sort(search->pairs, search->hard, search->hard_count, &job->arena);
 	for (size_t i = 0; i < search->hard_count; i++)
 	{
 		const Pair *pair = &search->pairs[search->hard[i]];
@@ -84,7 +84,7 @@ begin_round(const GpuSearch *search, TilesStage *stage)
 	Edge *edges = stage->edges;
 	uint32_t warps = 0;
 
-	stage->pairs = host_allocate(&job->host, most_pairs, sizeof(TiledPair));
+	stage->pairs = arena_allocate(&job->arena, most_pairs, sizeof(TiledPair));
 	for (stage->strips = 0; stage->count < most_pairs && stage->strips < round_strips();)
 	{
 		const Pair *pair = &search->pairs[search->hard[stage->first + stage->count]];
@@ -102,7 +102,7 @@ begin_round(const GpuSearch *search, TilesStage *stage)
 		warps += warps_of(pair);
 	}
 
-	uint32_t *pair_of_warp = host_allocate(&job->host, warps, sizeof(uint32_t));
+	uint32_t *pair_of_warp = arena_allocate(&job->arena, warps, sizeof(uint32_t));
 
 	for (uint32_t i = 0; i < stage->count; i++)
 		for (size_t warp = 0; warp < warps_of(&stage->pairs[i].pair); warp++)
@@ -163,7 +163,7 @@ tiles_step(GpuSearch *search, TilesStage *stage)
 	}
 	if (stage->unfinished == 0)
 	{
-		stage->downloaded = host_allocate(&job->host, stage->strips, sizeof(Hit));
+		stage->downloaded = arena_allocate(&job->arena, stage->strips, sizeof(Hit));
 		gpu_download(job, stage->downloaded, stage->strip_hits, stage->strips * sizeof(Hit));
 	}
 	return false;

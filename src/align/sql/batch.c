@@ -37,11 +37,11 @@ typedef struct Results
 } Results;
 
 Aligner *
-aligner_create(const Kernel *kernel, const NullableDatum *args)
+aligner_create(const BatchFunction *function, const NullableDatum *args)
 {
 	Aligner *aligner = palloc0(sizeof(Aligner));
 
-	aligner->kernel = kernel;
+	aligner->function = function;
 	scoring_from_arguments(&aligner->scoring, args);
 	aligner->transposed = aligner->scoring;
 	scoring_transpose(&aligner->transposed);
@@ -49,9 +49,9 @@ aligner_create(const Kernel *kernel, const NullableDatum *args)
 }
 
 Encoder
-aligner_encoder(const Scoring *scoring, const Host *host)
+aligner_encoder(const Scoring *scoring, const Arena *arena)
 {
-	return (Encoder){scoring, pg_wchar_table[GetDatabaseEncoding()].mblen, host};
+	return (Encoder){scoring, pg_wchar_table[GetDatabaseEncoding()].mblen, arena};
 }
 
 static inline double
@@ -77,9 +77,9 @@ must_wait(const Aligner *aligner, const Batch *batch, int row)
 }
 
 static void
-check_limits(const Aligner *aligner, const Batch *batch, const Host *host)
+check_limits(const Aligner *aligner, const Batch *batch, const Arena *arena)
 {
-	Encoder encoder = aligner_encoder(&aligner->scoring, host);
+	Encoder encoder = aligner_encoder(&aligner->scoring, arena);
 	size_t seq_length = count_symbols(&encoder, batch->texts[ARG_SEQ][0]);
 	size_t query_length = count_symbols(&encoder, batch->texts[ARG_QUERY][0]);
 	uint64 ceiling = score_ceiling(&aligner->scoring, seq_length, query_length);
@@ -153,16 +153,16 @@ align_work(void *program, const Batch *batch)
 }
 
 static Search
-make_search(const Aligner *aligner, Batch *batch, const Host *host)
+make_search(const Aligner *aligner, Batch *batch, const Arena *arena)
 {
 	Portion portion = portion_of(aligner, batch);
 	Results *results = batch->results = palloc(sizeof(Results));
 	Pair *pairs = palloc(portion.rows * sizeof(Pair));
 	const Scoring *scoring = portion.is_transposed ? &aligner->transposed : &aligner->scoring;
-	Encoder encoder = aligner_encoder(scoring, host);
+	Encoder encoder = aligner_encoder(scoring, arena);
 
 	if (batch->is_reached && might_pass(gpugrep_max_cells, aligner, batch, 0))
-		check_limits(aligner, batch, host);
+		check_limits(aligner, batch, arena);
 	results->hits = palloc(batch->rows * sizeof(Hit));
 	results->is_done = palloc0(batch->rows * sizeof(bool));
 	for (int row = 0; row < portion.rows; row++)
@@ -180,21 +180,21 @@ make_search(const Aligner *aligner, Batch *batch, const Host *host)
 void
 align_run_on_cpu(void *program, Batch *batch)
 {
-	Host host = host_in(CurrentMemoryContext);
-	Search search = make_search(program, batch, &host);
+	Arena arena = arena_in(CurrentMemoryContext);
+	Search search = make_search(program, batch, &arena);
 
-	search_on_cpu(&search, ((Results *) batch->results)->hits, &host);
+	search_on_cpu(&search, ((Results *) batch->results)->hits, &arena);
 }
 
 bool
-align_load_for_gpu(void *program, Batch *batch, Cargo *cargo)
+align_load_for_gpu(void *program, Batch *batch, JobInput *input)
 {
-	Host host = host_in(CurrentMemoryContext);
-	Search search = make_search(program, batch, &host);
+	Arena arena = arena_in(CurrentMemoryContext);
+	Search search = make_search(program, batch, &arena);
 	Results *results = batch->results;
 
-	results->windows = windows_cut(&search, &host);
-	*cargo = search_cargo(&results->windows.search, &host);
+	results->windows = windows_cut(&search, &arena);
+	*input = search_input(&results->windows.search, &arena);
 	return true;
 }
 
@@ -213,7 +213,7 @@ static pg_noinline void
 run_from(Aligner *aligner, const Batch *batch, int first)
 {
 	Run run = {
-		.kernel = aligner->kernel,
+		.function = aligner->function,
 		.program = aligner,
 		.batch = {batch->rows - first,
 	              {batch->texts[ARG_SEQ] + first, batch->texts[ARG_QUERY] + first},

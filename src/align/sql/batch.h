@@ -1,4 +1,4 @@
-/* The steps that the kernels of gpu_sw_score and gpu_sw_align have in common. */
+/* The steps that the functions of gpu_sw_score and gpu_sw_align have in common. */
 #ifndef GPUGREP_ALIGN_SQL_BATCH_H
 #define GPUGREP_ALIGN_SQL_BATCH_H
 
@@ -13,23 +13,23 @@
 /* Their program. */
 typedef struct Aligner
 {
-	const Kernel *kernel;
+	const BatchFunction *function;
 	Scoring scoring;
 	Scoring transposed;
 	bool wants_ends;
 	TupleDesc result_type;
 } Aligner;
 
-extern Aligner *aligner_create(const Kernel *kernel, const NullableDatum *args);
-extern Encoder aligner_encoder(const Scoring *scoring, const Host *host);
+extern Aligner *aligner_create(const BatchFunction *function, const NullableDatum *args);
+extern Encoder aligner_encoder(const Scoring *scoring, const Arena *arena);
 
 extern double align_work(void *program, const Batch *batch);
 extern void align_run_on_cpu(void *program, Batch *batch);
-extern bool align_load_for_gpu(void *program, Batch *batch, Cargo *cargo);
+extern bool align_load_for_gpu(void *program, Batch *batch, JobInput *input);
 extern void align_unload_from_gpu(void *program, Batch *batch, Span output);
 
 /* clang-format off */
-#define ALIGN_KERNEL_MEMBERS \
+#define ALIGN_FUNCTION_MEMBERS \
 	.family = FAMILY_ALIGN, \
 	.text_count = 2, \
 	.nullable = 1 << ARG_MATRIX | 1 << ARG_GAP_OPEN, \

@@ -7,7 +7,7 @@
 #include "align/sql/options.h"
 
 #define MATRIX_GAP_OPEN 11
-#define MOST_MATRIX_BYTES 1000000 /* so that reading it needs no checks for a cancel */
+#define MAX_MATRIX_BYTES 1000000 /* so that reading it needs no checks for a cancel */
 #define WHITE_SPACE " \t\r\n"
 
 static const char *
@@ -31,9 +31,9 @@ text_of_named_matrix(const char *name)
 static void
 read_matrix(Scoring *scoring, const char *argument)
 {
-	if (strnlen(argument, MOST_MATRIX_BYTES + 1) > MOST_MATRIX_BYTES)
+	if (strnlen(argument, MAX_MATRIX_BYTES + 1) > MAX_MATRIX_BYTES)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-		        errmsg("a scoring matrix must not be longer than %d bytes", MOST_MATRIX_BYTES));
+		        errmsg("a scoring matrix must not be longer than %d bytes", MAX_MATRIX_BYTES));
 
 	const char *start = argument + strspn(argument, WHITE_SPACE);
 	size_t length = strlen(start);

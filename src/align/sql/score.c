@@ -1,4 +1,4 @@
-/* gpu_sw_score: its kernel and its three shapes. */
+/* gpu_sw_score: its function and its three shapes. */
 #include "compat.h"
 
 #include "pipeline/call_site.h"
@@ -15,7 +15,7 @@ PG_FUNCTION_INFO_V1(gpu_sw_score_table);
 static void *
 prepare(const NullableDatum *args, int count, Oid collation)
 {
-	return aligner_create(&sw_score_kernel, args);
+	return aligner_create(&sw_score_function, args);
 }
 
 static Datum
@@ -24,9 +24,9 @@ result(void *program, Batch *batch, int row)
 	return Int32GetDatum(align_hit(program, batch, row).score);
 }
 
-const Kernel sw_score_kernel = {
-	.function = gpu_sw_score,
-	ALIGN_KERNEL_MEMBERS,
+const BatchFunction sw_score_function = {
+	.entry = gpu_sw_score,
+	ALIGN_FUNCTION_MEMBERS,
 	.single_cost = 200,
 	.batched_cost = 40,
 
@@ -40,7 +40,7 @@ const Kernel sw_score_kernel = {
 Datum
 gpu_sw_score(PG_FUNCTION_ARGS)
 {
-	return kernel_call(&sw_score_kernel, fcinfo);
+	return batch_function_call(&sw_score_function, fcinfo);
 }
 
 static void
@@ -54,7 +54,7 @@ emit_score(ReturnSetInfo *set, int64 ordinal, Run *run, int row)
 Datum
 gpu_sw_score_array(PG_FUNCTION_ARGS)
 {
-	return array_shape_call(&sw_score_kernel, emit_score, fcinfo);
+	return array_shape_call(&sw_score_function, emit_score, fcinfo);
 }
 
 Datum
@@ -62,9 +62,9 @@ gpu_sw_score_table(PG_FUNCTION_ARGS)
 {
 	char *relation = table_shape_relation(fcinfo);
 
-	/* After the source, the arguments line up with the kernel's. */
+	/* After the source, the arguments line up with the function's. */
 	InitMaterializedSRF(fcinfo, 0);
-	if (kernel_gives_null(&sw_score_kernel, fcinfo->args + 1, 0, fcinfo->nargs - 1))
+	if (call_gives_null(&sw_score_function, fcinfo->args + 1, 0, fcinfo->nargs - 1))
 		return (Datum) 0;
 	return table_shape_query(
 		fcinfo,

@@ -31,7 +31,7 @@ enum
 static void *
 prepare(const NullableDatum *args, int count, Oid collation)
 {
-	Aligner *aligner = aligner_create(&sw_align_kernel, args);
+	Aligner *aligner = aligner_create(&sw_align_function, args);
 
 	aligner->wants_ends = true;
 	aligner->result_type = extension_row_type("gpu_alignment", COLUMNS);
@@ -48,15 +48,15 @@ text_of(Span span)
 static void
 describe(const Scoring *scoring, Span seq, Span query, Hit hit, Datum values[COLUMNS])
 {
-	Host host = host_in(CurrentMemoryContext);
-	Encoder encoder = aligner_encoder(scoring, &host);
+	Arena arena = arena_in(CurrentMemoryContext);
+	Encoder encoder = aligner_encoder(scoring, &arena);
 	Pair pair = encode_pair(&encoder, seq, query);
 
 	if (hit.seq_end - 1 >= pair.seq.length || hit.query_end - 1 >= pair.query.length)
 		elog(ERROR, "an alignment ends outside its texts, at %u and %u", hit.seq_end,
 		     hit.query_end);
 
-	Path path = trace_back(scoring, &pair, hit, &host);
+	Path path = trace_back(scoring, &pair, hit, &arena);
 	Display display = display_path(&encoder, &path, &pair, seq, query);
 
 	values[SEQ_START] = UInt32GetDatum(path.seq_start);
@@ -85,9 +85,9 @@ result(void *program, Batch *batch, int row)
 	return HeapTupleGetDatum(heap_form_tuple(aligner->result_type, values, nulls));
 }
 
-const Kernel sw_align_kernel = {
-	.function = gpu_sw_align,
-	ALIGN_KERNEL_MEMBERS,
+const BatchFunction sw_align_function = {
+	.entry = gpu_sw_align,
+	ALIGN_FUNCTION_MEMBERS,
 	.single_cost = 1000,
 	.batched_cost = 900,
 
@@ -100,5 +100,5 @@ const Kernel sw_align_kernel = {
 Datum
 gpu_sw_align(PG_FUNCTION_ARGS)
 {
-	return kernel_call(&sw_align_kernel, fcinfo);
+	return batch_function_call(&sw_align_function, fcinfo);
 }

@@ -16,7 +16,7 @@
 #define BUCKET_BITS 16
 
 /* Enough to remember half a terabyte of index. */
-#define MOST_PLACES (1 << 18)
+#define MAX_PLACES (1 << 18)
 
 /* It outlives its place's interest in it for as long as a job is using it. */
 typedef struct Contents
@@ -104,7 +104,7 @@ place_of(CacheKey key, int64_t statement)
 	LIST_FOREACH(place, &buckets[bucket], in_bucket)
 	if (place->key.owner == key.owner && place->key.place == key.place)
 		return place;
-	if (place_count >= MOST_PLACES && !TAILQ_EMPTY(&empty))
+	if (place_count >= MAX_PLACES && !TAILQ_EMPTY(&empty))
 		forget_oldest_place();
 	if ((place = malloc(sizeof(Place))) == NULL)
 		return NULL;
@@ -118,7 +118,7 @@ place_of(CacheKey key, int64_t statement)
 static const Cached *
 hold(GpuJob *job, Contents *contents, bool is_copying)
 {
-	Hold *entry = host_allocate(&job->host, 1, sizeof(Hold));
+	Hold *entry = arena_allocate(&job->arena, 1, sizeof(Hold));
 
 	*entry = (Hold){contents, is_copying, job->holds};
 	job->holds = entry;

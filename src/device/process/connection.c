@@ -85,7 +85,7 @@ start_job(Connection *connection, const Request *request, int descriptor)
 	buffer_use(&slot->buffer, clock_ms());
 	slot->once = request->kind == REQUEST_RUN_ONCE;
 	slot->others_were = others_ms(connection);
-	job_begin(&slot->job, family_named(request->family), &request->manifest, slot->buffer.memory,
+	job_begin(&slot->job, family_named(request->family), &request->sizes, slot->buffer.memory,
 	          slot->buffer.size);
 }
 
@@ -169,7 +169,7 @@ connection_step(Connection *connection)
 		.queue_ms = others_ms(connection) - slot->others_were,
 	};
 
-	memcpy(reply.output_size, job->delivery->output_size, sizeof(reply.output_size));
+	memcpy(reply.output_size, job->progress->output_size, sizeof(reply.output_size));
 	job_end(job);
 	reply.cache = (CacheUse){cache_bytes(), clock_ms()};
 	memcpy(reply.error, job->error, sizeof(reply.error));

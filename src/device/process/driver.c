@@ -12,7 +12,7 @@ Driver driver;
 
 static GpuInfo info;
 static CUmemoryPool pool;
-static CUmodule modules[MOST_MODULES];
+static CUmodule modules[MAX_MODULES];
 static int module_count;
 
 const GpuInfo *

@@ -10,7 +10,7 @@
 #error "the kernels need CUDA 12 or later; for a CPU-only build, run: make NVCC="
 #endif
 
-#define MOST_MODULES 16
+#define MAX_MODULES 16
 
 /* Freed device memory up to this much stays in the pool, which makes allocating cheap. */
 #define POOL_BYTES (UINT64_C(256) << 20)

@@ -14,43 +14,42 @@ gpu_reject(GpuJob *job, const char *reason)
 }
 
 static void
-begin_cargo(GpuJob *job)
+begin_program(GpuJob *job)
 {
-	const Delivery *delivery = job->delivery;
-	Stowage stowage = stowage_of(&delivery->manifest);
-	uint32_t i = delivery->current;
+	const JobProgress *progress = job->progress;
+	BufferLayout layout = layout_of(&progress->sizes);
+	uint32_t i = progress->current;
 
-	job->program =
-		(Span){delivery->buffer + stowage.program[i], delivery->manifest.program_size[i]};
-	job->output = delivery->buffer + stowage.output[i];
-	job->output_capacity = delivery->manifest.output_capacity[i];
+	job->program = (Span){progress->buffer + layout.program[i], progress->sizes.program_size[i]};
+	job->output = progress->buffer + layout.output[i];
+	job->output_capacity = progress->sizes.output_capacity[i];
 	job->output_size = 0;
 	job->steps = 0;
-	job->state = host_zeroed(&job->host, 1, job->family->state_size);
+	job->state = arena_zeroed(&job->arena, 1, job->family->state_size);
 }
 
 void
-job_begin(GpuJob *job, const GpuFamily *family, const Manifest *manifest, uint8_t *buffer,
+job_begin(GpuJob *job, const GpuFamily *family, const JobSizes *sizes, uint8_t *buffer,
           size_t buffer_size)
 {
-	Stowage stowage = stowage_of(manifest);
+	BufferLayout layout = layout_of(sizes);
 
-	*job = (GpuJob){.family = family, .host = heap_host_create()};
-	job->delivery = host_allocate(&job->host, 1, sizeof(Delivery));
-	*job->delivery = (Delivery){*manifest, buffer};
-	if (family == NULL || manifest->cargo_count < 1 || manifest->cargo_count > MAX_CARGOES)
+	*job = (GpuJob){.family = family, .arena = malloc_arena_create()};
+	job->progress = arena_allocate(&job->arena, 1, sizeof(JobProgress));
+	*job->progress = (JobProgress){*sizes, buffer};
+	if (family == NULL || sizes->program_count < 1 || sizes->program_count > MAX_PROGRAMS)
 		gpu_reject(job, "malformed request");
-	else if (buffer == NULL || stowage.size > buffer_size)
+	else if (buffer == NULL || layout.size > buffer_size)
 		gpu_reject(job, "the batch's buffer is unusable");
 	if (job->error[0] != '\0')
 		return;
 
-	begin_cargo(job);
+	begin_program(job);
 	for (int c = 0; c < MAX_COLUMNS; c++)
 	{
 		job->columns[c] =
-			(PackedColumn){buffer + stowage.text[c], (const uint32_t *) (buffer + stowage.ends[c]),
-		                   manifest->rows[c], manifest->text_size[c]};
+			(PackedColumn){buffer + layout.text[c], (const uint32_t *) (buffer + layout.ends[c]),
+		                   sizes->rows[c], sizes->text_size[c]};
 		if (!packed_is_valid(&job->columns[c]))
 			gpu_reject(job, "malformed column");
 	}
@@ -70,12 +69,12 @@ job_step(GpuJob *job)
 	if (!last || job->error[0] != '\0')
 		return job->error[0] != '\0';
 
-	Delivery *delivery = job->delivery;
+	JobProgress *progress = job->progress;
 
-	delivery->output_size[delivery->current++] = (uint32_t) job->output_size;
-	if (delivery->current == delivery->manifest.cargo_count)
+	progress->output_size[progress->current++] = (uint32_t) job->output_size;
+	if (progress->current == progress->sizes.program_count)
 		return true;
-	begin_cargo(job);
+	begin_program(job);
 	return false;
 }
 
@@ -84,26 +83,26 @@ job_end(GpuJob *job)
 {
 	cache_end_job(job);
 	stream_free_all(job);
-	heap_host_destroy(&job->host);
+	malloc_arena_destroy(&job->arena);
 }
 
 Span
-gpu_run(const GpuFamily *family, const Cargo *cargo, const Host *host)
+gpu_run(const GpuFamily *family, const JobInput *input, const Arena *arena)
 {
-	Manifest manifest;
+	JobSizes sizes;
 	GpuJob job;
 
-	if (!manifest_of(cargo, 1, &manifest))
+	if (!sizes_of(input, 1, &sizes))
 		return (Span){NULL, 0};
 
-	size_t size = stowage_of(&manifest).size;
-	uint8_t *buffer = host_allocate(host, size + PACKED_UNIT, 1);
+	size_t size = layout_of(&sizes).size;
+	uint8_t *buffer = arena_allocate(arena, size + PACKED_UNIT, 1);
 
 	buffer += -(uintptr_t) buffer % PACKED_UNIT;
-	cargo_write(cargo, &manifest, buffer);
-	job_begin(&job, family, &manifest, buffer, size);
+	inputs_write(input, &sizes, buffer);
+	job_begin(&job, family, &sizes, buffer, size);
 	while (!job_step(&job))
-		host->check_cancel();
+		arena->check_cancel();
 	job_end(&job);
 	gpu_last_run = job;
 	return job.error[0] == '\0' ? (Span){job.output, job.output_size} : (Span){NULL, 0};

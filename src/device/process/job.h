@@ -4,18 +4,18 @@
 
 #include "device/protocol.h"
 
-/* A job's cargoes, and how far it has come with them. */
-typedef struct Delivery
+/* A job's inputs, and how far it has come with them. */
+typedef struct JobProgress
 {
-	Manifest manifest;
+	JobSizes sizes;
 	uint8_t *buffer;
 	uint32_t current;
-	uint32_t output_size[MAX_CARGOES];
-} Delivery;
+	uint32_t output_size[MAX_PROGRAMS];
+} JobProgress;
 
 /* A job that cannot start has its error set, and ends at its first step. */
-extern void job_begin(GpuJob *job, const GpuFamily *family, const Manifest *manifest,
-                      uint8_t *buffer, size_t buffer_size);
+extern void job_begin(GpuJob *job, const GpuFamily *family, const JobSizes *sizes, uint8_t *buffer,
+                      size_t buffer_size);
 
 /* Takes one step and waits for it. Returns true if the job has finished or failed. */
 extern bool job_step(GpuJob *job);

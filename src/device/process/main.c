@@ -23,7 +23,7 @@
 #include "device/process/driver.h"
 
 /* Further backends are turned away, and use the CPU. */
-#define MOST_CONNECTIONS 4096
+#define MAX_CONNECTIONS 4096
 
 /* Kept for the driver, and for turning a backend away: one that is never accepted would wait. */
 #define SPARE_DESCRIPTORS 256
@@ -32,10 +32,10 @@
 #define INHERITED_DESCRIPTORS 1024
 
 /* Entry 0 is the listener's. */
-static struct pollfd sockets[1 + MOST_CONNECTIONS];
-static Connection *connections[1 + MOST_CONNECTIONS];
+static struct pollfd sockets[1 + MAX_CONNECTIONS];
+static Connection *connections[1 + MAX_CONNECTIONS];
 static int socket_count = 1;
-static int most_connections = MOST_CONNECTIONS;
+static int most_connections = MAX_CONNECTIONS;
 
 static Report report;
 
@@ -82,7 +82,7 @@ leave_the_server(void)
 	{
 		descriptors.rlim_cur = descriptors.rlim_max;
 		setrlimit(RLIMIT_NOFILE, &descriptors);
-		if (descriptors.rlim_cur < MOST_CONNECTIONS + SPARE_DESCRIPTORS)
+		if (descriptors.rlim_cur < MAX_CONNECTIONS + SPARE_DESCRIPTORS)
 			most_connections = (int) descriptors.rlim_cur - SPARE_DESCRIPTORS;
 	}
 }
@@ -92,13 +92,13 @@ check_kernels(void)
 {
 	for (const GpuFamily *const *family = gpu_families; *family != NULL; family++)
 	{
-		Host host = heap_host_create();
+		Arena arena = malloc_arena_create();
 
-		if (!(*family)->self_check(&host))
+		if (!(*family)->self_check(&arena))
 			fail("self-check failed: ", gpu_last_run.error[0] != '\0'
 			                                ? gpu_last_run.error
 			                                : "the GPU gave a wrong answer");
-		heap_host_destroy(&host);
+		malloc_arena_destroy(&arena);
 	}
 }
 

@@ -3,7 +3,7 @@
 #include "device/process/job.h"
 
 /* A step that switches between copying and computing more often is timed more coarsely. */
-#define MOST_PHASES 16
+#define MAX_PHASES 16
 
 typedef enum Phase
 {
@@ -18,8 +18,8 @@ typedef struct Allocation
 } Allocation;
 
 /* Phase i of the current step lies between events i and i + 1. */
-static CUevent events[MOST_PHASES + 1];
-static Phase phases[MOST_PHASES];
+static CUevent events[MAX_PHASES + 1];
+static Phase phases[MAX_PHASES];
 static int phase_count;
 
 static bool
@@ -48,7 +48,7 @@ enter(GpuJob *job, Phase phase)
 {
 	if (job->error[0] != '\0')
 		return false;
-	if (phase_count == MOST_PHASES || (phase_count > 0 && phases[phase_count - 1] == phase))
+	if (phase_count == MAX_PHASES || (phase_count > 0 && phases[phase_count - 1] == phase))
 		return true;
 	phases[phase_count] = phase;
 	return record_event(job, phase_count++);
@@ -87,7 +87,7 @@ gpu_allocate(GpuJob *job, size_t size)
 void
 gpu_adopt(GpuJob *job, const void *device)
 {
-	Allocation *allocation = host_allocate(&job->host, 1, sizeof(Allocation));
+	Allocation *allocation = arena_allocate(&job->arena, 1, sizeof(Allocation));
 
 	*allocation = (Allocation){(CUdeviceptr) device, job->allocations};
 	job->allocations = allocation;

@@ -101,7 +101,7 @@ box_excess(Box box)
 	return box_size(box) - 2 * lesser(box.length[OLD], box.length[NEW]);
 }
 
-#define LEAST_MYERS_LIMIT 256
+#define MIN_MYERS_LIMIT 256
 #define TOKENS_PER_MYERS_EDIT 64
 
 /* The largest distance at which a trimmed box is split by Myers' search. */
@@ -110,7 +110,7 @@ myers_limit(Box box)
 {
 	int32_t share = box_size(box) / TOKENS_PER_MYERS_EDIT;
 
-	return share > LEAST_MYERS_LIMIT ? share : LEAST_MYERS_LIMIT;
+	return share > MIN_MYERS_LIMIT ? share : MIN_MYERS_LIMIT;
 }
 
 /* One front's move. Its diagonals, and how far it has read, count from its own corner. */

@@ -3,18 +3,18 @@
 
 /* Every script changes a token that the other side lacks, so leaving it out loses nothing. */
 static void
-set_aside_unmatched(Reduced *reduced, const Host *host)
+set_aside_unmatched(Reduced *reduced, const Arena *arena)
 {
 	Numbered *pair = &reduced->pair;
 	Box middle = pair->box;
 	uint32_t *tokens = pair->tokens;
-	bool(*is_on)[SIDES] = host_zeroed(host, pair->alphabet, sizeof(*is_on));
-	uint8_t *set_aside = host_allocate(host, box_size(middle), 1);
+	bool(*is_on)[SIDES] = arena_zeroed(arena, pair->alphabet, sizeof(*is_on));
+	uint8_t *set_aside = arena_allocate(arena, box_size(middle), 1);
 	int32_t kept = 0;
 
 	for (int32_t place = 0; place < box_size(middle); place++)
 	{
-		check_cancel_at(place, host);
+		check_cancel_at(place, arena);
 		is_on[tokens[place]][place >= middle.start[NEW]] = true;
 	}
 	for (int side = OLD; side < SIDES; side++)
@@ -25,7 +25,7 @@ set_aside_unmatched(Reduced *reduced, const Host *host)
 			uint32_t token = tokens[place];
 			bool is_shared = is_on[token][!side];
 
-			check_cancel_at(place, host);
+			check_cancel_at(place, arena);
 			set_aside[place] = !is_shared;
 			tokens[kept] = token;
 			kept += is_shared;
@@ -35,37 +35,37 @@ set_aside_unmatched(Reduced *reduced, const Host *host)
 	reduced->middle = middle;
 	reduced->set_aside = set_aside;
 	reduced->cap -= box_size(middle) - kept;
-	host_release(host, is_on);
+	arena_release(arena, is_on);
 }
 
 Reduced
-reduce(const Comparison *comparison, Span old, Span new, const Host *host)
+reduce(const Comparison *comparison, Span old, Span new, const Arena *arena)
 {
 	Span texts[SIDES] = {old, new};
-	Reduced reduced = {.cap = allowed_distance(comparison, texts, INT32_MAX, host)};
+	Reduced reduced = {.cap = allowed_distance(comparison, texts, INT32_MAX, arena)};
 
 	reduced.skipped_bytes = trim_texts(comparison, texts);
-	reduced.pair = number_tokens(comparison, texts, host);
-	set_aside_unmatched(&reduced, host);
+	reduced.pair = number_tokens(comparison, texts, arena);
+	set_aside_unmatched(&reduced, arena);
 	reduced.cap = spare_distance(comparison, reduced.pair.box.length[OLD],
 	                             reduced.pair.box.length[NEW], reduced.cap);
 	return reduced;
 }
 
-static Pile
-list_stretches(const uint8_t *set_aside, int32_t tokens, const uint8_t *changed, const Host *host)
+static DynArray
+list_stretches(const uint8_t *set_aside, int32_t tokens, const uint8_t *changed, const Arena *arena)
 {
-	Pile stretches = {0};
+	DynArray stretches = {0};
 	int32_t count = 0;
 
 	for (int32_t i = 0; i <= tokens; i++)
 	{
-		check_cancel_at(i, host);
+		check_cancel_at(i, arena);
 		if (i < tokens && (set_aside[i] || *changed++))
 			count++;
 		else if (count > 0)
 		{
-			pile_add(&stretches, &(Stretch){i - count, count}, sizeof(Stretch), host);
+			dynarray_add(&stretches, &(Stretch){i - count, count}, sizeof(Stretch), arena);
 			count = 0;
 		}
 	}
@@ -73,7 +73,7 @@ list_stretches(const uint8_t *set_aside, int32_t tokens, const uint8_t *changed,
 }
 
 Edits
-edits_of(const Reduced *reduced, int32_t distance, const uint8_t *changed, const Host *host)
+edits_of(const Reduced *reduced, int32_t distance, const uint8_t *changed, const Arena *arena)
 {
 	if (distance == TOO_FAR || distance > reduced->cap)
 		return (Edits){TOO_FAR};
@@ -84,9 +84,9 @@ edits_of(const Reduced *reduced, int32_t distance, const uint8_t *changed, const
 
 	for (int side = OLD; side < SIDES && changed != NULL; side++)
 	{
-		Pile stretches = list_stretches(reduced->set_aside + reduced->middle.start[side],
-		                                reduced->middle.length[side],
-		                                changed + reduced->pair.box.start[side], host);
+		DynArray stretches = list_stretches(reduced->set_aside + reduced->middle.start[side],
+		                                    reduced->middle.length[side],
+		                                    changed + reduced->pair.box.start[side], arena);
 
 		edits.stretches[side] = stretches.items;
 		edits.stretch_count[side] = stretches.count;
@@ -95,18 +95,18 @@ edits_of(const Reduced *reduced, int32_t distance, const uint8_t *changed, const
 }
 
 Edits
-diff_on_cpu(const Comparison *comparison, Span old, Span new, bool with_script, const Host *host)
+diff_on_cpu(const Comparison *comparison, Span old, Span new, bool with_script, const Arena *arena)
 {
-	Reduced reduced = reduce(comparison, old, new, host);
-	uint8_t *changed = with_script ? host_zeroed(host, box_size(reduced.pair.box), 1) : NULL;
-	int32_t distance = with_script ? search_script(&reduced.pair, reduced.cap, changed, host)
-	                               : search_distance(&reduced.pair, reduced.cap, host);
-	Edits edits = edits_of(&reduced, distance, changed, host);
+	Reduced reduced = reduce(comparison, old, new, arena);
+	uint8_t *changed = with_script ? arena_zeroed(arena, box_size(reduced.pair.box), 1) : NULL;
+	int32_t distance = with_script ? search_script(&reduced.pair, reduced.cap, changed, arena)
+	                               : search_distance(&reduced.pair, reduced.cap, arena);
+	Edits edits = edits_of(&reduced, distance, changed, arena);
 
 	if (with_script)
-		host_release(host, changed);
-	host_release(host, reduced.pair.tokens);
-	host_release(host, reduced.set_aside);
+		arena_release(arena, changed);
+	arena_release(arena, reduced.pair.tokens);
+	arena_release(arena, reduced.set_aside);
 	return edits;
 }
 

@@ -34,14 +34,14 @@ typedef struct Reduced
 	uint8_t *set_aside; /* for each token there */
 } Reduced;
 
-extern Reduced reduce(const Comparison *comparison, Span old, Span new, const Host *host);
+extern Reduced reduce(const Comparison *comparison, Span old, Span new, const Arena *arena);
 
 /* `changed` has a flag for each token of reduced->pair, or is NULL if no script is wanted. */
 extern Edits edits_of(const Reduced *reduced, int32_t distance, const uint8_t *changed,
-                      const Host *host);
+                      const Arena *arena);
 
 extern Edits diff_on_cpu(const Comparison *comparison, Span old, Span new, bool with_script,
-                         const Host *host);
+                         const Arena *arena);
 
 extern bool edits_are_same(const Edits *a, const Edits *b);
 

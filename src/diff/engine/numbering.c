@@ -19,7 +19,7 @@ typedef struct Dictionary
 	Entry *entries;
 	size_t mask;
 	uint64_t seed;
-	const Host *host;
+	const Arena *arena;
 	Entry bytes[256]; /* the keys of one byte */
 } Dictionary;
 
@@ -81,7 +81,7 @@ look_up(Dictionary *dictionary, Span key)
 		if (entry->tag == tag && is_same(key, token_at(dictionary->keys, entry->holder - 1)))
 			return entry;
 		if (probes % 64 == 63)
-			dictionary->host->check_cancel();
+			dictionary->arena->check_cancel();
 	}
 }
 
@@ -95,7 +95,7 @@ number_old(Dictionary *dictionary, uint32_t *numbers)
 	{
 		Entry *entry = look_up(dictionary, token_at(&keys, i));
 
-		check_cancel_at(i, dictionary->host);
+		check_cancel_at(i, dictionary->arena);
 		if (entry->holder == 0)
 		{
 			entry->holder = i + 1;
@@ -121,7 +121,7 @@ number_new(Dictionary *dictionary, Tokens keys, uint32_t *numbers)
 		                     ? expected + 1
 		                     : look_up(dictionary, key)->holder;
 
-		check_cancel_at(i, dictionary->host);
+		check_cancel_at(i, dictionary->arena);
 		numbers[old.count + i] = holder == 0 ? 0 : numbers[holder - 1];
 		expected = holder == 0 ? expected : holder;
 	}
@@ -143,13 +143,13 @@ table_size(const Comparison *comparison, const Tokens *keys)
 
 /* The largest tables take seconds to clear. */
 static Entry *
-empty_table(size_t size, const Host *host)
+empty_table(size_t size, const Arena *arena)
 {
-	Entry *entries = host_allocate(host, size, sizeof(Entry));
+	Entry *entries = arena_allocate(arena, size, sizeof(Entry));
 
 	for (size_t first = 0; first < size; first += ITEMS_PER_CANCEL_CHECK)
 	{
-		host->check_cancel();
+		arena->check_cancel();
 		memset(entries + first, 0, smaller(size - first, ITEMS_PER_CANCEL_CHECK) * sizeof(Entry));
 	}
 	return entries;
@@ -157,54 +157,54 @@ empty_table(size_t size, const Host *host)
 
 /* Numbers the old tokens from 1. A new token that equals none of them is 0. */
 static Numbered
-number_by_hash(const Comparison *comparison, const Span texts[SIDES], const Host *host)
+number_by_hash(const Comparison *comparison, const Span texts[SIDES], const Arena *arena)
 {
 	Tokens keys[SIDES];
 
 	for (int side = OLD; side < SIDES; side++)
 	{
-		Tokens tokens = tokens_split(comparison, texts[side], host);
+		Tokens tokens = tokens_split(comparison, texts[side], arena);
 
-		keys[side] = tokens_keys(comparison, tokens, host);
+		keys[side] = tokens_keys(comparison, tokens, arena);
 		if (keys[side].starts != tokens.starts)
-			host_release(host, tokens.starts);
+			arena_release(arena, tokens.starts);
 	}
 
 	size_t size = table_size(comparison, &keys[OLD]);
-	Entry *entries = empty_table(size, host);
+	Entry *entries = empty_table(size, arena);
 
 	/* Seeding with an address keeps anyone from preparing texts that collide. */
 	uint64_t seed = mix((uintptr_t) entries, 0xD6E8FEB86659FD93);
-	Dictionary dictionary = {&keys[OLD], entries, size - 1, seed, host};
+	Dictionary dictionary = {&keys[OLD], entries, size - 1, seed, arena};
 	Numbered pair = {.box = {{0, keys[OLD].count}, {keys[OLD].count, keys[NEW].count}, NOT_KNOWN}};
 
-	pair.tokens = host_allocate(host, box_size(pair.box), sizeof(uint32_t));
+	pair.tokens = arena_allocate(arena, box_size(pair.box), sizeof(uint32_t));
 	pair.alphabet = number_old(&dictionary, pair.tokens);
 	number_new(&dictionary, keys[NEW], pair.tokens);
-	host_release(host, entries);
+	arena_release(arena, entries);
 	for (int side = OLD; side < SIDES; side++)
-		host_release(host, keys[side].starts);
+		arena_release(arena, keys[side].starts);
 	return pair;
 }
 
 static Numbered
-number_bytes(const Span texts[SIDES], const Host *host)
+number_bytes(const Span texts[SIDES], const Arena *arena)
 {
 	int32_t old = (int32_t) texts[OLD].length;
 	Numbered pair = {NULL, 256, {{0, old}, {old, (int32_t) texts[NEW].length}, NOT_KNOWN}};
 
-	pair.tokens = host_allocate(host, box_size(pair.box), sizeof(uint32_t));
+	pair.tokens = arena_allocate(arena, box_size(pair.box), sizeof(uint32_t));
 	for (int side = OLD; side < SIDES; side++)
-		widen_bytes(texts[side], pair.tokens + pair.box.start[side], host);
+		widen_bytes(texts[side], pair.tokens + pair.box.start[side], arena);
 	return pair;
 }
 
 Numbered
-number_tokens(const Comparison *comparison, const Span texts[SIDES], const Host *host)
+number_tokens(const Comparison *comparison, const Span texts[SIDES], const Arena *arena)
 {
 	if (comparison->unit == UNIT_CHARACTER && !comparison->ignore_case &&
 	    has_only_single_bytes(comparison, texts[OLD]) &&
 	    has_only_single_bytes(comparison, texts[NEW]))
-		return number_bytes(texts, host);
-	return number_by_hash(comparison, texts, host);
+		return number_bytes(texts, arena);
+	return number_by_hash(comparison, texts, arena);
 }

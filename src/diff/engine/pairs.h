@@ -17,10 +17,11 @@ typedef struct Pairs
  * max_distance is given as max_distance + 1, and one that the cell limits forbid as TOO_FAR.
  */
 extern void distances_on_cpu(const Pairs *pairs, int32_t max_distance, int32_t *distances,
-                             const Host *host);
+                             const Arena *arena);
 
 /* The largest distance that is worth finding. */
-extern int32_t distance_cap(const Pairs *pairs, size_t row, int32_t max_distance, const Host *host);
+extern int32_t distance_cap(const Pairs *pairs, size_t row, int32_t max_distance,
+                            const Arena *arena);
 
 /* What to report when the search found this, which may be TOO_FAR, with that cap. */
 static inline int32_t
@@ -32,14 +33,15 @@ reported_distance(int32_t found, int32_t cap, int32_t max_distance)
 }
 
 /* What is kept of a batch while the GPU has it. */
-typedef struct Shipment Shipment;
+typedef struct PairsJob PairsJob;
 
-extern Shipment *diffs_load(const Pairs *pairs, bool with_scripts, Cargo *cargo, const Host *host);
-extern Shipment *distances_load(const Pairs *pairs, int32_t max_distance, Cargo *cargo,
-                                const Host *host);
+extern PairsJob *diffs_load(const Pairs *pairs, bool with_scripts, JobInput *input,
+                            const Arena *arena);
+extern PairsJob *distances_load(const Pairs *pairs, int32_t max_distance, JobInput *input,
+                                const Arena *arena);
 
 /* These return false if the output makes no sense. */
-extern bool diffs_unload(const Shipment *shipment, Span output, Edits *edits, const Host *host);
-extern bool distances_unload(const Shipment *shipment, Span output, int32_t *distances);
+extern bool diffs_unload(const PairsJob *sent, Span output, Edits *edits, const Arena *arena);
+extern bool distances_unload(const PairsJob *sent, Span output, int32_t *distances);
 
 #endif

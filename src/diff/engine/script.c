@@ -22,7 +22,7 @@
 #define COST_BEFORE_BLANK 4
 #define COST_WITHOUT_BLANK 12
 #define COST_BEFORE_CLOSING 1
-#define MOST_INDENT 64
+#define MAX_INDENT 64
 #define TAB_COLUMNS 4
 
 /* More than any two boundaries. */
@@ -36,7 +36,7 @@ typedef struct Slider
 	Tokens keys;
 	uint8_t *changed;
 	const uint8_t *opposed; /* whether the other side changes after so many unchanged tokens */
-	const Host *host;
+	const Arena *arena;
 
 	int32_t start; /* of the stretch in hand */
 	int32_t end;
@@ -51,7 +51,7 @@ indent_of(const Tokens *tokens, int32_t index)
 
 	for (size_t i = 0; i < token.length; i++)
 	{
-		if (!is_space(token.data[i]) || indent >= MOST_INDENT)
+		if (!is_space(token.data[i]) || indent >= MAX_INDENT)
 			return indent;
 		indent += token.data[i] == '\t' ? TAB_COLUMNS : 1;
 	}
@@ -86,7 +86,7 @@ place_cost(const Slider *slider)
 static bool
 are_equal(const Slider *slider, int32_t a, int32_t b)
 {
-	check_cancel_at(a, slider->host);
+	check_cancel_at(a, slider->arena);
 	return is_same(token_at(&slider->keys, a), token_at(&slider->keys, b));
 }
 
@@ -124,7 +124,7 @@ settle(Slider *slider)
 
 	do
 	{
-		slider->host->check_cancel();
+		slider->arena->check_cancel();
 		count = slider->end - slider->start;
 		while (slide_up(slider))
 			;
@@ -180,17 +180,17 @@ script_next_change(const Script *script, Change *change)
 }
 
 static void
-settle_side(const Comparison *comparison, Script *script, int side, const Host *host)
+settle_side(const Comparison *comparison, Script *script, int side, const Arena *arena)
 {
 	const Tokens *tokens = &script->tokens[side];
-	uint8_t *opposed = host_zeroed(host, (size_t) tokens->count + 1, 1);
-	Slider slider = {tokens, tokens_keys(comparison, *tokens, host), script->changed[side], opposed,
-	                 host};
+	uint8_t *opposed = arena_zeroed(arena, (size_t) tokens->count + 1, 1);
+	Slider slider = {tokens, tokens_keys(comparison, *tokens, arena), script->changed[side],
+	                 opposed, arena};
 
 	for (int32_t end = 0, kept = 0, start;
 	     (start = find_flag(script, !side, end, true)) < script->tokens[!side].count;)
 	{
-		host->check_cancel();
+		arena->check_cancel();
 		kept += start - end;
 		opposed[kept] = true;
 		end = find_flag(script, !side, start, false);
@@ -221,21 +221,21 @@ tokens_before(const Tokens *tokens, size_t offset)
 }
 
 Script
-script_of(const Comparison *comparison, Span old, Span new, const Edits *edits, const Host *host)
+script_of(const Comparison *comparison, Span old, Span new, const Edits *edits, const Arena *arena)
 {
-	Script script = {{tokens_split(comparison, old, host), tokens_split(comparison, new, host)}};
+	Script script = {{tokens_split(comparison, old, arena), tokens_split(comparison, new, arena)}};
 	int32_t skipped = tokens_before(&script.tokens[OLD], edits->skipped_bytes);
 
 	for (int side = OLD; side < SIDES; side++)
 	{
 		const Stretch *stretches = edits->stretches[side];
-		uint8_t *flags = host_zeroed(host, (size_t) script.tokens[side].count + 2, 1);
+		uint8_t *flags = arena_zeroed(arena, (size_t) script.tokens[side].count + 2, 1);
 
 		script.changed[side] = flags + 1;
 		for (size_t i = 0; i < edits->stretch_count[side]; i++)
 			memset(script.changed[side] + skipped + stretches[i].start, true, stretches[i].count);
 	}
 	for (int side = OLD; side < SIDES; side++)
-		settle_side(comparison, &script, side, host);
+		settle_side(comparison, &script, side, arena);
 	return script;
 }

@@ -10,9 +10,10 @@ typedef struct Script
 	uint8_t *changed[SIDES]; /* for each token, with a 0 before the first and after the last */
 } Script;
 
-/* Slides each change to where it reads best. Nothing is released, so give it a short-lived host. */
+/* Slides each change to where it reads best. Nothing is released, so give it a short-lived arena.
+ */
 extern Script script_of(const Comparison *comparison, Span old, Span new, const Edits *edits,
-                        const Host *host);
+                        const Arena *arena);
 
 /* Tokens that are removed, and those added in their place. */
 typedef struct Change

@@ -7,7 +7,7 @@
 #define TURNS_PER_PROGRESS_CHECK 256
 
 /* With no script to keep the same, sweeps can take over as soon as they are faster. */
-#define LEAST_MEASURING_LIMIT 24
+#define MIN_MEASURING_LIMIT 24
 
 /* How many tokens match, from these two on. */
 SPECIALISED int32_t
@@ -27,19 +27,19 @@ follow(const uint32_t *a, const uint32_t *b, ptrdiff_t step, int32_t room)
 
 SPECIALISED int32_t
 follow_cancellably(const uint32_t *a, const uint32_t *b, ptrdiff_t step, int32_t room,
-                   const Host *host)
+                   const Arena *arena)
 {
 	int32_t run = follow(a, b, step, room);
 
 	if (run >= RUN_PER_CANCEL_CHECK)
-		host->check_cancel();
+		arena->check_cancel();
 	return run;
 }
 
 int32_t
-count_matches(const uint32_t *a, const uint32_t *b, int32_t room, const Host *host)
+count_matches(const uint32_t *a, const uint32_t *b, int32_t room, const Arena *arena)
 {
-	return follow_cancellably(a, b, 1, room, host);
+	return follow_cancellably(a, b, 1, room, arena);
 }
 
 Box
@@ -74,7 +74,7 @@ take_turn(const Sweeper *search, Box box, Turn turn, ptrdiff_t step, Split *spli
 
 		if (room > 0 && old[read * step] == new[(read - diagonal) * step])
 			read += follow_cancellably(old + read * step, new + (read - diagonal) * step, step,
-			                           room, search->host);
+			                           room, search->arena);
 		turn.own[diagonal] = read;
 		if (fronts_meet(box, turn, diagonal, read))
 		{
@@ -111,7 +111,7 @@ myers_split(const Sweeper *search, Box box, int32_t limit, Split *split)
 	if (box.distance != NOT_KNOWN)
 		limit = box.distance;
 
-	int32_t *fronts = host_allocate(search->host, fronts_size(limit), sizeof(int32_t));
+	int32_t *fronts = arena_allocate(search->arena, fronts_size(limit), sizeof(int32_t));
 	bool met = false;
 
 	start_fronts(fronts, limit);
@@ -119,22 +119,22 @@ myers_split(const Sweeper *search, Box box, int32_t limit, Split *split)
 	{
 		Turn turn = turn_of(box, number, fronts, limit);
 
-		search->host->check_cancel();
+		search->arena->check_cancel();
 		met = turn.step > 0 ? take_turn(search, box, turn, 1, split)
 		                    : take_turn(search, box, turn, -1, split);
 		if (!met && box.distance == NOT_KNOWN && is_losing(box, turn))
 			break;
 	}
-	host_release(search->host, fronts);
+	arena_release(search->arena, fronts);
 	return met;
 }
 
 int32_t
-search_distance(const Numbered *pair, int32_t cap, const Host *host)
+search_distance(const Numbered *pair, int32_t cap, const Arena *arena)
 {
-	Sweeper search = {pair, host};
+	Sweeper search = {pair, arena};
 	Box box = box_trim(pair->box, pair->tokens);
-	int32_t limit = lesser(cap, LEAST_MEASURING_LIMIT + box_size(box) / TOKENS_PER_MYERS_EDIT);
+	int32_t limit = lesser(cap, MIN_MEASURING_LIMIT + box_size(box) / TOKENS_PER_MYERS_EDIT);
 	Split split;
 
 	if (is_one_sided(box))
@@ -176,9 +176,9 @@ solve(Sweeper *search, Box box, int32_t cap, uint8_t *changed)
 }
 
 int32_t
-search_script(const Numbered *pair, int32_t cap, uint8_t *changed, const Host *host)
+search_script(const Numbered *pair, int32_t cap, uint8_t *changed, const Arena *arena)
 {
-	Sweeper search = {pair, host};
+	Sweeper search = {pair, arena};
 	int32_t distance = solve(&search, pair->box, cap, changed);
 
 	sweeper_release(&search);

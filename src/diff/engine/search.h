@@ -14,21 +14,23 @@ typedef struct Numbered
 } Numbered;
 
 /* How many tokens match, from these two on. */
-extern int32_t count_matches(const uint32_t *a, const uint32_t *b, int32_t room, const Host *host);
+extern int32_t count_matches(const uint32_t *a, const uint32_t *b, int32_t room,
+                             const Arena *arena);
 
 extern Box box_trim(Box box, const uint32_t *tokens);
 
 /* These return TOO_FAR for a distance past the cap. */
-extern int32_t search_distance(const Numbered *pair, int32_t cap, const Host *host);
-extern int32_t search_levenshtein(const Numbered *pair, int32_t cap, const Host *host);
+extern int32_t search_distance(const Numbered *pair, int32_t cap, const Arena *arena);
+extern int32_t search_levenshtein(const Numbered *pair, int32_t cap, const Arena *arena);
 
 /* Sets changed[place] for each token that the script removes or adds. */
-extern int32_t search_script(const Numbered *pair, int32_t cap, uint8_t *changed, const Host *host);
+extern int32_t search_script(const Numbered *pair, int32_t cap, uint8_t *changed,
+                             const Arena *arena);
 
 typedef struct Sweeper
 {
 	const Numbered *pair;
-	const Host *host;
+	const Arena *arena;
 	uint16_t *mask_of; /* by token, for the strip in hand; made at the first sweep */
 	uint8_t *carries;
 } Sweeper;

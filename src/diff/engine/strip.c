@@ -16,7 +16,7 @@ sweep_narrow(const Sweeper *sweeper, Metric metric, const Sweep *sweep, Strip st
 	{
 		ptrdiff_t stop = lesser(strip.end_row, row + ROWS_PER_CANCEL_CHECK);
 
-		sweeper->host->check_cancel();
+		sweeper->arena->check_cancel();
 		for (; row < stop; row++)
 		{
 			const uint64_t *matches = masks + (size_t) mask_of[tokens[row * step]] * NARROW_WORDS;
@@ -128,7 +128,7 @@ sweep_wide(const Sweeper *sweeper, Metric metric, const Sweep *sweep, Strip stri
 	{
 		ptrdiff_t stop = lesser(strip.end_row, row + ROWS_PER_CANCEL_CHECK);
 
-		sweeper->host->check_cancel();
+		sweeper->arena->check_cancel();
 		for (; row < stop; row++)
 			advance(&wide, metric, row, false);
 	}

@@ -103,8 +103,8 @@ run_sweep(Sweeper *sweeper, Metric metric, Sweep sweep, int32_t bound, uint64_t 
 
 	if (sweeper->mask_of == NULL)
 	{
-		sweeper->mask_of = host_zeroed(sweeper->host, sweeper->pair->alphabet, sizeof(uint16_t));
-		sweeper->carries = host_allocate(sweeper->host, box_size(sweeper->pair->box), 1);
+		sweeper->mask_of = arena_zeroed(sweeper->arena, sweeper->pair->alphabet, sizeof(uint16_t));
+		sweeper->carries = arena_allocate(sweeper->arena, box_size(sweeper->pair->box), 1);
 	}
 	memset(sweeper->carries, 0, sweep.rows);
 	while (edge.column < sweep.columns)
@@ -152,7 +152,7 @@ sweep_split(Sweeper *sweeper, Box box)
 {
 	int32_t columns = box_columns(box);
 	size_t words = divide_up(columns, WORD_COLUMNS);
-	uint64_t *before = host_zeroed(sweeper->host, 2 * words, sizeof(uint64_t));
+	uint64_t *before = arena_zeroed(sweeper->arena, 2 * words, sizeof(uint64_t));
 	uint64_t *after = before + words;
 	Split split = split_at_cut(box, 0, 0);
 
@@ -170,7 +170,7 @@ sweep_split(Sweeper *sweeper, Box box)
 			split = split_at_cut(box, column + 1, kept);
 		}
 	}
-	host_release(sweeper->host, before);
+	arena_release(sweeper->arena, before);
 	return split;
 }
 
@@ -179,6 +179,6 @@ sweeper_release(const Sweeper *sweeper)
 {
 	if (sweeper->mask_of == NULL)
 		return;
-	host_release(sweeper->host, sweeper->mask_of);
-	host_release(sweeper->host, sweeper->carries);
+	arena_release(sweeper->arena, sweeper->mask_of);
+	arena_release(sweeper->arena, sweeper->carries);
 }

@@ -47,17 +47,17 @@ find_separators(Unit unit, const uint8_t *half_block)
 
 /* Adds the ends of the lines or words in whole blocks. A word's end shows in the next byte. */
 SPECIALISED TARGET_AVX2 void
-split_blocks(Unit unit, Span text, Pile *starts, const Host *host)
+split_blocks(Unit unit, Span text, DynArray *starts, const Arena *arena)
 {
 	for (size_t offset = 0; offset + BLOCK_BYTES < text.length; offset += BLOCK_BYTES)
 	{
 		const uint8_t *block = text.data + offset;
-		uint32_t *next = pile_reserve(starts, BLOCK_BYTES, sizeof(uint32_t), host);
+		uint32_t *next = dynarray_reserve(starts, BLOCK_BYTES, sizeof(uint32_t), arena);
 		uint64_t ends = find_separators(unit, block) | find_separators(unit, block + 32) << 32;
 
 		if (unit == UNIT_WORD)
 			ends ^= ends >> 1 | (uint64_t) is_space(block[BLOCK_BYTES]) << 63;
-		check_cancel_at(offset / BLOCK_BYTES, host);
+		check_cancel_at(offset / BLOCK_BYTES, arena);
 		starts->count += _mm_popcnt_u64(ends);
 
 		/* Writing four, needed or not, spares a branch that could not be predicted. */
@@ -71,23 +71,23 @@ split_blocks(Unit unit, Span text, Pile *starts, const Host *host)
 }
 
 static TARGET_AVX2 void
-split_with_avx2(Unit unit, Span text, Pile *starts, const Host *host)
+split_with_avx2(Unit unit, Span text, DynArray *starts, const Arena *arena)
 {
 	if (unit == UNIT_LINE)
-		split_blocks(UNIT_LINE, text, starts, host);
+		split_blocks(UNIT_LINE, text, starts, arena);
 	else
-		split_blocks(UNIT_WORD, text, starts, host);
+		split_blocks(UNIT_WORD, text, starts, arena);
 }
 #endif
 
 static Tokens
-split_characters(const Comparison *comparison, Span text, const Host *host)
+split_characters(const Comparison *comparison, Span text, const Arena *arena)
 {
-	Tokens tokens = {text.data, host_allocate(host, text.length + 1, sizeof(uint32_t))};
+	Tokens tokens = {text.data, arena_allocate(arena, text.length + 1, sizeof(uint32_t))};
 
 	for (size_t offset = 0; offset < text.length;)
 	{
-		check_cancel_at(tokens.count, host);
+		check_cancel_at(tokens.count, arena);
 		tokens.starts[tokens.count++] = offset;
 		offset += character_length(comparison, text, offset);
 	}
@@ -96,31 +96,31 @@ split_characters(const Comparison *comparison, Span text, const Host *host)
 }
 
 Tokens
-tokens_split(const Comparison *comparison, Span text, const Host *host)
+tokens_split(const Comparison *comparison, Span text, const Arena *arena)
 {
 	if (comparison->unit == UNIT_CHARACTER)
-		return split_characters(comparison, text, host);
+		return split_characters(comparison, text, arena);
 
 	size_t guess = text.length / (comparison->unit == UNIT_LINE ? BYTES_PER_LINE : BYTES_PER_WORD);
-	Pile starts = {0};
+	DynArray starts = {0};
 
-	*(uint32_t *) pile_reserve(&starts, guess + BLOCK_BYTES + 1, sizeof(uint32_t), host) = 0;
+	*(uint32_t *) dynarray_reserve(&starts, guess + BLOCK_BYTES + 1, sizeof(uint32_t), arena) = 0;
 	starts.count = 1;
 #ifdef WITH_AVX2
 	if (use_avx2)
-		split_with_avx2(comparison->unit, text, &starts, host);
+		split_with_avx2(comparison->unit, text, &starts, arena);
 #endif
 	for (uint32_t offset = ((uint32_t *) starts.items)[starts.count - 1]; offset < text.length;)
 	{
 		offset = token_end(comparison, text, offset);
-		pile_add(&starts, &offset, sizeof(offset), host);
-		check_cancel_at(starts.count, host);
+		dynarray_add(&starts, &offset, sizeof(offset), arena);
+		check_cancel_at(starts.count, arena);
 	}
 	return (Tokens){text.data, starts.items, (int32_t) starts.count - 1};
 }
 
 static uint8_t *
-write_key(const Comparison *comparison, Span token, uint8_t *key, const Host *host)
+write_key(const Comparison *comparison, Span token, uint8_t *key, const Arena *arena)
 {
 	while (comparison->spacing != IGNORE_NO_SPACE && token.length > 0 &&
 	       is_space(token.data[token.length - 1]))
@@ -129,7 +129,7 @@ write_key(const Comparison *comparison, Span token, uint8_t *key, const Host *ho
 	{
 		uint8_t byte = token.data[i];
 
-		check_cancel_at(i, host);
+		check_cancel_at(i, arena);
 		if (comparison->spacing < IGNORE_SPACE_AMOUNT || !is_space(byte))
 			*key++ = comparison->ignore_case && byte >= 'A' && byte <= 'Z' ? byte | 0x20 : byte;
 		else if (comparison->spacing == IGNORE_SPACE_AMOUNT && !is_space(token.data[i + 1]))
@@ -139,34 +139,34 @@ write_key(const Comparison *comparison, Span token, uint8_t *key, const Host *ho
 }
 
 Tokens
-tokens_keys(const Comparison *comparison, Tokens tokens, const Host *host)
+tokens_keys(const Comparison *comparison, Tokens tokens, const Arena *arena)
 {
 	if (comparison->spacing == IGNORE_NO_SPACE && !comparison->ignore_case)
 		return tokens;
 
 	/* The keys follow their starts in one allocation. */
 	size_t starts_size = ((size_t) tokens.count + 1) * sizeof(uint32_t);
-	uint32_t *starts = host_allocate(host, starts_size + tokens.starts[tokens.count], 1);
+	uint32_t *starts = arena_allocate(arena, starts_size + tokens.starts[tokens.count], 1);
 	uint8_t *text = (uint8_t *) starts + starts_size;
 
 	starts[0] = 0;
 	for (int32_t i = 0; i < tokens.count; i++)
 	{
-		check_cancel_at(i, host);
-		starts[i + 1] = write_key(comparison, token_at(&tokens, i), text + starts[i], host) - text;
+		check_cancel_at(i, arena);
+		starts[i + 1] = write_key(comparison, token_at(&tokens, i), text + starts[i], arena) - text;
 	}
 	return (Tokens){text, starts, tokens.count};
 }
 
 /* The compiler vectorises a loop whose count it knows. */
 void
-widen_bytes(Span text, uint32_t *restrict tokens, const Host *host)
+widen_bytes(Span text, uint32_t *restrict tokens, const Arena *arena)
 {
 	size_t offset = 0;
 
 	for (uint8_t block[16]; offset + sizeof(block) <= text.length; offset += sizeof(block))
 	{
-		check_cancel_at(offset / sizeof(block), host);
+		check_cancel_at(offset / sizeof(block), arena);
 		memcpy(block, text.data + offset, sizeof(block));
 		for (size_t i = 0; i < sizeof(block); i++)
 			tokens[offset + i] = block[i];
@@ -227,7 +227,7 @@ trim_texts(const Comparison *comparison, Span texts[SIDES])
 
 int32_t
 allowed_distance(const Comparison *comparison, const Span texts[SIDES], int32_t most,
-                 const Host *host)
+                 const Arena *arena)
 {
 	size_t bytes = texts[OLD].length + texts[NEW].length;
 	size_t tokens = 0;
@@ -238,7 +238,7 @@ allowed_distance(const Comparison *comparison, const Span texts[SIDES], int32_t 
 	for (int side = OLD; side < SIDES; side++)
 		for (size_t offset = 0; offset < texts[side].length; tokens++)
 		{
-			check_cancel_at(tokens, host);
+			check_cancel_at(tokens, arena);
 			offset = token_end(comparison, texts[side], offset);
 		}
 

@@ -66,10 +66,10 @@ is_space(uint8_t byte)
 
 /* For a loop that does little in each round. */
 static inline void
-check_cancel_at(size_t round, const Host *host)
+check_cancel_at(size_t round, const Arena *arena)
 {
 	if (round % 65536 == 65535)
-		host->check_cancel();
+		arena->check_cancel();
 }
 
 static inline size_t
@@ -89,10 +89,10 @@ character_length(const Comparison *comparison, Span text, size_t offset)
 }
 
 /* Release `starts` after use. */
-extern Tokens tokens_split(const Comparison *comparison, Span text, const Host *host);
+extern Tokens tokens_split(const Comparison *comparison, Span text, const Arena *arena);
 
 /* The tokens without what the comparison ignores, so that equal ones have equal bytes. */
-extern Tokens tokens_keys(const Comparison *comparison, Tokens tokens, const Host *host);
+extern Tokens tokens_keys(const Comparison *comparison, Tokens tokens, const Arena *arena);
 
 /* If so, widen_bytes() makes its characters' numbers. */
 static inline bool
@@ -101,21 +101,21 @@ has_only_single_bytes(const Comparison *comparison, Span text)
 	return comparison->character_lengths == NULL || is_ascii(text);
 }
 
-extern void widen_bytes(Span text, uint32_t *restrict tokens, const Host *host);
+extern void widen_bytes(Span text, uint32_t *restrict tokens, const Arena *arena);
 
 /* Cuts whole tokens that both texts start or end with. Returns the bytes cut from the start. */
 extern size_t trim_texts(const Comparison *comparison, Span texts[SIDES]);
 
 /* The largest distance, up to `most`, that max_cells allows. */
 extern int32_t allowed_distance(const Comparison *comparison, const Span texts[SIDES], int32_t most,
-                                const Host *host);
+                                const Arena *arena);
 
 /* The same for spare_cells, and a search of so many tokens. */
 extern int32_t spare_distance(const Comparison *comparison, size_t old, size_t new, int32_t most);
 
 /* New tokens that equal no old one may share a number. */
 extern Numbered number_tokens(const Comparison *comparison, const Span texts[SIDES],
-                              const Host *host);
+                              const Arena *arena);
 
 /* The bits of a hash that are used. Tests clear them to force collisions. */
 extern uint64_t token_hash_bits;

@@ -14,15 +14,15 @@ static const struct
 static const Comparison by_character = {UNIT_CHARACTER, .max_cells = 1e12};
 
 static Pairs
-make_pairs(size_t count, const Host *host)
+make_pairs(size_t count, const Arena *arena)
 {
-	Span *texts = host_allocate(host, SIDES * count, sizeof(Span));
+	Span *texts = arena_allocate(arena, SIDES * count, sizeof(Span));
 	uint32_t random = 1;
 
 	for (size_t pair = 0; pair < count; pair++)
 	{
 		size_t length = samples[pair].length;
-		uint8_t *old = host_allocate(host, SIDES, length);
+		uint8_t *old = arena_allocate(arena, SIDES, length);
 		uint8_t *new = old + length;
 
 		for (size_t i = 0; i < length; i++)
@@ -38,18 +38,18 @@ make_pairs(size_t count, const Host *host)
 }
 
 bool
-diff_self_check(const Host *host)
+diff_self_check(const Arena *arena)
 {
-	Pairs pairs = make_pairs(PAIRS, host);
-	Cargo cargo = {0};
-	Shipment *shipment = diffs_load(&pairs, true, &cargo, host);
+	Pairs pairs = make_pairs(PAIRS, arena);
+	JobInput input = {0};
+	PairsJob *sent = diffs_load(&pairs, true, &input, arena);
 	Edits found[PAIRS];
-	bool right = diffs_unload(shipment, gpu_run(&diff_family, &cargo, host), found, host);
+	bool right = diffs_unload(sent, gpu_run(&diff_family, &input, arena), found, arena);
 
 	for (int pair = 0; pair < PAIRS && right; pair++)
 	{
 		Edits expected =
-			diff_on_cpu(&by_character, pairs.texts[OLD][pair], pairs.texts[NEW][pair], true, host);
+			diff_on_cpu(&by_character, pairs.texts[OLD][pair], pairs.texts[NEW][pair], true, arena);
 
 		right = edits_are_same(&found[pair], &expected);
 	}
@@ -57,15 +57,15 @@ diff_self_check(const Host *host)
 }
 
 bool
-distance_self_check(const Host *host)
+distance_self_check(const Arena *arena)
 {
-	Pairs pairs = make_pairs(PAIRS - 1, host);
-	Cargo cargo = {0};
-	Shipment *shipment = distances_load(&pairs, INT32_MAX, &cargo, host);
+	Pairs pairs = make_pairs(PAIRS - 1, arena);
+	JobInput input = {0};
+	PairsJob *sent = distances_load(&pairs, INT32_MAX, &input, arena);
 	int32_t found[PAIRS - 1];
 	int32_t expected[PAIRS - 1];
 
-	distances_on_cpu(&pairs, INT32_MAX, expected, host);
-	return distances_unload(shipment, gpu_run(&distance_family, &cargo, host), found) &&
+	distances_on_cpu(&pairs, INT32_MAX, expected, arena);
+	return distances_unload(sent, gpu_run(&distance_family, &input, arena), found) &&
 	       memcmp(found, expected, sizeof(found)) == 0;
 }

@@ -10,7 +10,7 @@
 #define LAYOUT_THREADS 256
 
 /* Up to this size a box and its parts have the same myers_limit(), so a warp does them all. */
-#define SMALL_BOX_TOKENS (LEAST_MYERS_LIMIT * TOKENS_PER_MYERS_EDIT)
+#define SMALL_BOX_TOKENS (MIN_MYERS_LIMIT * TOKENS_PER_MYERS_EDIT)
 
 /* A trimmed box that waits for a kernel. */
 typedef struct Task

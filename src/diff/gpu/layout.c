@@ -6,7 +6,7 @@ void
 layout_scripts(GpuJob *job, const Box *pairs, size_t count, const uint8_t *changed)
 {
 	const int32_t *distances = (const int32_t *) job->output;
-	Pile pieces = {0};
+	DynArray pieces = {0};
 	size_t total = 0;
 
 	for (size_t pair = 0; pair < count; pair++)
@@ -16,10 +16,10 @@ layout_scripts(GpuJob *job, const Box *pairs, size_t count, const uint8_t *chang
 			int32_t listed = changed_count(distances[pair], box.length[side], box.length[!side]);
 
 			for (int32_t first = 0; listed > 0 && first < box.length[side]; first += PIECE_TOKENS)
-				pile_add(&pieces,
-				         &(Piece){box.start[side] + first, first,
-				                  lesser(PIECE_TOKENS, box.length[side] - first), total},
-				         sizeof(Piece), &job->host);
+				dynarray_add(&pieces,
+				             &(Piece){box.start[side] + first, first,
+				                      lesser(PIECE_TOKENS, box.length[side] - first), total},
+				             sizeof(Piece), &job->arena);
 			total += listed;
 		}
 	if (total > (job->output_capacity - job->output_size) / sizeof(uint32_t))

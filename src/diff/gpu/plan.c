@@ -8,7 +8,7 @@
 #include "diff/engine/search.h"
 
 /* A constant text has carries for every pair, so sweeps may have to run in several rounds. */
-#define MOST_CARRIES ((size_t) 1 << 26)
+#define MAX_CARRIES ((size_t) 1 << 26)
 
 /* A step is about one trip to memory, so this is calculated to be 10 to 20 ms. */
 int32_t search_steps_per_launch = 25000;
@@ -23,7 +23,7 @@ typedef enum Work
 	WORKS
 } Work;
 
-typedef struct Plan
+typedef struct DiffPlan
 {
 	const PairsRequest *request;
 	size_t count;
@@ -31,43 +31,43 @@ typedef struct Plan
 	int32_t *distances;     /* in the job's output */
 	const uint32_t *tokens; /* in host memory, where they lie as on the device */
 
-	Pile queues[WORKS];
+	DynArray queues[WORKS];
 	Work work;
-	Pile running;
+	DynArray running;
 	bool has_results;
-	Pile results; /* as bytes: for each running task, its rise or the task as the GPU left it */
+	DynArray results; /* as bytes: for each running task, its rise or the task as the GPU left it */
 
 	SearchLaunch launch;
 	Wavefront wavefront;
 	Scratch tasks;
 	Scratch fronts;
-} Plan;
+} DiffPlan;
 
 static void
-enqueue(GpuJob *job, Plan *plan, Work work, uint32_t pair, Box box, int32_t bound)
+enqueue(GpuJob *job, DiffPlan *plan, Work work, uint32_t pair, Box box, int32_t bound)
 {
 	Task task = {box, pair, bound, .split.whole_distance = NOT_KNOWN};
 
-	pile_add(&plan->queues[work], &task, sizeof(task), &job->host);
+	dynarray_add(&plan->queues[work], &task, sizeof(task), &job->arena);
 }
 
 /* The first distance that is found for a pair is that of its outermost box. */
 static void
-note_distance(Plan *plan, uint32_t pair, int32_t distance)
+note_distance(DiffPlan *plan, uint32_t pair, int32_t distance)
 {
 	if (plan->distances[pair] == NOT_KNOWN)
 		plan->distances[pair] = distance;
 }
 
 static void
-enqueue_measuring(GpuJob *job, Plan *plan, uint32_t pair, Box box)
+enqueue_measuring(GpuJob *job, DiffPlan *plan, uint32_t pair, Box box)
 {
 	enqueue(job, plan, WORK_MEASURE, pair, box,
 	        first_bound(box, plan->request->caps[pair], STRIP_COLUMNS));
 }
 
 static void
-place_box(GpuJob *job, Plan *plan, uint32_t pair, Box box)
+place_box(GpuJob *job, DiffPlan *plan, uint32_t pair, Box box)
 {
 	box = box_trim(box, plan->tokens);
 
@@ -95,7 +95,7 @@ place_box(GpuJob *job, Plan *plan, uint32_t pair, Box box)
 }
 
 static void
-take_measure(GpuJob *job, Plan *plan, Task task, int32_t rise)
+take_measure(GpuJob *job, DiffPlan *plan, Task task, int32_t rise)
 {
 	int32_t cap = plan->request->caps[task.pair];
 	int32_t found = box_size(task.box) - box_columns(task.box) + rise;
@@ -127,7 +127,7 @@ is_inside(Box box, Split split)
 }
 
 static void
-take_split(GpuJob *job, Plan *plan, Task task)
+take_split(GpuJob *job, DiffPlan *plan, Task task)
 {
 	if (task.split.whole_distance == TOO_FAR)
 	{
@@ -153,7 +153,7 @@ take_split(GpuJob *job, Plan *plan, Task task)
 
 /* Leaves running only the large searches that need another launch. */
 static void
-take_results(GpuJob *job, Plan *plan)
+take_results(GpuJob *job, DiffPlan *plan)
 {
 	Task *tasks = plan->running.items;
 	size_t left = 0;
@@ -184,7 +184,7 @@ take_results(GpuJob *job, Plan *plan)
 
 /* Moves tasks from the first queue that has any to `running`. Returns false if none has. */
 static bool
-start_round(GpuJob *job, Plan *plan)
+start_round(GpuJob *job, DiffPlan *plan)
 {
 	Wavefront *wavefront = &plan->wavefront;
 	size_t fronts = 0;
@@ -193,10 +193,10 @@ start_round(GpuJob *job, Plan *plan)
 		if (++plan->work == WORKS)
 			return false;
 
-	Pile *queue = &plan->queues[plan->work];
+	DynArray *queue = &plan->queues[plan->work];
 
 	wavefront_clear(wavefront);
-	while (queue->count > 0 && wavefront->carry_count < MOST_CARRIES)
+	while (queue->count > 0 && wavefront->carry_count < MAX_CARRIES)
 	{
 		Task task = ((const Task *) queue->items)[--queue->count];
 
@@ -213,7 +213,7 @@ start_round(GpuJob *job, Plan *plan)
 			task.scratch = (uint32_t) fronts;
 			fronts += fronts_size(task.bound);
 		}
-		pile_add(&plan->running, &task, sizeof(task), &job->host);
+		dynarray_add(&plan->running, &task, sizeof(task), &job->arena);
 	}
 	if (fronts > 0)
 		plan->launch.fronts = scratch_reserve(job, &plan->fronts, fronts * sizeof(int32_t));
@@ -221,14 +221,14 @@ start_round(GpuJob *job, Plan *plan)
 }
 
 static void
-download_results(GpuJob *job, Plan *plan, const void *device, size_t size)
+download_results(GpuJob *job, DiffPlan *plan, const void *device, size_t size)
 {
-	gpu_download(job, pile_reserve(&plan->results, size, 1, &job->host), device, size);
+	gpu_download(job, dynarray_reserve(&plan->results, size, 1, &job->arena), device, size);
 	plan->has_results = true;
 }
 
 static void
-advance_round(GpuJob *job, Plan *plan)
+advance_round(GpuJob *job, DiffPlan *plan)
 {
 	static const struct
 	{
@@ -257,7 +257,7 @@ advance_round(GpuJob *job, Plan *plan)
 }
 
 static bool
-read_request(GpuJob *job, Plan *plan)
+read_request(GpuJob *job, DiffPlan *plan)
 {
 	if (job->program.length <= sizeof(PairsRequest))
 		return false;
@@ -278,7 +278,7 @@ read_request(GpuJob *job, Plan *plan)
 
 /* The new column lies after the old in the job's buffer, so one copy makes them one array. */
 static void
-upload_tokens(GpuJob *job, Plan *plan)
+upload_tokens(GpuJob *job, DiffPlan *plan)
 {
 	const PackedColumn *columns = job->columns;
 	size_t size = columns[NEW].text + columns[NEW].size - columns[OLD].text;
@@ -299,9 +299,9 @@ upload_tokens(GpuJob *job, Plan *plan)
 }
 
 static void
-place_pairs(GpuJob *job, Plan *plan)
+place_pairs(GpuJob *job, DiffPlan *plan)
 {
-	plan->pairs = host_allocate(&job->host, plan->count, sizeof(Box));
+	plan->pairs = arena_allocate(&job->arena, plan->count, sizeof(Box));
 	for (uint32_t pair = 0; pair < plan->count; pair++)
 	{
 		Box *box = &plan->pairs[pair];
@@ -324,7 +324,7 @@ place_pairs(GpuJob *job, Plan *plan)
 static bool
 step(GpuJob *job)
 {
-	Plan *plan = job->state;
+	DiffPlan *plan = job->state;
 
 	if (job->steps == 0)
 	{
@@ -345,5 +345,5 @@ step(GpuJob *job)
 	return true;
 }
 
-const GpuFamily diff_family = {"diff", sizeof(Plan), step, diff_self_check};
-const GpuFamily distance_family = {"distance", sizeof(Plan), step, distance_self_check};
+const GpuFamily diff_family = {"diff", sizeof(DiffPlan), step, diff_self_check};
+const GpuFamily distance_family = {"distance", sizeof(DiffPlan), step, distance_self_check};

@@ -9,8 +9,8 @@
 extern const GpuFamily diff_family;
 extern const GpuFamily distance_family;
 
-extern bool diff_self_check(const Host *host);
-extern bool distance_self_check(const Host *host);
+extern bool diff_self_check(const Arena *arena);
+extern bool distance_self_check(const Arena *arena);
 
 /* The steps that a warp may take in one launch of a large search. Tests lower it. */
 extern int32_t search_steps_per_launch;
@@ -47,13 +47,13 @@ typedef struct Wavefront
 	const char *kernel;
 	TileLaunch launch;
 
-	Pile running;
+	DynArray running;
 	uint32_t sweeps;
 	size_t carry_count;
 	size_t word_count;
 	uint32_t wave; /* the next to be queued */
 
-	Pile tiles[2]; /* of this step: the wide and the narrow */
+	DynArray tiles[2]; /* of this step: the wide and the narrow */
 	Scratch device_tiles[2];
 	Scratch carries;
 	Scratch slopes;

@@ -6,8 +6,8 @@
 #include "diff/gpu/plan.h"
 
 /* A full tile is calculated to take 0.1 ms, and a card to hold a few thousand at once. */
-#define MOST_WAVES_PER_STEP 256
-#define MOST_ROWS_PER_STEP ((size_t) 1 << 27)
+#define MAX_WAVES_PER_STEP 256
+#define MAX_ROWS_PER_STEP ((size_t) 1 << 27)
 
 enum
 {
@@ -44,7 +44,7 @@ wavefront_add(GpuJob *job, Wavefront *wavefront, Sweep sweep)
 	Running running = {sweep, wavefront->sweeps++, (uint32_t) wavefront->carry_count,
 	                   (uint32_t) wavefront->word_count};
 
-	pile_add(&wavefront->running, &running, sizeof(running), &job->host);
+	dynarray_add(&wavefront->running, &running, sizeof(running), &job->arena);
 	wavefront->carry_count += sweep.columns > STRIP_COLUMNS ? in_whole_steps(sweep.rows) : 0;
 	wavefront->word_count += divide_up(sweep.columns, WORD_COLUMNS);
 	return running.slopes;
@@ -94,8 +94,9 @@ list_tiles(GpuJob *job, Wavefront *wavefront, Running *running)
 		             .slopes = running->slopes + column / WORD_COLUMNS,
 		             .sweep = running->number};
 
-		pile_add(&wavefront->tiles[strip.columns <= NARROW_LANES * WORD_COLUMNS ? NARROW : WIDE],
-		         &tile, sizeof(tile), &job->host);
+		dynarray_add(
+			&wavefront->tiles[strip.columns <= NARROW_LANES * WORD_COLUMNS ? NARROW : WIDE], &tile,
+			sizeof(tile), &job->arena);
 		running->strips_done += tile.is_lowest;
 		rows += tile.rows;
 	}
@@ -146,8 +147,8 @@ bool
 wavefront_advance(GpuJob *job, Wavefront *wavefront)
 {
 	TileLaunch *launch = &wavefront->launch;
-	Pile *tiles = wavefront->tiles;
-	size_t starts[MOST_WAVES_PER_STEP + 1][WIDTHS] = {{0}};
+	DynArray *tiles = wavefront->tiles;
+	size_t starts[MAX_WAVES_PER_STEP + 1][WIDTHS] = {{0}};
 	int waves = 0;
 
 	if (wavefront->wave == 0)
@@ -159,7 +160,7 @@ wavefront_advance(GpuJob *job, Wavefront *wavefront)
 	}
 	tiles[WIDE].count = tiles[NARROW].count = 0;
 	for (size_t rows = 0;
-	     wavefront->running.count > 0 && waves < MOST_WAVES_PER_STEP && rows < MOST_ROWS_PER_STEP;)
+	     wavefront->running.count > 0 && waves < MAX_WAVES_PER_STEP && rows < MAX_ROWS_PER_STEP;)
 	{
 		rows += list_wave(job, wavefront);
 		waves++;

@@ -105,14 +105,14 @@ diff_retry(DiffProgram *program, const Batch *batch, int row)
 		        errhint("Raise gpugrep.max_cells, compare by a larger unit, or give "
 		                "gpu_edit_distance a max_distance."));
 
-	Run run = {program->kernel, program, {.rows = 1, .is_reached = true}, CurrentMemoryContext};
+	Run run = {program->function, program, {.rows = 1, .is_reached = true}, CurrentMemoryContext};
 
 	for (int side = OLD; side < SIDES; side++)
 	{
 		run.batch.texts[side] = &batch->texts[side][row];
 		run.batch.bytes += batch->texts[side][row].length;
 	}
-	run_start(&run, chooser_prefer(program->kernel->family));
+	run_start(&run, chooser_prefer(program->function->family));
 	run_finish(&run);
 	return run.batch;
 }
@@ -121,7 +121,7 @@ void
 diff_run_on_cpu(void *program, Batch *batch)
 {
 	DiffProgram *diff = program;
-	Host host = host_in(CurrentMemoryContext);
+	Arena arena = arena_in(CurrentMemoryContext);
 	Pairs pairs = diff_pairs(&diff->comparison, batch);
 	Edits *edits = palloc(batch->rows * sizeof(Edits));
 
@@ -129,7 +129,7 @@ diff_run_on_cpu(void *program, Batch *batch)
 	{
 		CHECK_FOR_INTERRUPTS();
 		edits[row] = diff_on_cpu(pairs.comparison, pairs.texts[OLD][row], pairs.texts[NEW][row],
-		                         diff->with_script, &host);
+		                         diff->with_script, &arena);
 	}
 	batch->results = edits;
 }
@@ -146,25 +146,25 @@ repeats_too_much(const Batch *batch)
 }
 
 bool
-diff_load_for_gpu(void *program, Batch *batch, Cargo *cargo)
+diff_load_for_gpu(void *program, Batch *batch, JobInput *input)
 {
 	DiffProgram *diff = program;
-	Host host = host_in(CurrentMemoryContext);
+	Arena arena = arena_in(CurrentMemoryContext);
 	Pairs pairs = diff_pairs(&diff->comparison, batch);
 
 	if (repeats_too_much(batch))
 		return false;
-	batch->results = diffs_load(&pairs, diff->with_script, cargo, &host);
+	batch->results = diffs_load(&pairs, diff->with_script, input, &arena);
 	return true;
 }
 
 void
 diff_unload_from_gpu(void *program, Batch *batch, Span output)
 {
-	Host host = host_in(CurrentMemoryContext);
+	Arena arena = arena_in(CurrentMemoryContext);
 	Edits *edits = palloc(batch->rows * sizeof(Edits));
 
-	if (!diffs_unload(batch->results, output, edits, &host))
+	if (!diffs_unload(batch->results, output, edits, &arena))
 		elog(ERROR, "the GPU's diffs do not fit their texts");
 	batch->results = edits;
 }
@@ -186,8 +186,8 @@ Script
 diff_script(const DiffProgram *program, const Batch *batch, int row, const Edits *edits,
             MemoryContext memory)
 {
-	Host host = host_in(memory);
+	Arena arena = arena_in(memory);
 
 	return script_of(&program->comparison, batch->texts[OLD][row], batch->texts[NEW][row], edits,
-	                 &host);
+	                 &arena);
 }

@@ -1,4 +1,4 @@
-/* What the kernels of the diff functions and gpu_edit_distance have in common. */
+/* What the functions of the diff functions and gpu_edit_distance have in common. */
 #ifndef GPUGREP_DIFF_SQL_BATCH_H
 #define GPUGREP_DIFF_SQL_BATCH_H
 
@@ -10,10 +10,10 @@
 #define DIFF_CPU_BATCH_BYTES ((size_t) 96 * 1024)
 #define DIFF_GPU_BATCH_BYTES ((size_t) 4 * 1024 * 1024)
 
-/* A kernel's program is this, or starts with it. */
+/* A function's program is this, or starts with it. */
 typedef struct DiffProgram
 {
-	const Kernel *kernel;
+	const BatchFunction *function;
 	Comparison comparison;
 	bool with_script;
 } DiffProgram;
@@ -30,11 +30,11 @@ extern Pairs diff_pairs(Comparison *comparison, const Batch *batch);
 extern Batch diff_retry(DiffProgram *program, const Batch *batch, int row);
 
 extern void diff_run_on_cpu(void *program, Batch *batch);
-extern bool diff_load_for_gpu(void *program, Batch *batch, Cargo *cargo);
+extern bool diff_load_for_gpu(void *program, Batch *batch, JobInput *input);
 extern void diff_unload_from_gpu(void *program, Batch *batch, Span output);
 
 /* clang-format off */
-#define DIFF_KERNEL_MEMBERS \
+#define DIFF_FUNCTION_MEMBERS \
 	.family = FAMILY_DIFF, \
 	.text_count = SIDES, \
 	.batch_bytes = {[DEVICE_CPU] = DIFF_CPU_BATCH_BYTES, [DEVICE_GPU] = DIFF_GPU_BATCH_BYTES}, \

@@ -1,4 +1,4 @@
-/* gpu_diff: its kernel and its three shapes. */
+/* gpu_diff: its function and its three shapes. */
 #include "compat.h"
 
 #include "miscadmin.h"
@@ -111,7 +111,7 @@ prepare(const NullableDatum *args, int count, Oid collation)
 	DiffProgram *program = palloc(sizeof(DiffProgram));
 	Unit unit = diff_unit(DatumGetTextPP(args[2].value));
 
-	*program = (DiffProgram){&diff_rows_kernel,
+	*program = (DiffProgram){&diff_rows_function,
 	                         diff_comparison(unit, DatumGetTextPP(args[3].value)), true};
 	return program;
 }
@@ -122,9 +122,9 @@ result_rows(void *program, Batch *batch, int row, ReturnSetInfo *set)
 	put_rows(program, batch, row, set, 0);
 }
 
-const Kernel diff_rows_kernel = {
-	.function = gpu_diff,
-	DIFF_KERNEL_MEMBERS,
+const BatchFunction diff_rows_function = {
+	.entry = gpu_diff,
+	DIFF_FUNCTION_MEMBERS,
 	.single_cost = 200,
 	.batched_cost = 100,
 	.prepare = prepare,
@@ -134,7 +134,7 @@ const Kernel diff_rows_kernel = {
 Datum
 gpu_diff(PG_FUNCTION_ARGS)
 {
-	return kernel_call(&diff_rows_kernel, fcinfo);
+	return batch_function_call(&diff_rows_function, fcinfo);
 }
 
 static void
@@ -146,7 +146,7 @@ emit_pair(ReturnSetInfo *set, int64 ordinal, Run *run, int row)
 Datum
 gpu_diff_array(PG_FUNCTION_ARGS)
 {
-	return array_shape_call_paired(&diff_rows_kernel, emit_pair, fcinfo);
+	return array_shape_call_paired(&diff_rows_function, emit_pair, fcinfo);
 }
 
 Datum

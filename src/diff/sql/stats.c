@@ -21,7 +21,7 @@ prepare(const NullableDatum *args, int count, Oid collation)
 	StatsProgram *program = palloc0(sizeof(StatsProgram));
 	Unit unit = diff_unit(DatumGetTextPP(args[2].value));
 
-	program->diff.kernel = &diff_stats_kernel;
+	program->diff.function = &diff_stats_function;
 	program->diff.comparison = diff_comparison(unit, DatumGetTextPP(args[3].value));
 	program->counts = extension_row_type("gpu_diff_counts", 2);
 	return program;
@@ -37,9 +37,9 @@ result(void *program, Batch *batch, int row)
 		heap_form_tuple(((StatsProgram *) program)->counts, counts, (bool[]){false, false}));
 }
 
-const Kernel diff_stats_kernel = {
-	.function = gpu_diff_stats,
-	DIFF_KERNEL_MEMBERS,
+const BatchFunction diff_stats_function = {
+	.entry = gpu_diff_stats,
+	DIFF_FUNCTION_MEMBERS,
 	.single_cost = 100,
 	.batched_cost = 50,
 	.prepare = prepare,
@@ -49,5 +49,5 @@ const Kernel diff_stats_kernel = {
 Datum
 gpu_diff_stats(PG_FUNCTION_ARGS)
 {
-	return kernel_call(&diff_stats_kernel, fcinfo);
+	return batch_function_call(&diff_stats_function, fcinfo);
 }

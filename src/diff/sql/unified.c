@@ -37,7 +37,7 @@ prepare(const NullableDatum *args, int count, Oid collation)
 	UnifiedProgram *program = palloc(sizeof(UnifiedProgram));
 
 	program->context = diff_count_option(args[2].value, "context");
-	program->diff = (DiffProgram){&diff_unified_kernel,
+	program->diff = (DiffProgram){&diff_unified_function,
 	                              diff_comparison(UNIT_LINE, DatumGetTextPP(args[3].value)), true};
 	program->labels[OLD] = label_option(args[4].value, "old_label");
 	program->labels[NEW] = label_option(args[5].value, "new_label");
@@ -74,9 +74,9 @@ result(void *program, Batch *batch, int row)
 	return PointerGetDatum(buffer.data);
 }
 
-const Kernel diff_unified_kernel = {
-	.function = gpu_diff_unified,
-	DIFF_KERNEL_MEMBERS,
+const BatchFunction diff_unified_function = {
+	.entry = gpu_diff_unified,
+	DIFF_FUNCTION_MEMBERS,
 	.single_cost = 200,
 	.batched_cost = 100,
 	.prepare = prepare,
@@ -86,5 +86,5 @@ const Kernel diff_unified_kernel = {
 Datum
 gpu_diff_unified(PG_FUNCTION_ARGS)
 {
-	return kernel_call(&diff_unified_kernel, fcinfo);
+	return batch_function_call(&diff_unified_function, fcinfo);
 }

@@ -9,7 +9,7 @@ typedef struct Group
 	Lane lanes[LANES];
 	size_t rows[LANES];
 	int32_t caps[LANES];
-	uint8_t numbers[LANES][MOST_LANE_ROWS + MOST_LANE_COLUMNS]; /* for multibyte characters */
+	uint8_t numbers[LANES][MAX_LANE_ROWS + MAX_LANE_COLUMNS]; /* for multibyte characters */
 } Group;
 
 typedef struct Measuring
@@ -17,19 +17,19 @@ typedef struct Measuring
 	const Pairs *pairs;
 	int32_t max_distance;
 	int32_t *distances;
-	const Host *host;
+	const Arena *arena;
 	Group *groups; /* one for each number of words, or NULL if lanes are not used */
 	LaneMasks *masks;
 } Measuring;
 
 int32_t
-distance_cap(const Pairs *pairs, size_t row, int32_t max_distance, const Host *host)
+distance_cap(const Pairs *pairs, size_t row, int32_t max_distance, const Arena *arena)
 {
 	Span texts[SIDES] = {pairs->texts[OLD][row], pairs->texts[NEW][row]};
 	int32_t most =
 		spare_distance(pairs->comparison, texts[OLD].length, texts[NEW].length, max_distance);
 
-	return allowed_distance(pairs->comparison, texts, most, host);
+	return allowed_distance(pairs->comparison, texts, most, arena);
 }
 
 static void
@@ -76,20 +76,20 @@ static bool
 fits_lane(const Measuring *measuring, Lane lane)
 {
 	return measuring->groups != NULL && lane.columns.length > 0 && lane.rows.length > 0 &&
-	       lane.columns.length <= MOST_LANE_COLUMNS && lane.rows.length <= MOST_LANE_ROWS;
+	       lane.columns.length <= MAX_LANE_COLUMNS && lane.rows.length <= MAX_LANE_ROWS;
 }
 
 static void
 measure_row(const Measuring *measuring, size_t row)
 {
 	const Pairs *pairs = measuring->pairs;
-	const Host *host = measuring->host;
-	int32_t cap = distance_cap(pairs, row, measuring->max_distance, host);
+	const Arena *arena = measuring->arena;
+	int32_t cap = distance_cap(pairs, row, measuring->max_distance, arena);
 	int shorter = pairs->texts[NEW][row].length < pairs->texts[OLD][row].length ? NEW : OLD;
 	Span texts[SIDES] = {pairs->texts[shorter][row], pairs->texts[!shorter][row]};
 
 	/* A long text need not be read to know that it is far from a short one. */
-	if (texts[NEW].length / MOST_CHARACTER_BYTES > texts[OLD].length + cap)
+	if (texts[NEW].length / MAX_CHARACTER_BYTES > texts[OLD].length + cap)
 	{
 		measuring->distances[row] = reported_distance(TOO_FAR, cap, measuring->max_distance);
 		return;
@@ -105,7 +105,7 @@ measure_row(const Measuring *measuring, size_t row)
 		return;
 	}
 
-	Numbered pair = number_tokens(pairs->comparison, texts, host);
+	Numbered pair = number_tokens(pairs->comparison, texts, arena);
 
 	/* A number is a byte or at most the count of old tokens, so those of a lane fit in a byte. */
 	lane = (Lane){.rows.length = pair.box.length[NEW], .columns.length = pair.box.length[OLD]};
@@ -113,23 +113,23 @@ measure_row(const Measuring *measuring, size_t row)
 		join_group(measuring, row, cap, lane, pair.tokens);
 	else
 		measuring->distances[row] =
-			reported_distance(search_levenshtein(&pair, cap, host), cap, measuring->max_distance);
-	host_release(host, pair.tokens);
+			reported_distance(search_levenshtein(&pair, cap, arena), cap, measuring->max_distance);
+	arena_release(arena, pair.tokens);
 }
 
 void
-distances_on_cpu(const Pairs *pairs, int32_t max_distance, int32_t *distances, const Host *host)
+distances_on_cpu(const Pairs *pairs, int32_t max_distance, int32_t *distances, const Arena *arena)
 {
-	Measuring measuring = {pairs, max_distance, distances, host};
+	Measuring measuring = {pairs, max_distance, distances, arena};
 
 	if (use_avx2 && pairs->count >= LANES)
 	{
-		measuring.groups = host_zeroed(host, LANE_WORDS, sizeof(Group));
-		measuring.masks = host_zeroed(host, 1, sizeof(LaneMasks));
+		measuring.groups = arena_zeroed(arena, LANE_WORDS, sizeof(Group));
+		measuring.masks = arena_zeroed(arena, 1, sizeof(LaneMasks));
 	}
 	for (size_t row = 0; row < pairs->count; row++)
 	{
-		host->check_cancel();
+		arena->check_cancel();
 		measure_row(&measuring, row);
 	}
 	if (measuring.groups == NULL)
@@ -137,6 +137,6 @@ distances_on_cpu(const Pairs *pairs, int32_t max_distance, int32_t *distances, c
 	for (int words = 1; words <= LANE_WORDS; words++)
 		if (measuring.groups[words - 1].count > 0)
 			run_group(&measuring, words);
-	host_release(host, measuring.groups);
-	host_release(host, measuring.masks);
+	arena_release(arena, measuring.groups);
+	arena_release(arena, measuring.masks);
 }

@@ -7,8 +7,8 @@
 #define LANE_WORDS 4
 
 /* Beyond these a band saves more than the lanes do, or one lane keeps the others waiting. */
-#define MOST_LANE_COLUMNS (LANE_WORDS * WORD_COLUMNS - 1)
-#define MOST_LANE_ROWS 1024
+#define MAX_LANE_COLUMNS (LANE_WORDS * WORD_COLUMNS - 1)
+#define MAX_LANE_ROWS 1024
 
 /* A byte is a character here. There is at least one column. */
 typedef struct Lane

@@ -12,7 +12,7 @@
 #define GRACE_EDITS 16
 
 /* A shorter pair is swept in less time than a failed search would waste. */
-#define LEAST_FRONT_COLUMNS 256
+#define MIN_FRONT_COLUMNS 256
 
 #define UNREACHED (INT32_MIN / 2)
 
@@ -26,7 +26,7 @@ greater(int32_t a, int32_t b)
  */
 static int32_t
 spend_edit(const uint32_t *tokens, Box box, int32_t *front, int32_t low, int32_t high,
-           const Host *host)
+           const Arena *arena)
 {
 	const uint32_t *old = tokens + box.start[OLD];
 	const uint32_t *new = tokens + box.start[NEW];
@@ -42,7 +42,7 @@ spend_edit(const uint32_t *tokens, Box box, int32_t *front, int32_t low, int32_t
 
 		/* A lone match is common and cannot be predicted, so it takes no branch. */
 		if (end - read < 2 || ((a[0] ^ b[0]) | (a[1] ^ b[1])) == 0)
-			read += count_matches(a, b, end - read, host);
+			read += count_matches(a, b, end - read, arena);
 		else
 			read += a[0] == b[0];
 		below = front[diagonal];
@@ -54,10 +54,10 @@ spend_edit(const uint32_t *tokens, Box box, int32_t *front, int32_t low, int32_t
 
 /* Returns TOO_FAR past the limit, or NOT_KNOWN as soon as it looks like passing `budget`. */
 static int32_t
-search_front(const uint32_t *tokens, Box box, int32_t limit, int32_t budget, const Host *host)
+search_front(const uint32_t *tokens, Box box, int32_t limit, int32_t budget, const Arena *arena)
 {
 	int32_t goal = box.length[OLD] - box.length[NEW];
-	int32_t *memory = host_allocate(host, 2 * (size_t) limit + 3, sizeof(int32_t));
+	int32_t *memory = arena_allocate(arena, 2 * (size_t) limit + 3, sizeof(int32_t));
 	int32_t *front = memory + limit + 1;
 	int32_t distance = TOO_FAR;
 
@@ -68,15 +68,15 @@ search_front(const uint32_t *tokens, Box box, int32_t limit, int32_t budget, con
 		/* Only the diagonals in the box, from which the goal can still be reached. */
 		int32_t low = greater(-lesser(edits, box.length[NEW]), goal - (limit - edits));
 		int32_t high = lesser(lesser(edits, box.length[OLD]), goal + (limit - edits));
-		int64_t furthest = spend_edit(tokens, box, front, low, high, host);
+		int64_t furthest = spend_edit(tokens, box, front, low, high, arena);
 
-		host->check_cancel();
+		arena->check_cancel();
 		if (front[goal] == box.length[OLD])
 			distance = edits;
 		else if ((int64_t) (edits - GRACE_EDITS) * box.length[OLD] > furthest * budget)
 			distance = NOT_KNOWN;
 	}
-	host_release(host, memory);
+	arena_release(arena, memory);
 	return distance;
 }
 
@@ -92,7 +92,7 @@ front_budget(Box box)
 }
 
 int32_t
-search_levenshtein(const Numbered *pair, int32_t cap, const Host *host)
+search_levenshtein(const Numbered *pair, int32_t cap, const Arena *arena)
 {
 	Box box = box_trim(pair->box, pair->tokens);
 	int32_t budget = front_budget(box);
@@ -100,15 +100,15 @@ search_levenshtein(const Numbered *pair, int32_t cap, const Host *host)
 
 	if (is_one_sided(box))
 		return box_size(box) <= cap ? box_size(box) : TOO_FAR;
-	if (box_excess(box) <= limit && (limit == cap || box_columns(box) >= LEAST_FRONT_COLUMNS))
+	if (box_excess(box) <= limit && (limit == cap || box_columns(box) >= MIN_FRONT_COLUMNS))
 	{
-		int32_t found = search_front(pair->tokens, box, limit, budget, host);
+		int32_t found = search_front(pair->tokens, box, limit, budget, arena);
 
 		if (found >= 0 || (found == TOO_FAR && limit == cap))
 			return found;
 	}
 
-	Sweeper sweeper = {pair, host};
+	Sweeper sweeper = {pair, arena};
 	int32_t distance = sweep_distance(&sweeper, METRIC_LEVENSHTEIN, box, cap);
 
 	sweeper_release(&sweeper);

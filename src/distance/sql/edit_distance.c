@@ -18,7 +18,7 @@ prepare(const NullableDatum *args, int count, Oid collation)
 {
 	DistanceProgram *program = palloc(sizeof(DistanceProgram));
 
-	program->diff = (DiffProgram){&edit_distance_kernel, diff_comparison(UNIT_CHARACTER, NULL)};
+	program->diff = (DiffProgram){&edit_distance_function, diff_comparison(UNIT_CHARACTER, NULL)};
 	program->max_distance =
 		count > SIDES ? diff_count_option(args[2].value, "max_distance") : PG_INT32_MAX;
 	return program;
@@ -46,21 +46,21 @@ static void
 run_on_cpu(void *program, Batch *batch)
 {
 	DistanceProgram *distance = program;
-	Host host = host_in(CurrentMemoryContext);
+	Arena arena = arena_in(CurrentMemoryContext);
 	Pairs pairs = diff_pairs(&distance->diff.comparison, batch);
 
 	batch->results = palloc(batch->rows * sizeof(int32));
-	distances_on_cpu(&pairs, distance->max_distance, batch->results, &host);
+	distances_on_cpu(&pairs, distance->max_distance, batch->results, &arena);
 }
 
 static bool
-load_for_gpu(void *program, Batch *batch, Cargo *cargo)
+load_for_gpu(void *program, Batch *batch, JobInput *input)
 {
 	DistanceProgram *distance = program;
-	Host host = host_in(CurrentMemoryContext);
+	Arena arena = arena_in(CurrentMemoryContext);
 	Pairs pairs = diff_pairs(&distance->diff.comparison, batch);
 
-	batch->results = distances_load(&pairs, distance->max_distance, cargo, &host);
+	batch->results = distances_load(&pairs, distance->max_distance, input, &arena);
 	return true;
 }
 
@@ -87,8 +87,8 @@ result(void *program, Batch *batch, int row)
 	return result(program, &alone, 0);
 }
 
-const Kernel edit_distance_kernel = {
-	.function = gpu_edit_distance,
+const BatchFunction edit_distance_function = {
+	.entry = gpu_edit_distance,
 	.family = FAMILY_DISTANCE,
 	.text_count = SIDES,
 	.single_cost = 20,
@@ -105,5 +105,5 @@ const Kernel edit_distance_kernel = {
 Datum
 gpu_edit_distance(PG_FUNCTION_ARGS)
 {
-	return kernel_call(&edit_distance_kernel, fcinfo);
+	return batch_function_call(&edit_distance_function, fcinfo);
 }

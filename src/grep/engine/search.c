@@ -6,24 +6,24 @@
 #define SLICE_LINES 512
 
 static void
-make_room(Hits *hits, size_t more, const Host *host)
+make_room(Hits *hits, size_t more, const Arena *arena)
 {
 	if (hits->count + more <= hits->capacity)
 		return;
 	hits->capacity = 2 * hits->count + more;
 
-	Hit *items = host_allocate(host, hits->capacity, sizeof(Hit));
+	Hit *items = arena_allocate(arena, hits->capacity, sizeof(Hit));
 
 	if (hits->items != NULL)
 	{
 		memcpy(items, hits->items, hits->count * sizeof(Hit));
-		host_release(host, hits->items);
+		arena_release(arena, hits->items);
 	}
 	hits->items = items;
 }
 
 Hits
-grep_search(Matcher *matcher, Span piece, const Host *scratch)
+grep_search(Matcher *matcher, Span piece, const Arena *scratch)
 {
 	Hits hits = {0};
 
@@ -50,16 +50,16 @@ grep_search(Matcher *matcher, Span piece, const Host *scratch)
 }
 
 /* Recoding leaves line ends as they are, so the lines keep their numbers. */
-Cargo
-grep_load(Matcher *matcher, const Span *piece, const Host *scratch)
+JobInput
+grep_load(Matcher *matcher, const Span *piece, const Arena *scratch)
 {
-	return (Cargo){{(const uint8_t *) matcher->machine, matcher->machine->size},
-	               {{matcher_symbols(matcher, piece, 1, scratch), 1}},
-	               grep_output_size(piece->length)};
+	return (JobInput){{(const uint8_t *) matcher->machine, matcher->machine->size},
+	                  {{matcher_symbols(matcher, piece, 1, scratch), 1}},
+	                  grep_output_size(piece->length)};
 }
 
 bool
-grep_unload(Matcher *matcher, Span piece, Span output, Hits *hits, const Host *scratch)
+grep_unload(Matcher *matcher, Span piece, Span output, Hits *hits, const Arena *scratch)
 {
 	const GrepReport *report = (const GrepReport *) output.data;
 	Span rest = piece;

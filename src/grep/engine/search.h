@@ -20,12 +20,13 @@ typedef struct Hits
 } Hits;
 
 /* Without a matcher, every line may match. */
-extern Hits grep_search(Matcher *matcher, Span piece, const Host *scratch);
+extern Hits grep_search(Matcher *matcher, Span piece, const Arena *scratch);
 
 /* The matcher must have a machine, and the piece must not be empty. */
-extern Cargo grep_load(Matcher *matcher, const Span *piece, const Host *scratch);
+extern JobInput grep_load(Matcher *matcher, const Span *piece, const Arena *scratch);
 
 /* Returns false if the output makes no sense. */
-extern bool grep_unload(Matcher *matcher, Span piece, Span output, Hits *hits, const Host *scratch);
+extern bool grep_unload(Matcher *matcher, Span piece, Span output, Hits *hits,
+                        const Arena *scratch);
 
 #endif

@@ -8,9 +8,9 @@
 
 /* Every third line has one character too many at its end, and every other ends in CRLF. */
 static Span
-make_text(int gap, const Host *host)
+make_text(int gap, const Arena *arena)
 {
-	uint8_t *text = host_allocate(host, LINES, gap + LINES + 5);
+	uint8_t *text = arena_allocate(arena, LINES, gap + LINES + 5);
 	size_t length = 0;
 
 	for (int line = 0; line < LINES; line++)
@@ -27,10 +27,10 @@ make_text(int gap, const Host *host)
 }
 
 static bool
-check_gap(MachineKind kind, int gap, const Host *host)
+check_gap(MachineKind kind, int gap, const Arena *arena)
 {
-	SymbolSet *sequence = host_allocate(host, gap + 3, sizeof(SymbolSet));
-	Span text = make_text(gap, host);
+	SymbolSet *sequence = arena_allocate(arena, gap + 3, sizeof(SymbolSet));
+	Span text = make_text(gap, arena);
 
 	sequence[0] = symbols_between('a', 'a');
 	for (int i = 1; i <= gap; i++)
@@ -38,13 +38,13 @@ check_gap(MachineKind kind, int gap, const Host *host)
 	sequence[gap + 1] = symbols_between('b', 'b');
 	sequence[gap + 2] = symbols_between(END_OF_ROW, END_OF_ROW);
 
-	const Automaton *automaton = automaton_of_sequence(sequence, gap + 3, host);
+	const Automaton *automaton = automaton_of_sequence(sequence, gap + 3, arena);
 	const Machine *machine = kind == MACHINE_DFA
-	                             ? &dfa_build(automaton, 2 * gap + 8, false, host, host)->machine
-	                             : &nfa_build(automaton, host, host)->machine;
-	Cargo cargo = {
+	                             ? &dfa_build(automaton, 2 * gap + 8, false, arena, arena)->machine
+	                             : &nfa_build(automaton, arena, arena)->machine;
+	JobInput input = {
 		{(const uint8_t *) machine, machine->size}, {{&text, 1}}, grep_output_size(LINES)};
-	const GrepReport *report = (const GrepReport *) gpu_run(&grep_family, &cargo, host).data;
+	const GrepReport *report = (const GrepReport *) gpu_run(&grep_family, &input, arena).data;
 	bool right = report != NULL && report->lines == LINES;
 
 	for (int line = 0; right && line < LINES; line++)
@@ -53,11 +53,12 @@ check_gap(MachineKind kind, int gap, const Host *host)
 }
 
 bool
-grep_self_check(const Host *host)
+grep_self_check(const Arena *arena)
 {
-	bool right = check_gap(MACHINE_DFA, 3, host) && check_gap(MACHINE_DFA, SHARED_DFA_STATES, host);
+	bool right =
+		check_gap(MACHINE_DFA, 3, arena) && check_gap(MACHINE_DFA, SHARED_DFA_STATES, arena);
 
 	for (int words = 1; right && words <= NFA_MAX_WORDS; words *= 2)
-		right = check_gap(MACHINE_NFA, 64 * words - 8, host);
+		right = check_gap(MACHINE_NFA, 64 * words - 8, arena);
 	return right;
 }

@@ -8,15 +8,15 @@
 /* A DFA gets 512 rounds a launch, and so a million lines. Heavier machines get fewer. */
 #define LINES_PER_ROUND 2048
 
-typedef struct Plan
+typedef struct GrepPlan
 {
 	GrepLaunch launch;
 	char kernel[KERNEL_NAME_SIZE];
 	uint32_t lines;
-} Plan;
+} GrepPlan;
 
 static void
-find_lines(GpuJob *job, Plan *plan)
+find_lines(GpuJob *job, GrepPlan *plan)
 {
 	const PackedColumn *column = &job->columns[0];
 	uint32_t length = column->ends[0];
@@ -36,7 +36,7 @@ find_lines(GpuJob *job, Plan *plan)
 static bool
 step(GpuJob *job)
 {
-	Plan *plan = job->state;
+	GrepPlan *plan = job->state;
 	GrepLaunch *launch = &plan->launch;
 	GrepReport *report = (GrepReport *) job->output;
 
@@ -70,4 +70,4 @@ step(GpuJob *job)
 	return true;
 }
 
-const GpuFamily grep_family = {"grep", sizeof(Plan), step, grep_self_check};
+const GpuFamily grep_family = {"grep", sizeof(GrepPlan), step, grep_self_check};

@@ -9,6 +9,6 @@
 
 extern const GpuFamily grep_family;
 
-extern bool grep_self_check(const Host *host);
+extern bool grep_self_check(const Arena *arena);
 
 #endif

@@ -1,5 +1,5 @@
 /*
- * gpu_grep. The document is cut into pieces of whole lines, each a batch of one for a kernel that
+ * gpu_grep. The document is cut into pieces of whole lines, each a batch of one for a function that
  * lists the lines that match. Inversion and context are then worked out here, in order.
  */
 #include "compat.h"
@@ -51,37 +51,37 @@ typedef struct Grep
 static void
 run_on_cpu(void *program, Batch *batch)
 {
-	Host host = host_in(CurrentMemoryContext);
+	Arena arena = arena_in(CurrentMemoryContext);
 	Hits *hits = batch->results = palloc(sizeof(Hits));
 
-	*hits = grep_search(((Regex *) program)->matcher, batch->texts[0][0], &host);
+	*hits = grep_search(((Regex *) program)->matcher, batch->texts[0][0], &arena);
 }
 
 /* A piece is larger than a batch only if it is one line. */
 static bool
-load_for_gpu(void *program, Batch *batch, Cargo *cargo)
+load_for_gpu(void *program, Batch *batch, JobInput *input)
 {
 	Matcher *matcher = ((Regex *) program)->matcher;
-	Host host = host_in(CurrentMemoryContext);
+	Arena arena = arena_in(CurrentMemoryContext);
 
 	if (matcher == NULL || matcher->machine == NULL || batch->bytes > batch_limit())
 		return false;
-	*cargo = grep_load(matcher, batch->texts[0], &host);
+	*input = grep_load(matcher, batch->texts[0], &arena);
 	return true;
 }
 
 static void
 unload_from_gpu(void *program, Batch *batch, Span output)
 {
-	Host host = host_in(CurrentMemoryContext);
+	Arena arena = arena_in(CurrentMemoryContext);
 
 	batch->results = palloc(sizeof(Hits));
 	if (!grep_unload(((Regex *) program)->matcher, batch->texts[0][0], output, batch->results,
-	                 &host))
+	                 &arena))
 		elog(ERROR, "the GPU's matching lines make no sense");
 }
 
-static const Kernel piece_kernel = {
+static const BatchFunction piece_function = {
 	.family = FAMILY_GREP,
 	.text_count = 1,
 	.batch_bytes = {[DEVICE_CPU] = (size_t) 96 * 1024, [DEVICE_GPU] = (size_t) 4 * 1024 * 1024},
@@ -99,7 +99,7 @@ start_piece(Grep *grep, Piece *piece)
 		return;
 
 	Device device = chooser_prefer(FAMILY_GREP);
-	size_t limit = Min(piece_kernel.batch_bytes[device], batch_limit());
+	size_t limit = Min(piece_function.batch_bytes[device], batch_limit());
 
 	MemoryContextReset(piece->memory);
 
@@ -107,7 +107,7 @@ start_piece(Grep *grep, Piece *piece)
 
 	piece->offset = grep->unsent;
 	piece->text = document_lines_from(&grep->document, piece->offset, limit);
-	piece->run = (Run){&piece_kernel,
+	piece->run = (Run){&piece_function,
 	                   grep->regex,
 	                   {.rows = 1, .texts = {&piece->text}, .bytes = piece->text.length},
 	                   piece->memory};

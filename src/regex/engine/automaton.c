@@ -11,14 +11,14 @@ symbols_between(int first, int last)
 }
 
 Automaton *
-automaton_create(int states, int final, int most_edges, const Host *host)
+automaton_create(int states, int final, int most_edges, const Arena *arena)
 {
-	Automaton *automaton = host_zeroed(host, 1, sizeof(Automaton));
+	Automaton *automaton = arena_zeroed(arena, 1, sizeof(Automaton));
 
 	automaton->states = states;
 	automaton->final = final;
-	automaton->initial = host_zeroed(host, states, sizeof(bool));
-	automaton->edges = host_allocate(host, most_edges + 1, sizeof(Edge));
+	automaton->initial = arena_zeroed(arena, states, sizeof(bool));
+	automaton->edges = arena_allocate(arena, most_edges + 1, sizeof(Edge));
 	automaton_add_edge(automaton, final, final, symbols_between(0, SYMBOLS - 1));
 	return automaton;
 }
@@ -30,33 +30,33 @@ automaton_add_edge(Automaton *automaton, int from, int to, SymbolSet symbols)
 }
 
 void
-automaton_finish(Automaton *automaton, const Host *host)
+automaton_finish(Automaton *automaton, const Arena *arena)
 {
 	Edge *unordered = automaton->edges;
-	int *first = host_zeroed(host, automaton->states + 1, sizeof(int));
+	int *first = arena_zeroed(arena, automaton->states + 1, sizeof(int));
 
 	for (int e = 0; e < automaton->edge_count; e++)
 		first[unordered[e].from]++;
 	for (int state = 1; state <= automaton->states; state++)
 		first[state] += first[state - 1];
 
-	automaton->edges = host_allocate(host, automaton->edge_count, sizeof(Edge));
+	automaton->edges = arena_allocate(arena, automaton->edge_count, sizeof(Edge));
 	for (int e = automaton->edge_count - 1; e >= 0; e--)
 		automaton->edges[--first[unordered[e].from]] = unordered[e];
 	automaton->first_edge = first;
-	host_release(host, unordered);
+	arena_release(arena, unordered);
 }
 
 Automaton *
-automaton_of_sequence(const SymbolSet *sequence, int length, const Host *host)
+automaton_of_sequence(const SymbolSet *sequence, int length, const Arena *arena)
 {
-	Automaton *automaton = automaton_create(length + 1, length, length + 1, host);
+	Automaton *automaton = automaton_create(length + 1, length, length + 1, arena);
 
 	automaton->initial[0] = true;
 	automaton_add_edge(automaton, 0, 0, symbols_between(1, SYMBOLS - 1));
 	for (int i = 0; i < length; i++)
 		automaton_add_edge(automaton, i, i + 1, sequence[i]);
-	automaton_finish(automaton, host);
+	automaton_finish(automaton, arena);
 	return automaton;
 }
 

@@ -67,14 +67,14 @@ typedef struct Automaton
 } Automaton;
 
 /* Makes an automaton with no edges but the final state's loop. */
-extern Automaton *automaton_create(int states, int final, int most_edges, const Host *host);
+extern Automaton *automaton_create(int states, int final, int most_edges, const Arena *arena);
 extern void automaton_add_edge(Automaton *automaton, int from, int to, SymbolSet symbols);
 
 /* Call after the last edge is added. Orders the edges and sets first_edge. */
-extern void automaton_finish(Automaton *automaton, const Host *host);
+extern void automaton_finish(Automaton *automaton, const Arena *arena);
 
 /* Finds these sets of symbols, one after the other, anywhere in a row. */
-extern Automaton *automaton_of_sequence(const SymbolSet *sequence, int length, const Host *host);
+extern Automaton *automaton_of_sequence(const SymbolSet *sequence, int length, const Arena *arena);
 
 /* Whether most rows will be settled in their first bytes. */
 extern bool automaton_is_anchored(const Automaton *automaton);

@@ -1,8 +1,8 @@
 #include "regex/engine/byte_graph.h"
 
 /* An edge becomes at most one for ASCII and four for a character, with three states between. */
-#define MOST_EDGES_EACH 5
-#define MOST_STATES_EACH 3
+#define MAX_EDGES_EACH 5
+#define MAX_STATES_EACH 3
 
 #define CASE_BIT 0x20
 
@@ -122,15 +122,15 @@ spell_multibyte(ByteGraph *graph, const Automaton *automaton, const Edge *edge)
 }
 
 ByteGraph
-byte_graph_of(const Automaton *automaton, const Host *host)
+byte_graph_of(const Automaton *automaton, const Arena *arena)
 {
 	size_t edges = automaton->edge_count;
 	bool multibyte = automaton->encoding != ENCODING_SINGLE_BYTE;
 	ByteGraph graph = {
 		.states = automaton->states,
 		.final = automaton->final,
-		.initial = host_zeroed(host, automaton->states + edges * MOST_STATES_EACH, sizeof(bool)),
-		.edges = host_allocate(host, edges * MOST_EDGES_EACH, sizeof(ByteEdge)),
+		.initial = arena_zeroed(arena, automaton->states + edges * MAX_STATES_EACH, sizeof(bool)),
+		.edges = arena_allocate(arena, edges * MAX_EDGES_EACH, sizeof(ByteEdge)),
 	};
 
 	memcpy(graph.initial, automaton->initial, automaton->states * sizeof(bool));
@@ -162,7 +162,7 @@ only_neighbour(const ByteGraph *graph, const ByteEdge *edge, bool before)
 }
 
 Span
-byte_graph_literal(const ByteGraph *graph, int edge, const Host *keep)
+byte_graph_literal(const ByteGraph *graph, int edge, const Arena *keep)
 {
 	const ByteEdge *middle = &graph->edges[edge];
 	const ByteEdge *at;
@@ -175,7 +175,7 @@ byte_graph_literal(const ByteGraph *graph, int edge, const Host *keep)
 	for (at = middle; after < graph->states && (at = only_neighbour(graph, at, false));)
 		after++;
 
-	uint8_t *letters = host_allocate(keep, before + 1 + after, 1);
+	uint8_t *letters = arena_allocate(keep, before + 1 + after, 1);
 
 	at = middle;
 	for (int i = before; i >= 0; i--, at = only_neighbour(graph, at, true))

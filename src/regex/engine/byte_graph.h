@@ -34,16 +34,16 @@ typedef struct ByteGraph
 	ByteEdge *edges;
 } ByteGraph;
 
-extern ByteGraph byte_graph_of(const Automaton *automaton, const Host *host);
+extern ByteGraph byte_graph_of(const Automaton *automaton, const Arena *arena);
 
 /* The longest string that every path through this literal edge spells around it. */
-extern Span byte_graph_literal(const ByteGraph *graph, int edge, const Host *keep);
+extern Span byte_graph_literal(const ByteGraph *graph, int edge, const Arena *keep);
 
 /*
  * Finds the cheapest set of edges that every path to the final state crosses. Lists them in `cut`
  * and returns their number, or -1 if they would cost `limit` or more.
  */
 extern int byte_graph_cut(const ByteGraph *graph, const int64_t *costs, int64_t limit, int *cut,
-                          const Host *host);
+                          const Arena *arena);
 
 #endif

@@ -71,16 +71,16 @@ fill_path(Network *network, int64_t most)
 
 int
 byte_graph_cut(const ByteGraph *graph, const int64_t *costs, int64_t limit, int *cut,
-               const Host *host)
+               const Arena *arena)
 {
 	int arcs = 2 * graph->edge_count;
 	Network network = {
 		.graph = graph,
-		.room = host_allocate(host, arcs, sizeof(int64_t)),
-		.first_arc = host_allocate(host, graph->states, sizeof(int)),
-		.next_arc = host_allocate(host, arcs, sizeof(int)),
-		.reached_by = host_allocate(host, graph->states, sizeof(int)),
-		.queue = host_allocate(host, graph->states, sizeof(int)),
+		.room = arena_allocate(arena, arcs, sizeof(int64_t)),
+		.first_arc = arena_allocate(arena, graph->states, sizeof(int)),
+		.next_arc = arena_allocate(arena, arcs, sizeof(int)),
+		.reached_by = arena_allocate(arena, graph->states, sizeof(int)),
+		.queue = arena_allocate(arena, graph->states, sizeof(int)),
 	};
 	int count = 0;
 
@@ -96,17 +96,17 @@ byte_graph_cut(const ByteGraph *graph, const int64_t *costs, int64_t limit, int 
 	while (limit > 0 && find_path(&network))
 	{
 		limit -= fill_path(&network, limit);
-		host->check_cancel();
+		arena->check_cancel();
 	}
 
 	for (int e = 0; e < graph->edge_count; e++)
 		if (network.reached_by[graph->edges[e].from] != UNREACHED &&
 		    network.reached_by[graph->edges[e].to] == UNREACHED)
 			cut[count++] = e;
-	host_release(host, network.room);
-	host_release(host, network.first_arc);
-	host_release(host, network.next_arc);
-	host_release(host, network.reached_by);
-	host_release(host, network.queue);
+	arena_release(arena, network.room);
+	arena_release(arena, network.first_arc);
+	arena_release(arena, network.next_arc);
+	arena_release(arena, network.reached_by);
+	arena_release(arena, network.queue);
 	return limit > 0 ? count : -1;
 }

@@ -7,15 +7,15 @@
 #include "regex/engine/engines.h"
 
 /* Edges looked at before giving up, which takes about a tenth of a second. */
-#define MOST_WORK 50000000
+#define MAX_WORK 50000000
 
 /* These bound the table at 4 MB in the CPU's form, and the subsets at 8 MB while building. */
-#define MOST_TRANSITIONS (1 << 19)
-#define MOST_MEMBERS (1 << 21)
+#define MAX_TRANSITIONS (1 << 19)
+#define MAX_MEMBERS (1 << 21)
 
 #define OVER_BUDGET (-1)
 
-#define MOST_HAVENS 64
+#define MAX_HAVENS 64
 
 typedef struct Subset
 {
@@ -35,7 +35,7 @@ typedef struct Havens
 typedef struct Builder
 {
 	const Automaton *automaton;
-	const Host *host;
+	const Arena *arena;
 	int most_states;
 	const Havens *havens; /* by the automaton's state */
 
@@ -83,14 +83,14 @@ find_classes(const Automaton *automaton, SymbolSet *classes)
 
 /* A state has ahead of it the havens that all its successors are or have. */
 static const Havens *
-find_havens(const Automaton *automaton, const Host *host)
+find_havens(const Automaton *automaton, const Arena *arena)
 {
-	Havens *havens = host_zeroed(host, automaton->states, sizeof(Havens));
+	Havens *havens = arena_zeroed(arena, automaton->states, sizeof(Havens));
 	const Edge *end = automaton->edges + automaton->edge_count;
 	int count = 0;
 	size_t work = 0;
 
-	for (const Edge *edge = automaton->edges; edge < end && count < MOST_HAVENS; edge++)
+	for (const Edge *edge = automaton->edges; edge < end && count < MAX_HAVENS; edge++)
 		if (edge->from == edge->to && edge->to != automaton->final &&
 		    symbols_equal(&edge->symbols,
 		                  &(SymbolSet){{~UINT64_C(1), UINT64_MAX, UINT64_MAX, UINT64_MAX}}))
@@ -110,7 +110,7 @@ find_havens(const Automaton *automaton, const Host *host)
 			changed |= (havens[edge->from].ahead & ~ahead) != 0;
 			havens[edge->from].ahead &= ahead;
 		}
-		if ((work += automaton->edge_count) > MOST_WORK)
+		if ((work += automaton->edge_count) > MAX_WORK)
 			return memset(havens, 0, automaton->states * sizeof(Havens));
 	}
 	return havens;
@@ -123,10 +123,10 @@ begin_subset(Builder *builder)
 
 	if (needed > builder->member_capacity)
 	{
-		int *members = host_allocate(builder->host, 2 * (size_t) needed, sizeof(int));
+		int *members = arena_allocate(builder->arena, 2 * (size_t) needed, sizeof(int));
 
 		memcpy(members, builder->members, builder->member_count * sizeof(int));
-		host_release(builder->host, builder->members);
+		arena_release(builder->arena, builder->members);
 		builder->members = members;
 		builder->member_capacity = 2 * needed;
 	}
@@ -197,7 +197,7 @@ end_subset(Builder *builder)
 		if (equals_gathered(builder, &builder->subsets[state]))
 			return state;
 
-	if (builder->states == builder->most_states || builder->member_count > MOST_MEMBERS / 2)
+	if (builder->states == builder->most_states || builder->member_count > MAX_MEMBERS / 2)
 		return OVER_BUDGET;
 	builder->gathered.same_bucket = *bucket;
 	builder->subsets[builder->states] = builder->gathered;
@@ -221,7 +221,7 @@ static bool
 explore(Builder *builder, const SymbolSet *classes, int class_count, uint16_t *next)
 {
 	const Automaton *automaton = builder->automaton;
-	const Edge **leaving = host_allocate(builder->host, automaton->edge_count, sizeof(Edge *));
+	const Edge **leaving = arena_allocate(builder->arena, automaton->edge_count, sizeof(Edge *));
 	size_t work = 0;
 
 	for (int state = DFA_ACCEPT + 1; state < builder->states; state++)
@@ -237,9 +237,9 @@ explore(Builder *builder, const SymbolSet *classes, int class_count, uint16_t *n
 				leaving[count++] = &automaton->edges[e];
 		}
 		work += (size_t) count * class_count;
-		if (work > MOST_WORK)
+		if (work > MAX_WORK)
 			return false;
-		builder->host->check_cancel();
+		builder->arena->check_cancel();
 
 		for (int c = 0; c < class_count; c++)
 		{
@@ -261,26 +261,26 @@ explore(Builder *builder, const SymbolSet *classes, int class_count, uint16_t *n
 }
 
 Dfa *
-dfa_build(const Automaton *automaton, int most_states, bool raw_utf8, const Host *keep,
-          const Host *scratch)
+dfa_build(const Automaton *automaton, int most_states, bool raw_utf8, const Arena *keep,
+          const Arena *scratch)
 {
 	SymbolSet classes[SYMBOLS];
 	int class_count = find_classes(automaton, classes);
 
-	most_states = (int) smaller(most_states, MOST_TRANSITIONS / class_count);
+	most_states = (int) smaller(most_states, MAX_TRANSITIONS / class_count);
 
 	Builder builder = {
 		.automaton = automaton,
-		.host = scratch,
+		.arena = scratch,
 		.most_states = most_states,
 		.havens = find_havens(automaton, scratch),
-		.subsets = host_allocate(scratch, most_states, sizeof(Subset)),
+		.subsets = arena_allocate(scratch, most_states, sizeof(Subset)),
 		.states = DFA_ACCEPT + 1,
-		.buckets = host_zeroed(scratch, most_states, sizeof(int)),
-		.members = host_allocate(scratch, 1, sizeof(int)),
-		.marks = host_zeroed(scratch, automaton->states, sizeof(uint32_t)),
+		.buckets = arena_zeroed(scratch, most_states, sizeof(int)),
+		.members = arena_allocate(scratch, 1, sizeof(int)),
+		.marks = arena_zeroed(scratch, automaton->states, sizeof(uint32_t)),
 	};
-	uint16_t *next = host_allocate(scratch, (size_t) most_states * class_count, sizeof(uint16_t));
+	uint16_t *next = arena_allocate(scratch, (size_t) most_states * class_count, sizeof(uint16_t));
 	int start = start_state(&builder);
 
 	if (start == OVER_BUDGET || !explore(&builder, classes, class_count, next))
@@ -289,7 +289,7 @@ dfa_build(const Automaton *automaton, int most_states, bool raw_utf8, const Host
 	/* In raw UTF-8 a character's first byte makes the move, and one more class stays put. */
 	int columns = class_count + raw_utf8;
 	size_t size = dfa_size(builder.states, columns);
-	Dfa *dfa = host_allocate(keep, 1, size);
+	Dfa *dfa = arena_allocate(keep, 1, size);
 
 	dfa->machine = (Machine){MACHINE_DFA, builder.states, size};
 	dfa->classes = columns;

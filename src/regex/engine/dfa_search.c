@@ -3,7 +3,7 @@
 #include "regex/engine/lanes.h"
 
 /* Up to here a state has an entry for each symbol. Larger DFAs have one for each class. */
-#define MOST_WIDE_STATES 128
+#define MAX_WIDE_STATES 128
 
 /* The spare entries keep the states' hot lines in different cache sets. */
 #define WIDE_STRIDE (SYMBOLS + 8)
@@ -25,12 +25,12 @@ struct LinkedDfa
 };
 
 LinkedDfa *
-dfa_link(const Dfa *dfa, const Host *keep)
+dfa_link(const Dfa *dfa, const Arena *keep)
 {
 	size_t states = dfa->machine.states;
-	bool wide = states <= MOST_WIDE_STATES;
+	bool wide = states <= MAX_WIDE_STATES;
 	size_t stride = wide ? WIDE_STRIDE : dfa->classes;
-	LinkedDfa *linked = host_allocate(keep, 1, sizeof(LinkedDfa) + states * stride * sizeof(Link));
+	LinkedDfa *linked = arena_allocate(keep, 1, sizeof(LinkedDfa) + states * stride * sizeof(Link));
 
 	linked->class_of = wide ? NULL : dfa->class_of;
 	linked->start = &linked->table[dfa->start * stride];

@@ -13,7 +13,7 @@ typedef struct Search
 	size_t count;           /* of those */
 	uint8_t *matched;       /* by row */
 	bool anchored;
-	const Host *host;
+	const Arena *arena;
 
 	/* By row, or NULL: set if the part that was read had a byte above 127. */
 	bool *non_ascii;
@@ -23,17 +23,17 @@ typedef struct Search
  * Returns NULL if the DFA would pass most_states, or take too long to build. With raw_utf8 it
  * reads UTF-8 bytes instead of symbols, which needs automaton_ignores_groups().
  */
-extern Dfa *dfa_build(const Automaton *automaton, int most_states, bool raw_utf8, const Host *keep,
-                      const Host *scratch);
+extern Dfa *dfa_build(const Automaton *automaton, int most_states, bool raw_utf8, const Arena *keep,
+                      const Arena *scratch);
 
 /* The CPU's form of a DFA, in which a state is the address of its row of next states. */
 typedef struct LinkedDfa LinkedDfa;
 
-extern LinkedDfa *dfa_link(const Dfa *dfa, const Host *keep);
+extern LinkedDfa *dfa_link(const Dfa *dfa, const Arena *keep);
 extern void dfa_search(const LinkedDfa *dfa, const Search *search);
 
 /* Returns NULL if the positions do not fit in NFA_MAX_WORDS. */
-extern Nfa *nfa_build(const Automaton *automaton, const Host *keep, const Host *scratch);
+extern Nfa *nfa_build(const Automaton *automaton, const Arena *keep, const Arena *scratch);
 extern void nfa_search(const Nfa *nfa, const Search *search);
 
 #endif

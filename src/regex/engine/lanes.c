@@ -49,7 +49,7 @@ lanes_next_group(Lanes *lanes)
 	lanes->longest = 0;
 	for (int lane = 0; lane < lanes->count; lane++)
 		lanes->longest = larger(lanes->longest, search->rows[lanes->rows[lane]].length);
-	search->host->check_cancel();
+	search->arena->check_cancel();
 	return lanes->count > 0;
 }
 
@@ -104,6 +104,6 @@ lanes_next_window(Lanes *lanes)
 	}
 	lanes->offset += window;
 	if (lanes->offset / CANCEL_BYTES != offset / CANCEL_BYTES)
-		search->host->check_cancel();
+		search->arena->check_cancel();
 	return window;
 }

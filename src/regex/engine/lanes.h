@@ -11,7 +11,7 @@
 
 #include "regex/engine/engines.h"
 
-#define MOST_LANES 10
+#define MAX_LANES 10
 #define LANE_WINDOW 256
 
 /* One more cache line keeps the lanes in different cache sets. */
@@ -27,7 +27,7 @@ typedef struct Lanes
 	const uint32_t *rows;
 	size_t longest;
 	size_t offset; /* of the next window */
-	_Alignas(64) uint8_t text[MOST_LANES * LANE_STRIDE];
+	_Alignas(64) uint8_t text[MAX_LANES * LANE_STRIDE];
 } Lanes;
 
 /* Roughly sorts the chosen rows by length. A search is right in any order, but fastest in this. */

@@ -13,8 +13,8 @@ can_read_raw_utf8(const Automaton *automaton)
 }
 
 const Machine *
-machine_build(const Automaton *automaton, int small_states, int large_states, const Host *keep,
-              const Host *scratch)
+machine_build(const Automaton *automaton, int small_states, int large_states, const Arena *keep,
+              const Arena *scratch)
 {
 	bool raw_utf8 = can_read_raw_utf8(automaton);
 	const Machine *machine =
@@ -35,9 +35,10 @@ machine_needs_recoder(const Machine *machine, const Automaton *automaton)
 }
 
 Matcher *
-matcher_compile(const Automaton *automaton, Recoder *recoder, const Host *keep, const Host *scratch)
+matcher_compile(const Automaton *automaton, Recoder *recoder, const Arena *keep,
+                const Arena *scratch)
 {
-	Matcher *matcher = host_zeroed(keep, 1, sizeof(Matcher));
+	Matcher *matcher = arena_zeroed(keep, 1, sizeof(Matcher));
 
 	matcher->machine = machine_build(automaton, SMALL_DFA_STATES, LARGE_DFA_STATES, keep, scratch);
 	if (matcher->machine != NULL && matcher->machine->kind == MACHINE_DFA)
@@ -93,27 +94,27 @@ judge(const Matcher *matcher, FilterRecord *record, size_t tried, size_t passed)
 
 /* Lists the rows that may match, and returns their number. */
 static size_t
-choose_rows(Matcher *matcher, const Span *rows, size_t count, uint32_t *chosen, const Host *host)
+choose_rows(Matcher *matcher, const Span *rows, size_t count, uint32_t *chosen, const Arena *arena)
 {
 	if (matcher->prefilter != NULL && !is_resting(&matcher->prefilter_record, count))
 		count = judge(matcher, &matcher->prefilter_record, count,
-		              prefilter_search(matcher->prefilter, rows, count, chosen, host));
+		              prefilter_search(matcher->prefilter, rows, count, chosen, arena));
 	else
 		for (size_t row = 0; row < count; row++)
 			chosen[row] = (uint32_t) row;
 
 	if (matcher->word_filter != NULL && !is_resting(&matcher->word_record, count))
 		count = judge(matcher, &matcher->word_record, count,
-		              word_filter_search(matcher->word_filter, rows, chosen, count, host));
+		              word_filter_search(matcher->word_filter, rows, chosen, count, arena));
 	return count;
 }
 
 static void
 run_machine(const Matcher *matcher, Search search)
 {
-	if (search.count > MOST_LANES && !search.anchored)
+	if (search.count > MAX_LANES && !search.anchored)
 	{
-		uint32_t *ordered = host_allocate(search.host, search.count, sizeof(uint32_t));
+		uint32_t *ordered = arena_allocate(search.arena, search.count, sizeof(uint32_t));
 
 		lanes_order(search.rows, search.chosen, search.count, ordered);
 		search.chosen = ordered;
@@ -138,7 +139,7 @@ recode_and_run(Matcher *matcher, Search search, uint32_t *chosen, size_t row_cou
 
 	if (!matcher->often_recodes)
 	{
-		search.non_ascii = host_zeroed(search.host, row_count, sizeof(bool));
+		search.non_ascii = arena_zeroed(search.arena, row_count, sizeof(bool));
 		run_machine(matcher, search);
 		if (memchr(search.non_ascii, true, row_count) == NULL)
 			return;
@@ -148,11 +149,11 @@ recode_and_run(Matcher *matcher, Search search, uint32_t *chosen, size_t row_cou
 				chosen[search.count++] = chosen[i];
 	}
 
-	Span *symbols = host_allocate(search.host, row_count, sizeof(Span));
+	Span *symbols = arena_allocate(search.arena, row_count, sizeof(Span));
 
 	for (size_t i = 0; i < search.count; i++)
 	{
-		symbols[chosen[i]] = recode(matcher->recoder, search.rows[chosen[i]], search.host);
+		symbols[chosen[i]] = recode(matcher->recoder, search.rows[chosen[i]], search.arena);
 		recoded += symbols[chosen[i]].data != search.rows[chosen[i]].data;
 	}
 	matcher->often_recodes = recoded > all / 4;
@@ -162,9 +163,9 @@ recode_and_run(Matcher *matcher, Search search, uint32_t *chosen, size_t row_cou
 
 void
 matcher_search(Matcher *matcher, const Span *rows, size_t count, uint8_t *matched,
-               const Host *scratch)
+               const Arena *scratch)
 {
-	uint32_t *chosen = host_allocate(scratch, count, sizeof(uint32_t));
+	uint32_t *chosen = arena_allocate(scratch, count, sizeof(uint32_t));
 	size_t chosen_count = choose_rows(matcher, rows, count, chosen, scratch);
 	Search search = {rows, chosen, chosen_count, matched, matcher->anchored, scratch};
 
@@ -182,12 +183,12 @@ matcher_search(Matcher *matcher, const Span *rows, size_t count, uint8_t *matche
 }
 
 const Span *
-matcher_symbols(Matcher *matcher, const Span *rows, size_t count, const Host *scratch)
+matcher_symbols(Matcher *matcher, const Span *rows, size_t count, const Arena *scratch)
 {
 	if (matcher->recoder == NULL)
 		return rows;
 
-	Span *symbols = host_allocate(scratch, count, sizeof(Span));
+	Span *symbols = arena_allocate(scratch, count, sizeof(Span));
 	bool changed = false;
 
 	for (size_t row = 0; row < count; row++)

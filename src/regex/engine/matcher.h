@@ -13,7 +13,7 @@
 
 /* A small DFA, or else an NFA, or else a large DFA, or else NULL. */
 extern const Machine *machine_build(const Automaton *automaton, int small_states, int large_states,
-                                    const Host *keep, const Host *scratch);
+                                    const Arena *keep, const Arena *scratch);
 
 /* Whether non-ASCII text must be recoded before that machine reads it. */
 extern bool machine_needs_recoder(const Machine *machine, const Automaton *automaton);
@@ -42,8 +42,8 @@ typedef struct Matcher
 } Matcher;
 
 /* The recoder is kept if it is needed, and may be NULL for a single-byte encoding. */
-extern Matcher *matcher_compile(const Automaton *automaton, Recoder *recoder, const Host *keep,
-                                const Host *scratch);
+extern Matcher *matcher_compile(const Automaton *automaton, Recoder *recoder, const Arena *keep,
+                                const Arena *scratch);
 
 /* From now on the matcher reports each row that is not ASCII as MATCHED_NON_ASCII. */
 extern void matcher_limit_to_ascii(Matcher *matcher);
@@ -52,10 +52,10 @@ extern void matcher_limit_to_ascii(Matcher *matcher);
 
 /* Sets matched[row] to 0 or 1. Without a machine, 1 means only that the row may match. */
 extern void matcher_search(Matcher *matcher, const Span *rows, size_t count, uint8_t *matched,
-                           const Host *scratch);
+                           const Arena *scratch);
 
 /* The rows as the machine reads them. */
 extern const Span *matcher_symbols(Matcher *matcher, const Span *rows, size_t count,
-                                   const Host *scratch);
+                                   const Arena *scratch);
 
 #endif

@@ -1,7 +1,7 @@
 /* Lays an automaton out as bits, for patterns such as 'a.{20}b' whose DFA explodes. */
 #include "regex/engine/engines.h"
 
-#define MOST_POSITIONS (NFA_MAX_WORDS * 64)
+#define MAX_POSITIONS (NFA_MAX_WORDS * 64)
 #define NO_POSITION (-1)
 
 typedef struct Position
@@ -13,7 +13,7 @@ typedef struct Position
 typedef struct Layout
 {
 	const Automaton *automaton;
-	Position positions[MOST_POSITIONS];
+	Position positions[MAX_POSITIONS];
 	int count;
 	int *entered_by; /* for each edge, its position */
 	bool *visited;   /* for each state */
@@ -41,7 +41,7 @@ position_of(Layout *layout, int state, const SymbolSet *symbols)
 		if (layout->positions[p].state == state &&
 		    symbols_equal(&layout->positions[p].symbols, symbols))
 			return p;
-	if (layout->count == MOST_POSITIONS)
+	if (layout->count == MAX_POSITIONS)
 		return NO_POSITION;
 	layout->positions[layout->count] = (Position){state, *symbols};
 	return layout->count++;
@@ -140,25 +140,25 @@ add_position(Nfa *nfa, const Layout *layout, int p)
 }
 
 Nfa *
-nfa_build(const Automaton *automaton, const Host *keep, const Host *scratch)
+nfa_build(const Automaton *automaton, const Arena *keep, const Arena *scratch)
 {
-	if (automaton->states > MOST_POSITIONS)
+	if (automaton->states > MAX_POSITIONS)
 		return NULL;
 
-	Layout *layout = host_allocate(scratch, 1, sizeof(Layout));
+	Layout *layout = arena_allocate(scratch, 1, sizeof(Layout));
 	uint64_t start[NFA_MAX_WORDS] = {0};
 	uint32_t words = 1;
 
 	layout->automaton = automaton;
 	layout->count = 0;
-	layout->entered_by = host_allocate(scratch, automaton->edge_count, sizeof(int));
-	layout->visited = host_zeroed(scratch, automaton->states, sizeof(bool));
+	layout->entered_by = arena_allocate(scratch, automaton->edge_count, sizeof(int));
+	layout->visited = arena_zeroed(scratch, automaton->states, sizeof(bool));
 	if (!number_all(layout, start))
 		return NULL;
 	while (words * 64 < (uint32_t) layout->count)
 		words *= 2;
 
-	Nfa *nfa = host_zeroed(keep, 1, nfa_size(words, layout->count));
+	Nfa *nfa = arena_zeroed(keep, 1, nfa_size(words, layout->count));
 
 	nfa->words = words;
 	memcpy(nfa->start, start, sizeof(start));

@@ -13,7 +13,7 @@
 #include "regex/engine/automaton.h"
 
 #define FINGERPRINTS 8
-#define MOST_FINGERPRINT_BYTES 4
+#define MAX_FINGERPRINT_BYTES 4
 
 typedef struct Prefilter
 {
@@ -22,8 +22,8 @@ typedef struct Prefilter
 	bool passes_non_ascii; /* with or without a fingerprint */
 
 	/* For each byte of a fingerprint and each nibble, a bit for each fingerprint that allows it. */
-	uint8_t low[MOST_FINGERPRINT_BYTES][16];
-	uint8_t high[MOST_FINGERPRINT_BYTES][16];
+	uint8_t low[MAX_FINGERPRINT_BYTES][16];
+	uint8_t high[MAX_FINGERPRINT_BYTES][16];
 
 	/* The same by whole bytes, for the portable search: byte i of an entry is for byte i. */
 	uint32_t by_byte[SYMBOLS];
@@ -34,11 +34,11 @@ typedef struct Prefilter
 } Prefilter;
 
 /* Returns NULL if the pattern has no literals that are worth looking for. */
-extern Prefilter *prefilter_build(const Automaton *automaton, const Host *keep,
-                                  const Host *scratch);
+extern Prefilter *prefilter_build(const Automaton *automaton, const Arena *keep,
+                                  const Arena *scratch);
 
 /* Lists the rows that pass, and returns their number. */
 extern size_t prefilter_search(const Prefilter *prefilter, const Span *rows, size_t count,
-                               uint32_t *passed, const Host *host);
+                               uint32_t *passed, const Arena *arena);
 
 #endif

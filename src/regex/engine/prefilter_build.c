@@ -14,9 +14,9 @@
 #include "regex/engine/prefilter.h"
 
 /* A larger pattern would crowd eight fingerprints anyway. */
-#define MOST_EDGES 2048
+#define MAX_EDGES 2048
 
-#define CONTEXT_BYTES (MOST_FINGERPRINT_BYTES - 1)
+#define CONTEXT_BYTES (MAX_FINGERPRINT_BYTES - 1)
 
 /* Chances are for one place in a row. At this one, most rows of a log would pass. */
 #define USELESS_CHANCE 0.02
@@ -36,7 +36,7 @@ typedef struct Context
 
 typedef struct Fingerprint
 {
-	Nibbles bytes[MOST_FINGERPRINT_BYTES];
+	Nibbles bytes[MAX_FINGERPRINT_BYTES];
 } Fingerprint;
 
 /* What lies before, on and after a literal edge. A chance below 0 means that a byte may be missing.
@@ -94,9 +94,10 @@ either(Nibbles a, Nibbles b)
 
 /* For each state s and distance d, at [s * CONTEXT_BYTES + d]. */
 static Context *
-find_contexts(const ByteGraph *graph, bool before, const Host *host)
+find_contexts(const ByteGraph *graph, bool before, const Arena *arena)
 {
-	Context *contexts = host_zeroed(host, (size_t) graph->states * CONTEXT_BYTES, sizeof(Context));
+	Context *contexts =
+		arena_zeroed(arena, (size_t) graph->states * CONTEXT_BYTES, sizeof(Context));
 
 	for (int distance = 0; distance < CONTEXT_BYTES; distance++)
 	{
@@ -118,11 +119,11 @@ find_contexts(const ByteGraph *graph, bool before, const Host *host)
 }
 
 static Surroundings *
-find_surroundings(const ByteGraph *graph, const Host *host)
+find_surroundings(const ByteGraph *graph, const Arena *arena)
 {
-	const Context *before = find_contexts(graph, true, host);
-	const Context *after = find_contexts(graph, false, host);
-	Surroundings *all = host_allocate(host, graph->edge_count, sizeof(Surroundings));
+	const Context *before = find_contexts(graph, true, arena);
+	const Context *after = find_contexts(graph, false, arena);
+	Surroundings *all = arena_allocate(arena, graph->edge_count, sizeof(Surroundings));
 
 	for (int e = 0; e < graph->edge_count; e++)
 		for (int at = -CONTEXT_BYTES; at <= CONTEXT_BYTES; at++)
@@ -202,11 +203,11 @@ include(Choice *choice, const Fingerprint *added)
 }
 
 static Choice
-choose(const ByteGraph *graph, const Surroundings *surroundings, int width, const Host *host)
+choose(const ByteGraph *graph, const Surroundings *surroundings, int width, const Arena *arena)
 {
-	Fingerprint *offers = host_allocate(host, graph->edge_count, sizeof(Fingerprint));
-	int64_t *costs = host_allocate(host, graph->edge_count, sizeof(int64_t));
-	Choice choice = {.width = width, .cut = host_allocate(host, graph->edge_count, sizeof(int))};
+	Fingerprint *offers = arena_allocate(arena, graph->edge_count, sizeof(Fingerprint));
+	int64_t *costs = arena_allocate(arena, graph->edge_count, sizeof(int64_t));
+	Choice choice = {.width = width, .cut = arena_allocate(arena, graph->edge_count, sizeof(int))};
 
 	for (int e = 0; e < graph->edge_count; e++)
 	{
@@ -215,7 +216,7 @@ choose(const ByteGraph *graph, const Surroundings *surroundings, int width, cons
 		costs[e] = (int64_t) ((chance + CHANCE_PER_LITERAL) * COST_SCALE);
 	}
 	choice.cut_size =
-		byte_graph_cut(graph, costs, (int64_t) (USELESS_CHANCE * COST_SCALE), choice.cut, host);
+		byte_graph_cut(graph, costs, (int64_t) (USELESS_CHANCE * COST_SCALE), choice.cut, arena);
 	choice.cost = choice.cut_size < 0 ? USELESS_CHANCE : width * CHANCE_PER_BYTE;
 	for (int i = 0; i < choice.cut_size; i++)
 		include(&choice, &offers[choice.cut[i]]);
@@ -246,16 +247,16 @@ fill_tables(Prefilter *prefilter, const Choice *choice)
 }
 
 Prefilter *
-prefilter_build(const Automaton *automaton, const Host *keep, const Host *scratch)
+prefilter_build(const Automaton *automaton, const Arena *keep, const Arena *scratch)
 {
-	if (automaton->edge_count > MOST_EDGES)
+	if (automaton->edge_count > MAX_EDGES)
 		return NULL;
 
 	ByteGraph graph = byte_graph_of(automaton, scratch);
 	const Surroundings *surroundings = find_surroundings(&graph, scratch);
 	Choice best = {.cost = USELESS_CHANCE};
 
-	for (int width = 1; width <= MOST_FINGERPRINT_BYTES; width++)
+	for (int width = 1; width <= MAX_FINGERPRINT_BYTES; width++)
 	{
 		Choice choice = choose(&graph, surroundings, width, scratch);
 
@@ -265,11 +266,11 @@ prefilter_build(const Automaton *automaton, const Host *keep, const Host *scratc
 	if (best.width == 0)
 		return NULL;
 
-	Prefilter *prefilter = host_zeroed(keep, 1, sizeof(Prefilter));
+	Prefilter *prefilter = arena_zeroed(keep, 1, sizeof(Prefilter));
 
 	fill_tables(prefilter, &best);
 	prefilter->literal_count = best.cut_size;
-	prefilter->literals = host_allocate(keep, best.cut_size, sizeof(Span));
+	prefilter->literals = arena_allocate(keep, best.cut_size, sizeof(Span));
 	for (int i = 0; i < best.cut_size; i++)
 	{
 		prefilter->literals[i] = byte_graph_literal(&graph, best.cut[i], keep);

@@ -11,7 +11,7 @@
 #define PIECE_BYTES 4096
 
 /* Rows that are searched as one text, without looking for a cancel. */
-#define MOST_STRETCH_BYTES 65536
+#define MAX_STRETCH_BYTES 65536
 
 /* More than a vector, since a page is not all text and a hit skips the rest of its row. */
 #define VECTOR_LOOKAHEAD 40
@@ -34,14 +34,14 @@ passes_portably(const Prefilter *prefilter, Span text, int width)
 typedef bool (*Test)(const Prefilter *prefilter, Span text, int width);
 
 SPECIALISED bool
-row_passes(const Prefilter *prefilter, Test passes, Span rest, const Host *host, int width)
+row_passes(const Prefilter *prefilter, Test passes, Span rest, const Arena *arena, int width)
 {
 	lookahead_fetch(&lookahead, ROW_LOOKAHEAD);
 	while (rest.length > PIECE_BYTES && !passes(prefilter, (Span){rest.data, PIECE_BYTES}, width))
 	{
-		rest.data += PIECE_BYTES - MOST_FINGERPRINT_BYTES;
-		rest.length -= PIECE_BYTES - MOST_FINGERPRINT_BYTES;
-		host->check_cancel();
+		rest.data += PIECE_BYTES - MAX_FINGERPRINT_BYTES;
+		rest.length -= PIECE_BYTES - MAX_FINGERPRINT_BYTES;
+		arena->check_cancel();
 	}
 	return rest.length > PIECE_BYTES || passes(prefilter, rest, width);
 }
@@ -121,7 +121,7 @@ stretch_rows(const Span *rows, size_t count)
 	size_t row = 1;
 
 	while (row < count && rows[row].data + rows[row].length == rows[row - 1].data &&
-	       (bytes += rows[row].length) <= MOST_STRETCH_BYTES)
+	       (bytes += rows[row].length) <= MAX_STRETCH_BYTES)
 		row++;
 	return row;
 }
@@ -165,7 +165,7 @@ search_stretch(const Prefilter *restrict prefilter, const Span *rows, size_t *ne
 
 SPECIALISED TARGET_AVX2 size_t
 search_at_width(const Prefilter *prefilter, const Span *rows, size_t count, uint32_t *passed,
-                const Host *host, int width)
+                const Arena *arena, int width)
 {
 	size_t found = 0;
 
@@ -179,7 +179,7 @@ search_at_width(const Prefilter *prefilter, const Span *rows, size_t count, uint
 		for (; row < stop; row++)
 		{
 			passed[found] = (uint32_t) row;
-			found += row_passes(prefilter, passes_with_avx2, rows[row], host, width);
+			found += row_passes(prefilter, passes_with_avx2, rows[row], arena, width);
 		}
 	}
 	return found;
@@ -187,18 +187,18 @@ search_at_width(const Prefilter *prefilter, const Span *rows, size_t count, uint
 
 static TARGET_AVX2 size_t
 search_with_avx2(const Prefilter *prefilter, const Span *rows, size_t count, uint32_t *passed,
-                 const Host *host)
+                 const Arena *arena)
 {
 	switch (prefilter->width)
 	{
 		case 1:
-			return search_at_width(prefilter, rows, count, passed, host, 1);
+			return search_at_width(prefilter, rows, count, passed, arena, 1);
 		case 2:
-			return search_at_width(prefilter, rows, count, passed, host, 2);
+			return search_at_width(prefilter, rows, count, passed, arena, 2);
 		case 3:
-			return search_at_width(prefilter, rows, count, passed, host, 3);
+			return search_at_width(prefilter, rows, count, passed, arena, 3);
 		default:
-			return search_at_width(prefilter, rows, count, passed, host, MOST_FINGERPRINT_BYTES);
+			return search_at_width(prefilter, rows, count, passed, arena, MAX_FINGERPRINT_BYTES);
 	}
 }
 
@@ -206,11 +206,11 @@ search_with_avx2(const Prefilter *prefilter, const Span *rows, size_t count, uin
 
 size_t
 prefilter_search(const Prefilter *prefilter, const Span *rows, size_t count, uint32_t *passed,
-                 const Host *host)
+                 const Arena *arena)
 {
 #ifdef WITH_AVX2
 	if (use_avx2)
-		return search_with_avx2(prefilter, rows, count, passed, host);
+		return search_with_avx2(prefilter, rows, count, passed, arena);
 #endif
 
 	size_t found = 0;
@@ -218,7 +218,7 @@ prefilter_search(const Prefilter *prefilter, const Span *rows, size_t count, uin
 	for (size_t row = 0; row < count; row++)
 	{
 		passed[found] = (uint32_t) row;
-		found += row_passes(prefilter, passes_portably, rows[row], host, prefilter->width);
+		found += row_passes(prefilter, passes_portably, rows[row], arena, prefilter->width);
 	}
 	return found;
 }

@@ -146,14 +146,14 @@ make_room(Recoder *recoder, size_t code)
 		*recoder->allowance -= codes - recoder->known_codes;
 	}
 
-	uint8_t *known = host_zeroed(&recoder->host, codes + 1, 1);
+	uint8_t *known = arena_zeroed(&recoder->arena, codes + 1, 1);
 
 	for (int ascii = 0; ascii < FIRST_GROUP; ascii++)
 		known[ascii] = (uint8_t) ascii;
 	if (recoder->known != NULL)
 	{
 		memcpy(known, recoder->known, recoder->known_codes);
-		host_release(&recoder->host, recoder->known);
+		arena_release(&recoder->arena, recoder->known);
 	}
 	recoder->known = known;
 	recoder->known_codes = codes;
@@ -225,14 +225,14 @@ recode_piece(Recoder *recoder, Span text, size_t *offset, uint8_t *symbols)
 }
 
 Span
-recode(Recoder *recoder, Span row, const Host *scratch)
+recode(Recoder *recoder, Span row, const Arena *scratch)
 {
 	if (is_ascii(row))
 		return row;
 	if (recoder->known == NULL)
 		make_room(recoder, 0);
 
-	uint8_t *symbols = host_allocate(scratch, row.length, 1);
+	uint8_t *symbols = arena_allocate(scratch, row.length, 1);
 	size_t count = 0;
 
 	for (size_t offset = 0; offset < row.length;)

@@ -16,7 +16,7 @@ typedef struct Recoder
 	uint8_t (*symbol_of)(void *context, Span character);
 	void *context;
 
-	Host host;         /* for those answers */
+	Arena arena;       /* for those answers */
 	size_t *allowance; /* of bytes for them, which recoders may share, or NULL for no limit */
 	uint8_t *known;
 	size_t known_codes; /* those below this have an entry, and one more stands for the rest */
@@ -24,6 +24,6 @@ typedef struct Recoder
 } Recoder;
 
 /* The symbols of a row: the row itself if it is ASCII, or else a copy made in `scratch`. */
-extern Span recode(Recoder *recoder, Span row, const Host *scratch);
+extern Span recode(Recoder *recoder, Span row, const Arena *scratch);
 
 #endif

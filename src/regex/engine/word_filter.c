@@ -21,15 +21,16 @@ is_in_word(const Edge *edge)
  * follows the paths whose words are no longer than `limit`.
  */
 static int
-needed_length(const Automaton *automaton, const Host *host)
+needed_length(const Automaton *automaton, const Arena *arena)
 {
-	int *shortest = host_allocate(host, automaton->states, sizeof(int)); /* word that ends there */
-	int *stack = host_allocate(host, automaton->states, sizeof(int));
-	bool *stacked = host_allocate(host, automaton->states, sizeof(bool));
+	int *shortest =
+		arena_allocate(arena, automaton->states, sizeof(int)); /* word that ends there */
+	int *stack = arena_allocate(arena, automaton->states, sizeof(int));
+	bool *stacked = arena_allocate(arena, automaton->states, sizeof(bool));
 
 	for (int state = 0; state < automaton->states; state++)
 		shortest[state] = automaton->initial[state] ? 0 : INT_MAX;
-	for (int limit = 0; limit < MOST_WORD_BYTES; limit++)
+	for (int limit = 0; limit < MAX_WORD_BYTES; limit++)
 	{
 		int height = 0;
 
@@ -55,18 +56,18 @@ needed_length(const Automaton *automaton, const Host *host)
 		}
 		if (shortest[automaton->final] <= limit)
 			return limit;
-		host->check_cancel();
+		arena->check_cancel();
 	}
-	return MOST_WORD_BYTES;
+	return MAX_WORD_BYTES;
 }
 
 WordFilter *
-word_filter_build(const Automaton *automaton, const Host *keep, const Host *scratch)
+word_filter_build(const Automaton *automaton, const Arena *keep, const Arena *scratch)
 {
 	WordFilter filter = {needed_length(automaton, scratch)};
 	SymbolSet symbols = {0};
 
-	if (filter.length < LEAST_WORD_BYTES)
+	if (filter.length < MIN_WORD_BYTES)
 		return NULL;
 	for (int e = 0; e < automaton->edge_count; e++)
 		if (is_in_word(&automaton->edges[e]))
@@ -76,7 +77,7 @@ word_filter_build(const Automaton *automaton, const Host *keep, const Host *scra
 
 	/* In the server's encodings, no byte of another character is ASCII. */
 	filter.non_ascii = symbols_next(&symbols, FIRST_GROUP) < SYMBOLS;
-	return host_copy(keep, &filter, 1, sizeof(filter));
+	return arena_copy(keep, &filter, 1, sizeof(filter));
 }
 
 #ifdef WITH_AVX2
@@ -109,7 +110,7 @@ word_starts(uint64_t bits, int length)
 
 /* Each block is judged together with the one before it, which is the low half of `window`. */
 SPECIALISED TARGET_AVX2 bool
-row_passes(const WordFilter *filter, Span row, const Host *host)
+row_passes(const WordFilter *filter, Span row, const Arena *arena)
 {
 	if (row.length < sizeof(__m256i))
 		return row.length >= (size_t) filter->length;
@@ -124,7 +125,7 @@ row_passes(const WordFilter *filter, Span row, const Host *host)
 		if (word_starts(window, filter->length) != 0)
 			return true;
 		if ((offset + sizeof(__m256i)) % CANCEL_BYTES == 0)
-			host->check_cancel();
+			arena->check_cancel();
 	}
 
 	/* The last block overlaps the one before it, so nothing past the row is read. */
@@ -134,7 +135,7 @@ row_passes(const WordFilter *filter, Span row, const Host *host)
 
 static TARGET_AVX2 size_t
 search_with_avx2(WordFilter filter, const Span *rows, uint32_t *chosen, size_t count,
-                 const Host *host)
+                 const Arena *arena)
 {
 	size_t kept = 0;
 
@@ -142,7 +143,7 @@ search_with_avx2(WordFilter filter, const Span *rows, uint32_t *chosen, size_t c
 	{
 		lookahead_fetch(&lookahead, ROW_LOOKAHEAD);
 		chosen[kept] = chosen[i];
-		kept += row_passes(&filter, rows[chosen[i]], host);
+		kept += row_passes(&filter, rows[chosen[i]], arena);
 	}
 	return kept;
 }
@@ -152,11 +153,11 @@ search_with_avx2(WordFilter filter, const Span *rows, uint32_t *chosen, size_t c
 /* Without vectors, the test would cost as much as the machine. */
 size_t
 word_filter_search(const WordFilter *filter, const Span *rows, uint32_t *chosen, size_t count,
-                   const Host *host)
+                   const Arena *arena)
 {
 #ifdef WITH_AVX2
 	if (use_avx2)
-		return search_with_avx2(*filter, rows, chosen, count, host);
+		return search_with_avx2(*filter, rows, chosen, count, arena);
 #endif
 	return count;
 }

@@ -9,8 +9,8 @@
 #include "regex/engine/automaton.h"
 
 /* Most rows have a shorter word. A longer one would not fit in a vector. */
-#define LEAST_WORD_BYTES 8
-#define MOST_WORD_BYTES 32
+#define MIN_WORD_BYTES 8
+#define MAX_WORD_BYTES 32
 
 typedef struct WordFilter
 {
@@ -20,11 +20,11 @@ typedef struct WordFilter
 } WordFilter;
 
 /* Returns NULL if a match needs no long word. */
-extern WordFilter *word_filter_build(const Automaton *automaton, const Host *keep,
-                                     const Host *scratch);
+extern WordFilter *word_filter_build(const Automaton *automaton, const Arena *keep,
+                                     const Arena *scratch);
 
 /* Takes rows that cannot match off the list, and returns how many are left. */
 extern size_t word_filter_search(const WordFilter *filter, const Span *rows, uint32_t *chosen,
-                                 size_t count, const Host *host);
+                                 size_t count, const Arena *arena);
 
 #endif

@@ -61,7 +61,7 @@ plan_dfa(GpuJob *job, RegexLaunch *launch, const Dfa *dfa)
 	}
 
 	size_t size = round_up(states * SHARED_DFA_STRIDE, PACKED_UNIT);
-	uint8_t *table = host_zeroed(&job->host, size, 1);
+	uint8_t *table = arena_zeroed(&job->arena, size, 1);
 
 	for (size_t state = 0; state < states; state++)
 		for (int symbol = 0; symbol < SYMBOLS; symbol++)

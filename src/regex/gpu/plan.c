@@ -5,15 +5,15 @@
 #include "regex/gpu/plan.h"
 
 /* A chunk of several rows evens out a warp's lanes, but a small batch must still fill the card. */
-#define LEAST_CHUNK_BYTES 256
+#define MIN_CHUNK_BYTES 256
 #define THREADS_PER_MULTIPROCESSOR 2048
 
-typedef struct Plan
+typedef struct RegexJob
 {
 	RegexPlan regex;
 	Compaction compaction;
 	uint32_t matches;
-} Plan;
+} RegexJob;
 
 bool
 regex_plan_machine(GpuJob *job, RegexPlan *plan, Span program)
@@ -54,7 +54,7 @@ regex_chunk_bytes(size_t bytes)
 {
 	size_t threads = (size_t) gpu_info()->multiprocessors * THREADS_PER_MULTIPROCESSOR;
 
-	return (uint32_t) smaller(larger(bytes / threads, LEAST_CHUNK_BYTES), LONG_ROW_BYTES);
+	return (uint32_t) smaller(larger(bytes / threads, MIN_CHUNK_BYTES), LONG_ROW_BYTES);
 }
 
 void
@@ -81,7 +81,7 @@ start_search(GpuJob *job, RegexPlan *plan)
 {
 	const PackedColumn *column = &job->columns[0];
 	size_t most = column->size / LONG_ROW_BYTES;
-	LongRow *long_rows = host_allocate(&job->host, most, sizeof(LongRow));
+	LongRow *long_rows = arena_allocate(&job->arena, most, sizeof(LongRow));
 	uint32_t count = 0;
 
 	plan->launch.column = gpu_upload_column(job, column);
@@ -103,7 +103,7 @@ start_search(GpuJob *job, RegexPlan *plan)
 static bool
 step(GpuJob *job)
 {
-	Plan *plan = job->state;
+	RegexJob *plan = job->state;
 	uint32_t rows = job->columns[0].rows;
 
 	if (job->steps == 0)
@@ -128,4 +128,4 @@ step(GpuJob *job)
 	return true;
 }
 
-const GpuFamily regex_family = {"regex", sizeof(Plan), step, regex_self_check};
+const GpuFamily regex_family = {"regex", sizeof(RegexJob), step, regex_self_check};

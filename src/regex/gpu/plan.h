@@ -10,7 +10,7 @@
 
 extern const GpuFamily regex_family;
 
-extern bool regex_self_check(const Host *host);
+extern bool regex_self_check(const Arena *arena);
 
 /* The parts of the plan, for a family that brings its own columns and takes the flags. */
 typedef struct RegexPlan

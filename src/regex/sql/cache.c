@@ -41,8 +41,8 @@ compile(const RegexSource *source)
 		AllocSetContextCreate(CurrentMemoryContext, "gpugrep regex", ALLOCSET_SMALL_SIZES);
 	MemoryContext building =
 		AllocSetContextCreate(memory, "gpugrep regex compiler", ALLOCSET_DEFAULT_SIZES);
-	Host keep = host_in(memory);
-	Host scratch = host_in(building);
+	Arena keep = arena_in(memory);
+	Arena scratch = arena_in(building);
 	Regex *regex = MemoryContextAllocZero(memory, sizeof(Regex));
 	size_t size = VARSIZE_ANY(source->pattern);
 

@@ -22,10 +22,10 @@
 #include "regex/sql/import.h"
 
 /* At 40 bytes an edge, this bounds the automaton at 4 MB. */
-#define MOST_EDGES 100000
+#define MAX_EDGES 100000
 
 /* Following look-around arcs can take quadratic time. */
-#define MOST_ARCS_VISITED 5000000
+#define MAX_ARCS_VISITED 5000000
 
 #define GROUPS (SYMBOLS - FIRST_GROUP)
 #define MANY_CHARACTERS 3
@@ -36,7 +36,7 @@ typedef struct Alphabet
 	uint8_t *symbol_of_color; /* 0 for a colour with no multibyte character */
 	int groups;               /* may pass GROUPS, in which case the last stands for the rest */
 	struct colormap *colors;  /* a copy, from the first multibyte character on */
-	Host keep;
+	Arena keep;
 } Alphabet;
 
 typedef struct Copying
@@ -114,16 +114,17 @@ compiled(const RegexSource *source)
 
 /* What GETCOLOR reads. The server keeps 32 regexes, so a larger set would compile at each call. */
 static struct colormap *
-copy_colors(const struct colormap *colors, const Host *keep)
+copy_colors(const struct colormap *colors, const Arena *keep)
 {
-	struct colormap *copy = host_copy(keep, colors, 1, sizeof(struct colormap));
+	struct colormap *copy = arena_copy(keep, colors, 1, sizeof(struct colormap));
 
-	copy->locolormap = host_copy(keep, colors->locolormap, MAX_SIMPLE_CHR + 1, sizeof(color));
-	copy->hicolormap = host_copy(keep, colors->hicolormap,
-	                             (size_t) colors->hiarrayrows * colors->hiarraycols, sizeof(color));
+	copy->locolormap = arena_copy(keep, colors->locolormap, MAX_SIMPLE_CHR + 1, sizeof(color));
+	copy->hicolormap =
+		arena_copy(keep, colors->hicolormap, (size_t) colors->hiarrayrows * colors->hiarraycols,
+	               sizeof(color));
 	if (colors->numcmranges > 0)
 		copy->cmranges =
-			host_copy(keep, colors->cmranges, colors->numcmranges, sizeof(colormaprange));
+			arena_copy(keep, colors->cmranges, colors->numcmranges, sizeof(colormaprange));
 	return copy;
 }
 
@@ -239,7 +240,7 @@ copy_state(Copying *copying, int state)
 	for (int i = 0; i < reached && fits; i++)
 		for (const struct carc *arc = nfa->states[copying->closure[i]]; arc->co != COLORLESS; arc++)
 		{
-			fits &= ++copying->arcs_visited < MOST_ARCS_VISITED;
+			fits &= ++copying->arcs_visited < MAX_ARCS_VISITED;
 			if (arc->co == RAINBOW)
 				fits &= add_arc(copying, state, arc->to, &copying->any_character);
 			else if (arc->co == nfa->eos[1])
@@ -263,15 +264,15 @@ edges_needed(const struct cnfa *nfa)
 	for (int state = 0; state < nfa->nstates; state++)
 		for (const struct carc *arc = nfa->states[state]; arc->co != COLORLESS; arc++)
 			arcs++;
-	return (int) Min(nfa->flags & HASLACONS ? arcs * nfa->nstates : arcs, MOST_EDGES);
+	return (int) Min(nfa->flags & HASLACONS ? arcs * nfa->nstates : arcs, MAX_EDGES);
 }
 
 static Recoder *
-make_recoder(Alphabet *alphabet, Encoding encoding, const Host *keep)
+make_recoder(Alphabet *alphabet, Encoding encoding, const Arena *keep)
 {
-	Recoder *recoder = host_allocate(keep, 1, sizeof(Recoder));
+	Recoder *recoder = arena_allocate(keep, 1, sizeof(Recoder));
 
-	*recoder = (Recoder){encoding, .symbol_of = symbol_of, .context = alphabet, .host = *keep};
+	*recoder = (Recoder){encoding, .symbol_of = symbol_of, .context = alphabet, .arena = *keep};
 	for (int byte = 0; byte < SYMBOLS; byte++)
 		recoder->length_of[byte] =
 			pg_encoding_mblen(GetDatabaseEncoding(), (char[]){(char) byte, 0});
@@ -279,30 +280,30 @@ make_recoder(Alphabet *alphabet, Encoding encoding, const Host *keep)
 }
 
 RegexImport
-regex_import(const RegexSource *source, const Host *keep, const Host *scratch)
+regex_import(const RegexSource *source, const Arena *keep, const Arena *scratch)
 {
 	const struct guts *guts = compiled(source);
 	const struct cnfa *nfa = &guts->search;
 
-	if (nfa->nstates > MOST_EDGES)
+	if (nfa->nstates > MAX_EDGES)
 		return (RegexImport){0};
 
 	int capacity = edges_needed(nfa);
 	Automaton *automaton = automaton_create(nfa->nstates, nfa->post, capacity, scratch);
-	Alphabet *alphabet = host_allocate(keep, 1, sizeof(Alphabet));
+	Alphabet *alphabet = arena_allocate(keep, 1, sizeof(Alphabet));
 	Copying copying = {
 		.nfa = nfa,
 		.automaton = automaton,
-		.symbols_of_color = host_zeroed(scratch, nfa->ncolors, sizeof(SymbolSet)),
+		.symbols_of_color = arena_zeroed(scratch, nfa->ncolors, sizeof(SymbolSet)),
 		.any_character = symbols_between(1, SYMBOLS - 1),
 		.capacity = capacity,
-		.last_edge = host_zeroed(scratch, nfa->nstates, sizeof(int)),
-		.last_closure = host_zeroed(scratch, nfa->nstates, sizeof(int)),
-		.closure = host_allocate(scratch, nfa->nstates, sizeof(int)),
+		.last_edge = arena_zeroed(scratch, nfa->nstates, sizeof(int)),
+		.last_closure = arena_zeroed(scratch, nfa->nstates, sizeof(int)),
+		.closure = arena_allocate(scratch, nfa->nstates, sizeof(int)),
 	};
 	RegexImport import = {automaton};
 
-	*alphabet = (Alphabet){source, host_zeroed(keep, nfa->ncolors, 1), .keep = *keep};
+	*alphabet = (Alphabet){source, arena_zeroed(keep, nfa->ncolors, 1), .keep = *keep};
 	automaton->folds_case = guts->cflags & REG_ICASE;
 	if (pg_database_encoding_max_length() > 1)
 	{

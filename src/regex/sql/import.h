@@ -24,7 +24,7 @@ typedef struct RegexImport
 extern int regex_parse_flags(const text *letters);
 
 /* Raises the server's own error for a bad pattern. The source must last as long as the recoder. */
-extern RegexImport regex_import(const RegexSource *source, const Host *keep, const Host *scratch);
+extern RegexImport regex_import(const RegexSource *source, const Arena *keep, const Arena *scratch);
 
 /* The server's own answer. */
 extern bool regex_recheck(const RegexSource *source, Span value);

@@ -1,4 +1,4 @@
-/* gpu_regex_match: its kernel and its three shapes. */
+/* gpu_regex_match: its function and its three shapes. */
 #include "compat.h"
 
 #include "utils/builtins.h"
@@ -25,11 +25,11 @@ static void
 run_on_cpu(void *program, Batch *batch)
 {
 	const Regex *regex = program;
-	Host host = host_in(CurrentMemoryContext);
+	Arena arena = arena_in(CurrentMemoryContext);
 
 	batch->verdicts = palloc(batch->rows);
 	if (regex->matcher != NULL)
-		matcher_search(regex->matcher, batch->texts[0], batch->rows, batch->verdicts, &host);
+		matcher_search(regex->matcher, batch->texts[0], batch->rows, batch->verdicts, &arena);
 	if (!regex->exact)
 		for (int row = 0; row < batch->rows; row++)
 			if (regex->matcher == NULL || batch->verdicts[row] == VERDICT_TRUE)
@@ -37,17 +37,17 @@ run_on_cpu(void *program, Batch *batch)
 }
 
 static bool
-load_for_gpu(void *program, Batch *batch, Cargo *cargo)
+load_for_gpu(void *program, Batch *batch, JobInput *input)
 {
 	Matcher *matcher = ((Regex *) program)->matcher;
-	Host host = host_in(CurrentMemoryContext);
+	Arena arena = arena_in(CurrentMemoryContext);
 
 	if (matcher == NULL || matcher->machine == NULL)
 		return false;
-	cargo->program = (Span){(const uint8_t *) matcher->machine, matcher->machine->size};
-	cargo->columns[0].values = matcher_symbols(matcher, batch->texts[0], batch->rows, &host);
-	cargo->columns[0].rows = batch->rows;
-	cargo->output_capacity = batch->rows * sizeof(uint32);
+	input->program = (Span){(const uint8_t *) matcher->machine, matcher->machine->size};
+	input->columns[0].values = matcher_symbols(matcher, batch->texts[0], batch->rows, &arena);
+	input->columns[0].rows = batch->rows;
+	input->output_capacity = batch->rows * sizeof(uint32);
 	return true;
 }
 
@@ -77,8 +77,8 @@ result(void *program, Batch *batch, int row)
 	return BoolGetDatum(batch->verdicts[row] == VERDICT_TRUE);
 }
 
-const Kernel regex_match_kernel = {
-	.function = gpu_regex_match,
+const BatchFunction regex_match_function = {
+	.entry = gpu_regex_match,
 	.family = FAMILY_REGEX,
 	.text_count = 1,
 	.single_cost = 3,
@@ -96,7 +96,7 @@ const Kernel regex_match_kernel = {
 Datum
 gpu_regex_match(PG_FUNCTION_ARGS)
 {
-	return kernel_call(&regex_match_kernel, fcinfo);
+	return batch_function_call(&regex_match_function, fcinfo);
 }
 
 static void
@@ -116,7 +116,7 @@ emit_if_matching(ReturnSetInfo *set, int64 ordinal, Run *run, int row)
 Datum
 gpu_regex_match_array(PG_FUNCTION_ARGS)
 {
-	return array_shape_call(&regex_match_kernel, emit_if_matching, fcinfo);
+	return array_shape_call(&regex_match_function, emit_if_matching, fcinfo);
 }
 
 Datum

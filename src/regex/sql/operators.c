@@ -11,7 +11,7 @@
 #include "regex/sql/cache.h"
 
 /* About 300 short rows. The server's LIKE is through fewer before a batch is set up. */
-#define LEAST_LIKE_COST 10
+#define MIN_LIKE_COST 10
 
 static void *
 prepare(PatternKind kind, const NullableDatum *args, Oid collation)
@@ -27,7 +27,7 @@ prepare(PatternKind kind, const NullableDatum *args, Oid collation)
 static void *
 prepare_regex(const NullableDatum *args, int count, Oid collation)
 {
-	return count == 3 ? regex_match_kernel.prepare(args, count, collation)
+	return count == 3 ? regex_match_function.prepare(args, count, collation)
 	                  : prepare(PATTERN_REGEX, args, collation);
 }
 
@@ -55,7 +55,7 @@ verdict(void *program, Batch *batch, int row)
 	return Int32GetDatum(batch->verdicts[row]);
 }
 
-static Kernel kernels[] = {
+static BatchFunction operators[] = {
 	[PATTERN_REGEX] = {.prepare = prepare_regex},
 	[PATTERN_REGEX_ICASE] = {.prepare = prepare_regex_icase},
 	[PATTERN_LIKE] = {.prepare = prepare_like},
@@ -63,13 +63,13 @@ static Kernel kernels[] = {
 };
 
 bool
-kernel_pattern_kind(const Kernel *kernel, PatternKind *kind)
+function_pattern_kind(const BatchFunction *function, PatternKind *kind)
 {
 	*kind = PATTERN_REGEX;
-	for (size_t i = 0; i < lengthof(kernels); i++)
-		if (kernel == &kernels[i])
+	for (size_t i = 0; i < lengthof(operators); i++)
+		if (function == &operators[i])
 			*kind = i;
-	return kernel == &kernels[*kind] || kernel == &regex_match_kernel;
+	return function == &operators[*kind] || function == &regex_match_function;
 }
 
 void
@@ -93,21 +93,21 @@ operators_init(void)
 		{F_TEXTICNLIKE, PATTERN_ILIKE, true},
 	};
 
-	for (size_t i = 0; i < lengthof(kernels); i++)
+	for (size_t i = 0; i < lengthof(operators); i++)
 	{
-		Kernel kernel = regex_match_kernel;
+		BatchFunction function = regex_match_function;
 
-		kernel.function = NULL;
-		kernel.is_operator = true;
-		kernel.prepare = kernels[i].prepare;
-		kernel.result = verdict;
-		kernel.least_node_cost = i == PATTERN_LIKE ? LEAST_LIKE_COST : 0;
-		kernels[i] = kernel;
+		function.entry = NULL;
+		function.is_operator = true;
+		function.prepare = operators[i].prepare;
+		function.result = verdict;
+		function.least_node_cost = i == PATTERN_LIKE ? MIN_LIKE_COST : 0;
+		operators[i] = function;
 	}
 	for (size_t i = 0; i < lengthof(functions); i++)
 	{
-		kernel_register_operator(functions[i].function, QUANTIFIER_NONE,
-		                         &kernels[functions[i].kind], functions[i].negated);
+		batch_operator_register(functions[i].function, QUANTIFIER_NONE,
+		                        &operators[functions[i].kind], functions[i].negated);
 		if (functions[i].function != F_REGEXP_LIKE_TEXT_TEXT_TEXT)
 			quantifiers_register(functions[i].function, functions[i].kind, functions[i].negated);
 	}

@@ -42,7 +42,7 @@ likely_text(const Call *call, int argument)
 static bool
 is_regex_match(const Call *call)
 {
-	return kernel_of_function(call->function) == &regex_match_kernel &&
+	return batch_function_of(call->function) == &regex_match_function &&
 	       list_length(call->args) == 3 && OidIsValid(call->collation) &&
 	       get_collation_isdeterministic(call->collation);
 }

@@ -23,7 +23,7 @@ typedef struct Scan
 	IndexView view;
 	const PackedColumn *column;
 	Pairs *pairs;
-	const Host *host;
+	const Arena *arena;
 
 	uint32_t row;
 	size_t row_end;    /* where the next row starts */
@@ -112,12 +112,12 @@ make_room_for_row(Scan *scan)
 		return;
 	pairs->capacity = 2 * pairs->count + scan->set->count + 1024;
 
-	Pair *items = host_allocate(scan->host, pairs->capacity, sizeof(Pair));
+	Pair *items = arena_allocate(scan->arena, pairs->capacity, sizeof(Pair));
 
 	if (pairs->items != NULL)
 	{
 		memcpy(items, pairs->items, pairs->count * sizeof(Pair));
-		host_release(scan->host, pairs->items);
+		arena_release(scan->arena, pairs->items);
 	}
 	pairs->items = items;
 }
@@ -201,7 +201,7 @@ reach(Scan *scan, size_t place, size_t most)
 
 uint32_t
 find_candidates(RuleSet *set, const PackedColumn *column, size_t most, Pairs *pairs,
-                const Host *scratch)
+                const Arena *scratch)
 {
 	Scan scan = {set, index_view(set->index, set->index), column, pairs, scratch};
 	uint64_t passed[BLOCK_PLACES / WORD_PLACES];

@@ -19,6 +19,6 @@ typedef struct Pairs
  * that brings them to `most`, and returns the number of rows that it has done.
  */
 extern uint32_t find_candidates(RuleSet *set, const PackedColumn *column, size_t most, Pairs *pairs,
-                                const Host *scratch);
+                                const Arena *scratch);
 
 #endif

@@ -12,7 +12,7 @@
 #include "regex/engine/byte_graph.h"
 
 /* An alternation of some two thousand words. */
-#define MOST_EDGES 20000
+#define MAX_EDGES 20000
 
 #define WINDOW_BYTES 8
 #define CENSUS_BITS 20
@@ -22,7 +22,7 @@
 #define CENSUS_BYTES (4 * 1024 * 1024)
 
 /* Only this much of a row is sampled. */
-#define MOST_SAMPLED_BYTES 65536
+#define MAX_SAMPLED_BYTES 65536
 
 struct Census
 {
@@ -50,9 +50,9 @@ tier_bytes(uint64_t window, uint32_t tier)
 }
 
 Census *
-census_create(const Host *keep)
+census_create(const Arena *keep)
 {
-	return host_zeroed(keep, 1, sizeof(Census));
+	return arena_zeroed(keep, 1, sizeof(Census));
 }
 
 static inline void
@@ -66,7 +66,7 @@ census_count(Census *census, uint64_t bytes)
 void
 census_add(Census *census, Span row)
 {
-	size_t length = smaller(row.length, MOST_SAMPLED_BYTES);
+	size_t length = smaller(row.length, MAX_SAMPLED_BYTES);
 	uint64_t window = 0;
 
 	if (census->bytes > CENSUS_BYTES)
@@ -118,11 +118,11 @@ key_of_byte(const ByteEdge *edge)
 
 /* Each round makes the edges' keys one byte longer. */
 static void
-find_keys(const ByteGraph *graph, Key *keys, const Host *scratch)
+find_keys(const ByteGraph *graph, Key *keys, const Arena *scratch)
 {
-	Key *last_bytes = host_allocate(scratch, graph->edge_count, sizeof(Key));
-	Key *before = host_allocate(scratch, graph->states, sizeof(Key));
-	bool *known = host_allocate(scratch, graph->states, sizeof(bool));
+	Key *last_bytes = arena_allocate(scratch, graph->edge_count, sizeof(Key));
+	Key *before = arena_allocate(scratch, graph->states, sizeof(Key));
+	bool *known = arena_allocate(scratch, graph->states, sizeof(bool));
 
 	for (int e = 0; e < graph->edge_count; e++)
 		keys[e] = last_bytes[e] = key_of_byte(&graph->edges[e]);
@@ -148,17 +148,17 @@ find_keys(const ByteGraph *graph, Key *keys, const Host *scratch)
 }
 
 KeyGraph *
-key_graph_of(const Automaton *automaton, const Host *keep, const Host *scratch)
+key_graph_of(const Automaton *automaton, const Arena *keep, const Arena *scratch)
 {
-	if (automaton->edge_count > MOST_EDGES)
+	if (automaton->edge_count > MAX_EDGES)
 		return NULL;
 
 	ByteGraph graph = byte_graph_of(automaton, scratch);
-	KeyGraph *kept = host_allocate(keep, 1, sizeof(KeyGraph));
+	KeyGraph *kept = arena_allocate(keep, 1, sizeof(KeyGraph));
 
-	graph.initial = host_copy(keep, graph.initial, graph.states, sizeof(bool));
-	graph.edges = host_copy(keep, graph.edges, graph.edge_count, sizeof(ByteEdge));
-	*kept = (KeyGraph){graph, host_allocate(keep, graph.edge_count, sizeof(Key))};
+	graph.initial = arena_copy(keep, graph.initial, graph.states, sizeof(bool));
+	graph.edges = arena_copy(keep, graph.edges, graph.edge_count, sizeof(ByteEdge));
+	*kept = (KeyGraph){graph, arena_allocate(keep, graph.edge_count, sizeof(Key))};
 	find_keys(&graph, kept->keys, scratch);
 	return kept;
 }
@@ -209,21 +209,21 @@ cost_of(Key key, const Census *census)
 }
 
 int
-keys_choose(const KeyGraph *graph, const Census *census, Key **keys, const Host *scratch)
+keys_choose(const KeyGraph *graph, const Census *census, Key **keys, const Arena *scratch)
 {
 	int edges = graph->graph.edge_count;
-	int64_t *costs = host_allocate(scratch, edges, sizeof(int64_t));
-	int *cut = host_allocate(scratch, edges, sizeof(int));
+	int64_t *costs = arena_allocate(scratch, edges, sizeof(int64_t));
+	int *cut = arena_allocate(scratch, edges, sizeof(int));
 
 	for (int e = 0; e < edges; e++)
 		costs[e] = (int64_t) (cost_of(graph->keys[e], census) * COST_SCALE) + 1;
 
 	int size = byte_graph_cut(&graph->graph, costs, (int64_t) COST_SCALE, cut, scratch);
 
-	*keys = host_allocate(scratch, size < 0 ? 0 : size, sizeof(Key));
+	*keys = arena_allocate(scratch, size < 0 ? 0 : size, sizeof(Key));
 	for (int i = 0; i < size; i++)
 		(*keys)[i] = graph->keys[cut[i]];
-	host_release(scratch, costs);
-	host_release(scratch, cut);
+	arena_release(scratch, costs);
+	arena_release(scratch, cut);
 	return size;
 }

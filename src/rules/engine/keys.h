@@ -11,18 +11,18 @@
 /* How common each window is, in the rows that have been sampled. */
 typedef struct Census Census;
 
-extern Census *census_create(const Host *keep);
+extern Census *census_create(const Arena *keep);
 extern void census_add(Census *census, Span row);
 
 /* All the keys that a rule could have. */
 typedef struct KeyGraph KeyGraph;
 
 /* Returns NULL if the automaton is too large to look for keys in. */
-extern KeyGraph *key_graph_of(const Automaton *automaton, const Host *keep, const Host *scratch);
+extern KeyGraph *key_graph_of(const Automaton *automaton, const Arena *keep, const Arena *scratch);
 
 /* Returns -1 if the rule is better run on every row. The census may be NULL. */
 extern int keys_choose(const KeyGraph *graph, const Census *census, Key **keys,
-                       const Host *scratch);
+                       const Arena *scratch);
 
 /* The first tier whose bytes the key is sure of, or TIERS. */
 extern uint32_t key_tier(Key key);

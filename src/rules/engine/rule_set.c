@@ -7,7 +7,7 @@
 #define MACHINE_BYTES_PER_RULE 8192
 
 /* For all the rules' memory of non-ASCII characters. */
-#define MOST_RECODER_BYTES ((size_t) 64 * 1024 * 1024)
+#define MAX_RECODER_BYTES ((size_t) 64 * 1024 * 1024)
 
 /* So few anchored rules read less of a row than a search for their keys would. */
 #define FEW_RULES 4
@@ -19,22 +19,22 @@
 #define CHOICE_COST 300
 
 /* Where new keys do not help, looking for them takes at most one part in this many. */
-#define MOST_PATIENCE 64
+#define MAX_PATIENCE 64
 
 RuleSet *
-rule_set_create(uint32_t count, const Host *keep)
+rule_set_create(uint32_t count, const Arena *keep)
 {
-	RuleSet *set = host_allocate(keep, 1, sizeof(RuleSet));
+	RuleSet *set = arena_allocate(keep, 1, sizeof(RuleSet));
 
-	*set = (RuleSet){*keep, count, host_zeroed(keep, count, sizeof(Rule)), .patience = 1};
-	set->recoder_allowance = MOST_RECODER_BYTES;
-	set->last_row = host_zeroed(keep, count, sizeof(uint64_t));
+	*set = (RuleSet){*keep, count, arena_zeroed(keep, count, sizeof(Rule)), .patience = 1};
+	set->recoder_allowance = MAX_RECODER_BYTES;
+	set->last_row = arena_zeroed(keep, count, sizeof(uint64_t));
 	return set;
 }
 
 void
 rule_set_add(RuleSet *set, uint32_t number, const Automaton *automaton, bool exact,
-             Recoder *recoder, const Host *scratch)
+             Recoder *recoder, const Arena *scratch)
 {
 	Rule *rule = &set->rules[number];
 
@@ -113,10 +113,10 @@ fill_index(RuleIndex *index, const RuleSet *set, const Choice *choices)
 
 /* The set is not touched until nothing can fail, so that it survives a cancel. */
 static void
-build_index(RuleSet *set, uint64_t id, const Host *scratch)
+build_index(RuleSet *set, uint64_t id, const Arena *scratch)
 {
-	Choice *choices = host_zeroed(scratch, set->count, sizeof(Choice));
-	RuleIndex *shape = host_zeroed(scratch, 1, sizeof(RuleIndex));
+	Choice *choices = arena_zeroed(scratch, set->count, sizeof(Choice));
+	RuleIndex *shape = arena_zeroed(scratch, 1, sizeof(RuleIndex));
 
 	for (uint32_t rule = 0; rule < set->count; rule++)
 	{
@@ -134,24 +134,24 @@ build_index(RuleSet *set, uint64_t id, const Host *scratch)
 	shape->rules = set->count;
 	shape->bucket_bits = 33 - __builtin_clz(shape->entries | 1);
 
-	RuleIndex *index = host_zeroed(&set->keep, 1, index_size(shape));
+	RuleIndex *index = arena_zeroed(&set->keep, 1, index_size(shape));
 
 	*index = *shape;
 	fill_index(index, set, choices);
 	if (set->index != NULL)
-		host_release(&set->keep, set->index);
+		arena_release(&set->keep, set->index);
 	set->index = index;
 }
 
 void
-rule_set_finish(RuleSet *set, uint64_t id, const Host *scratch)
+rule_set_finish(RuleSet *set, uint64_t id, const Arena *scratch)
 {
 	build_index(set, id, scratch);
 }
 
 /* New keys are sought once the old ones have wasted what that costs, and then ever less often. */
 void
-rule_set_learn(RuleSet *set, const Span *rows, size_t count, const Host *scratch)
+rule_set_learn(RuleSet *set, const Span *rows, size_t count, const Arena *scratch)
 {
 	if (set->waste < set->patience * (SAMPLE_COST + (size_t) set->count * CHOICE_COST))
 		return;
@@ -173,5 +173,5 @@ rule_set_learn(RuleSet *set, const Span *rows, size_t count, const Host *scratch
 	set->bytes_to_sample = 0;
 	build_index(set, set->index->set_id, scratch);
 	set->waste = 0;
-	set->patience = smaller(2 * set->patience, MOST_PATIENCE);
+	set->patience = smaller(2 * set->patience, MAX_PATIENCE);
 }

@@ -24,7 +24,7 @@ typedef struct Rule
 
 typedef struct RuleSet
 {
-	Host keep;
+	Arena keep;
 	uint32_t count;
 	Rule *rules;
 	size_t machine_bytes;
@@ -57,29 +57,29 @@ typedef struct Matches
 #define MATCH_UNSURE 0x80000000u
 
 /* A rule that is never set never matches. */
-extern RuleSet *rule_set_create(uint32_t count, const Host *keep);
+extern RuleSet *rule_set_create(uint32_t count, const Arena *keep);
 
 /* Without an automaton, the rule may match any row. The recoder is kept if it is needed. */
 extern void rule_set_add(RuleSet *set, uint32_t number, const Automaton *automaton, bool exact,
-                         Recoder *recoder, const Host *scratch);
+                         Recoder *recoder, const Arena *scratch);
 
 /* `id` must differ from that of every other set that shares a GPU, or be 0 for no name. */
-extern void rule_set_finish(RuleSet *set, uint64_t id, const Host *scratch);
+extern void rule_set_finish(RuleSet *set, uint64_t id, const Arena *scratch);
 
 /* Searches at least the first row, and stops early if the matches grow too many. */
-extern Matches rule_set_search(RuleSet *set, const Span *rows, size_t count, const Host *scratch);
+extern Matches rule_set_search(RuleSet *set, const Span *rows, size_t count, const Arena *scratch);
 
 /* Shows the set rows that it is about to search. It may then replace its index. */
-extern void rule_set_learn(RuleSet *set, const Span *rows, size_t count, const Host *scratch);
+extern void rule_set_learn(RuleSet *set, const Span *rows, size_t count, const Arena *scratch);
 
 /* Whether a rule's machine can read a row as it is. */
 extern bool rule_reads_row(const Rule *rule, Span row);
 
 /* Puts a candidate to its machine. Returns false if it is sure not to match. */
-extern bool rule_may_match(const Rule *rule, Span row, const Host *scratch);
+extern bool rule_may_match(const Rule *rule, Span row, const Arena *scratch);
 
 /* Groups pairs, which are in order, by row. */
 extern Matches matches_of(const RuleSet *set, const Pair *pairs, size_t count, size_t rows,
-                          const Host *scratch);
+                          const Arena *scratch);
 
 #endif

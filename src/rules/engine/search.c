@@ -7,7 +7,7 @@
 #define SLICE_ROWS 1024
 
 /* Bounds the memory for one search at some 20 MB, even if every row matches every rule. */
-#define MOST_PAIRS ((size_t) 1 << 19)
+#define MAX_PAIRS ((size_t) 1 << 19)
 
 /* Each lane takes two registers. */
 #define LANES 6
@@ -57,21 +57,21 @@ rule_reads_row(const Rule *rule, Span row)
 }
 
 static bool
-dfa_matches(const Dfa *dfa, Span symbols, const Host *host)
+dfa_matches(const Dfa *dfa, Span symbols, const Arena *arena)
 {
 	size_t state = dfa->start;
 
 	for (size_t i = 0; i < symbols.length && state > DFA_ACCEPT; i++)
 	{
 		if (i % (CANCEL_UNITS * PACKED_UNIT) == 0)
-			host->check_cancel();
+			arena->check_cancel();
 		state = dfa->next[state * dfa->classes + dfa->class_of[symbols.data[i]]];
 	}
 	return dfa->next[state * dfa->classes + dfa->class_of[END_OF_ROW]] == DFA_ACCEPT;
 }
 
 bool
-rule_may_match(const Rule *rule, Span row, const Host *scratch)
+rule_may_match(const Rule *rule, Span row, const Arena *scratch)
 {
 	uint8_t matched;
 
@@ -86,7 +86,7 @@ rule_may_match(const Rule *rule, Span row, const Host *scratch)
 		nfa_search((const Nfa *) rule->machine,
 		           &(Search){&symbols, &(uint32_t){0}, 1, &matched, false, scratch});
 	if (symbols.data != row.data)
-		host_release(scratch, (void *) symbols.data);
+		arena_release(scratch, (void *) symbols.data);
 	return matched;
 }
 
@@ -96,7 +96,7 @@ typedef struct Queue
 	const PackedColumn *column;
 	Pair *next;
 	Pair *end;
-	const Host *host;
+	const Arena *arena;
 } Queue;
 
 /* A DFA's classes and first state, which a row spends most of its bytes in. */
@@ -131,7 +131,7 @@ refill(Lanes *lanes, int lane, Queue *queue)
 			lanes->pair[lane] = pair;
 			return true;
 		}
-		if (!rule_may_match(rule, row, queue->host))
+		if (!rule_may_match(rule, row, queue->arena))
 			pair->rule = REJECTED;
 	}
 	lanes->pair[lane] = NULL;
@@ -178,14 +178,14 @@ verify_all(Queue queue)
 			busy -= !refill(&lanes, lane, &queue);
 		}
 		if (round % CANCEL_UNITS == 0)
-			queue.host->check_cancel();
+			queue.arena->check_cancel();
 	}
 }
 
 /* Appends the matches of the leading rows, numbered from `first`. Returns how many it took. */
 static size_t
 search_slice(RuleSet *set, const Span *rows, size_t count, uint32_t first, Pairs *pairs,
-             const Host *scratch)
+             const Arena *scratch)
 {
 	uint32_t ends[SLICE_ROWS];
 	PackedColumn column = {.ends = ends};
@@ -194,14 +194,14 @@ search_slice(RuleSet *set, const Span *rows, size_t count, uint32_t first, Pairs
 	while (column.rows < smaller(count, SLICE_ROWS) && column.size < SLICE_BYTES)
 		column.size += packed_size(&rows[column.rows++], 1);
 
-	uint8_t *buffer = host_allocate(scratch, (size_t) column.size + 3 * SCAN_MARGIN, 1);
+	uint8_t *buffer = arena_allocate(scratch, (size_t) column.size + 3 * SCAN_MARGIN, 1);
 
 	memset(buffer, 0, SCAN_MARGIN);
 	memset(buffer + SCAN_MARGIN + column.size, 0, 2 * SCAN_MARGIN);
 	packed_write(rows, column.rows, buffer + SCAN_MARGIN, ends);
 	column.text = buffer + SCAN_MARGIN;
 
-	size_t done = find_candidates(set, &column, MOST_PAIRS, pairs, scratch);
+	size_t done = find_candidates(set, &column, MAX_PAIRS, pairs, scratch);
 	size_t false_candidates = pairs->count;
 
 	verify_all((Queue){set, &column, pairs->items + kept, pairs->items + pairs->count, scratch});
@@ -214,15 +214,15 @@ search_slice(RuleSet *set, const Span *rows, size_t count, uint32_t first, Pairs
 	}
 	set->waste += (false_candidates - kept) * HITS_PER_CANDIDATE;
 	pairs->count = kept;
-	host_release(scratch, buffer);
+	arena_release(scratch, buffer);
 	return done;
 }
 
 Matches
-matches_of(const RuleSet *set, const Pair *pairs, size_t count, size_t rows, const Host *scratch)
+matches_of(const RuleSet *set, const Pair *pairs, size_t count, size_t rows, const Arena *scratch)
 {
-	Matches matches = {rows, host_zeroed(scratch, rows + 1, sizeof(uint32_t)),
-	                   host_allocate(scratch, count, sizeof(uint32_t))};
+	Matches matches = {rows, arena_zeroed(scratch, rows + 1, sizeof(uint32_t)),
+	                   arena_allocate(scratch, count, sizeof(uint32_t))};
 
 	for (size_t i = 0; i < count; i++)
 	{
@@ -237,18 +237,18 @@ matches_of(const RuleSet *set, const Pair *pairs, size_t count, size_t rows, con
 }
 
 Matches
-rule_set_search(RuleSet *set, const Span *rows, size_t count, const Host *scratch)
+rule_set_search(RuleSet *set, const Span *rows, size_t count, const Arena *scratch)
 {
 	Pairs pairs = {0};
 	size_t done = 0;
 
 	rule_set_learn(set, rows, count, scratch);
-	while (done < count && pairs.count < MOST_PAIRS / 2)
+	while (done < count && pairs.count < MAX_PAIRS / 2)
 		done += search_slice(set, rows + done, count - done, (uint32_t) done, &pairs, scratch);
 
 	Matches matches = matches_of(set, pairs.items, pairs.count, done, scratch);
 
 	if (pairs.items != NULL)
-		host_release(scratch, pairs.items);
+		arena_release(scratch, pairs.items);
 	return matches;
 }

@@ -30,7 +30,7 @@ spell(uint32_t rule, uint8_t *text)
 }
 
 static Automaton *
-automaton_for(uint32_t rule, const Host *host)
+automaton_for(uint32_t rule, const Arena *arena)
 {
 	uint8_t text[LONGEST];
 	SymbolSet sequence[LONGEST];
@@ -40,14 +40,14 @@ automaton_for(uint32_t rule, const Host *host)
 		sequence[i] = text[i] == '.'   ? symbols_between(1, SYMBOLS - 1)
 		              : text[i] == '7' ? symbols_between('0', '9')
 		                               : symbols_between(text[i], text[i]);
-	return automaton_of_sequence(sequence, (int) length, host);
+	return automaton_of_sequence(sequence, (int) length, arena);
 }
 
 /* A row has the text of each rule whose bit is in its number, and of the others in upper case. */
 static Span
-make_row(uint32_t row, const Host *host)
+make_row(uint32_t row, const Arena *arena)
 {
-	uint8_t *text = host_allocate(host, RULES, LONGEST);
+	uint8_t *text = arena_allocate(arena, RULES, LONGEST);
 	size_t length = 0;
 
 	for (uint32_t rule = 0; rule < RULES; rule++)
@@ -63,22 +63,22 @@ make_row(uint32_t row, const Host *host)
 }
 
 bool
-rules_self_check(const Host *host)
+rules_self_check(const Arena *arena)
 {
-	RuleSet *set = rule_set_create(RULES, host);
+	RuleSet *set = rule_set_create(RULES, arena);
 	Span rows[ROWS];
 	Matches matches;
 
 	for (uint32_t rule = 0; rule < RULES; rule++)
-		rule_set_add(set, rule, automaton_for(rule, host), true, NULL, host);
-	rule_set_finish(set, 0, host);
+		rule_set_add(set, rule, automaton_for(rule, arena), true, NULL, arena);
+	rule_set_finish(set, 0, arena);
 	for (uint32_t row = 0; row < ROWS; row++)
-		rows[row] = make_row(row, host);
+		rows[row] = make_row(row, arena);
 
-	Cargo cargo = rules_load(set, rows, ROWS, host);
-	Span output = gpu_run(&rules_family, &cargo, host);
+	JobInput input = rules_load(set, rows, ROWS, arena);
+	Span output = gpu_run(&rules_family, &input, arena);
 	bool right =
-		rules_unload(set, rows, ROWS, output, &matches, host) == UNLOADED && matches.rows == ROWS;
+		rules_unload(set, rows, ROWS, output, &matches, arena) == UNLOADED && matches.rows == ROWS;
 
 	for (uint32_t row = 0; right && row < ROWS; row++)
 	{

@@ -5,8 +5,8 @@
 #include "rules/gpu/launch.h"
 
 /* A slice's matrix takes at most 32 MB, and so do its candidates. */
-#define MOST_MATRIX_WORDS ((size_t) 1 << 23)
-#define MOST_CANDIDATES ((size_t) 1 << 22)
+#define MAX_MATRIX_WORDS ((size_t) 1 << 23)
+#define MAX_CANDIDATES ((size_t) 1 << 22)
 #define USUAL_CANDIDATES_PER_ROW 16
 
 #define BLOCK_WORDS (RULES_THREADS * WORDS_PER_THREAD)
@@ -15,7 +15,7 @@
 #define SCAN_BLOCKS_PER_MULTIPROCESSOR 6
 
 /* A block should scan far more text than the filter that it loads. */
-#define LEAST_SCAN_BYTES 32768
+#define MIN_SCAN_BYTES 32768
 
 /* DFA steps in one launch, if every row were the longest. */
 #define VERIFY_STEPS ((size_t) 1 << 32)
@@ -28,7 +28,7 @@ typedef enum Stage
 	STAGE_CUT
 } Stage;
 
-typedef struct Plan
+typedef struct RulesPlan
 {
 	RulesLaunch launch;
 	const RuleIndex *index; /* on the host */
@@ -44,7 +44,7 @@ typedef struct Plan
 	Pair *pairs;
 	size_t pair_count;
 	size_t pair_capacity;
-} Plan;
+} RulesPlan;
 
 static bool
 index_is_valid(Span program)
@@ -53,7 +53,7 @@ index_is_valid(Span program)
 
 	if (program.length < sizeof(RuleIndex) || index->rules == 0 || index->bucket_bits == 0 ||
 	    index->bucket_bits > 31 || index->tiers >= 1 << TIERS || index->keyless > index->rules ||
-	    index->rules > MOST_CANDIDATES || program.length != index_size(index))
+	    index->rules > MAX_CANDIDATES || program.length != index_size(index))
 		return false;
 
 	IndexView view = index_view(index, index);
@@ -69,7 +69,7 @@ index_is_valid(Span program)
 }
 
 static bool
-upload_machines(GpuJob *job, Plan *plan)
+upload_machines(GpuJob *job, RulesPlan *plan)
 {
 	const PackedColumn *machines = &job->columns[1];
 
@@ -97,7 +97,7 @@ upload_machines(GpuJob *job, Plan *plan)
 }
 
 static bool
-begin(GpuJob *job, Plan *plan)
+begin(GpuJob *job, RulesPlan *plan)
 {
 	const PackedColumn *column = &job->columns[0];
 	RulesLaunch *launch = &plan->launch;
@@ -113,10 +113,10 @@ begin(GpuJob *job, Plan *plan)
 	for (uint32_t row = 0; row < column->rows; row++)
 		plan->longest_row = larger(plan->longest_row, packed_length(column->ends, row));
 	launch->row_words = divide_up(plan->index->rules, 32);
-	plan->slice_rows = smaller(column->rows, MOST_MATRIX_WORDS / launch->row_words);
+	plan->slice_rows = smaller(column->rows, MAX_MATRIX_WORDS / launch->row_words);
 	launch->capacity = smaller(
 		plan->slice_rows * (plan->index->keyless + USUAL_CANDIDATES_PER_ROW) + plan->index->rules,
-		MOST_CANDIDATES);
+		MAX_CANDIDATES);
 
 	size_t blocks = divide_up(plan->slice_rows * launch->row_words, BLOCK_WORDS);
 
@@ -134,19 +134,19 @@ begin(GpuJob *job, Plan *plan)
 }
 
 static void
-launch_blocks(GpuJob *job, const Plan *plan, const char *kernel, size_t blocks)
+launch_blocks(GpuJob *job, const RulesPlan *plan, const char *kernel, size_t blocks)
 {
 	gpu_launch(job, kernel, (GpuGrid){blocks, RULES_THREADS, 0}, &plan->launch);
 }
 
 static size_t
-matrix_blocks(const Plan *plan)
+matrix_blocks(const RulesPlan *plan)
 {
 	return divide_up((size_t) plan->launch.rows * plan->launch.row_words, BLOCK_WORDS);
 }
 
 static void
-nominate(GpuJob *job, Plan *plan)
+nominate(GpuJob *job, RulesPlan *plan)
 {
 	const uint32_t *ends = job->columns[0].ends;
 	RulesLaunch *launch = &plan->launch;
@@ -163,7 +163,7 @@ nominate(GpuJob *job, Plan *plan)
 	launch_blocks(job, plan, "rules_keyless",
 	              divide_up((size_t) launch->rows * plan->index->keyless, RULES_THREADS));
 	launch_blocks(job, plan, "rules_scan",
-	              smaller(divide_up(bytes, LEAST_SCAN_BYTES),
+	              smaller(divide_up(bytes, MIN_SCAN_BYTES),
 	                      (size_t) gpu_info()->multiprocessors * SCAN_BLOCKS_PER_MULTIPROCESSOR));
 	gpu_download(job, &plan->candidates, launch->candidate_count, sizeof(uint32_t));
 	plan->stage = STAGE_VERIFY;
@@ -171,7 +171,7 @@ nominate(GpuJob *job, Plan *plan)
 
 /* Verifies some more candidates, and after the last counts those that are left. */
 static void
-verify(GpuJob *job, Plan *plan, const Stored *stored)
+verify(GpuJob *job, RulesPlan *plan, const Stored *stored)
 {
 	RulesLaunch *launch = &plan->launch;
 	size_t longest = smaller(plan->longest_row, longest_for_thread(&(Machine){MACHINE_DFA}));
@@ -204,7 +204,7 @@ verify(GpuJob *job, Plan *plan, const Stored *stored)
 
 /* Returns true if that was the last slice. */
 static bool
-fetch_matches(GpuJob *job, Plan *plan)
+fetch_matches(GpuJob *job, RulesPlan *plan)
 {
 	size_t count = smaller(plan->matches, plan->launch.room);
 
@@ -219,7 +219,7 @@ fetch_matches(GpuJob *job, Plan *plan)
 
 /* The output is full, and its last row may be incomplete. */
 static void
-cut_last_row(Plan *plan)
+cut_last_row(RulesPlan *plan)
 {
 	plan->report->rows = plan->pairs[plan->pair_count - 1].row;
 	while (plan->pair_count > 0 && plan->pairs[plan->pair_count - 1].row == plan->report->rows)
@@ -228,7 +228,7 @@ cut_last_row(Plan *plan)
 
 /* Returns NULL if the machines are neither the job's nor in the store. */
 static const Stored *
-find_machines(GpuJob *job, Plan *plan)
+find_machines(GpuJob *job, RulesPlan *plan)
 {
 	if (plan->own.machines.rows > 0 && (job->steps == 0 || plan->own.set_id == 0))
 		return &plan->own;
@@ -243,7 +243,7 @@ find_machines(GpuJob *job, Plan *plan)
 static bool
 step(GpuJob *job)
 {
-	Plan *plan = job->state;
+	RulesPlan *plan = job->state;
 
 	if (job->steps == 0 && !begin(job, plan))
 		return gpu_reject(job, "malformed rule set request");
@@ -272,4 +272,4 @@ step(GpuJob *job)
 	return last;
 }
 
-const GpuFamily rules_family = {"rules", sizeof(Plan), step, rules_self_check};
+const GpuFamily rules_family = {"rules", sizeof(RulesPlan), step, rules_self_check};

@@ -10,6 +10,6 @@
 
 extern const GpuFamily rules_family;
 
-extern bool rules_self_check(const Host *host);
+extern bool rules_self_check(const Arena *arena);
 
 #endif

@@ -3,18 +3,18 @@
 
 /* The room for matches starts at this, and doubles whenever it runs out. */
 #define FIRST_PAIRS_PER_ROW 4
-#define MOST_PAIRS ((size_t) 1 << 20)
+#define MAX_PAIRS ((size_t) 1 << 20)
 
 static size_t
 room_for(const RuleSet *set, size_t rows)
 {
-	return smaller(rows * FIRST_PAIRS_PER_ROW << set->gpu_overflows, MOST_PAIRS) + set->count + 1;
+	return smaller(rows * FIRST_PAIRS_PER_ROW << set->gpu_overflows, MAX_PAIRS) + set->count + 1;
 }
 
 static const Span *
-list_machines(const RuleSet *set, const Host *scratch)
+list_machines(const RuleSet *set, const Arena *scratch)
 {
-	Span *machines = host_allocate(scratch, set->count, sizeof(Span));
+	Span *machines = arena_allocate(scratch, set->count, sizeof(Span));
 
 	for (uint32_t i = 0; i < set->count; i++)
 	{
@@ -26,24 +26,24 @@ list_machines(const RuleSet *set, const Host *scratch)
 	return machines;
 }
 
-Cargo
-rules_load(RuleSet *set, const Span *rows, size_t count, const Host *scratch)
+JobInput
+rules_load(RuleSet *set, const Span *rows, size_t count, const Arena *scratch)
 {
 	rule_set_learn(set, rows, count, scratch);
 
-	/* A copy, since another user of the set may replace the index before this cargo is packed. */
+	/* A copy, since another user of the set may replace the index before this input is packed. */
 	size_t size = index_size(set->index);
-	Cargo cargo = {{host_copy(scratch, set->index, size, 1), size},
-	               {{rows, count}},
-	               sizeof(RulesReport) + room_for(set, count) * sizeof(Pair)};
+	JobInput input = {{arena_copy(scratch, set->index, size, 1), size},
+	                  {{rows, count}},
+	                  sizeof(RulesReport) + room_for(set, count) * sizeof(Pair)};
 
 	if (!set->is_on_gpu)
 	{
-		cargo.columns[1].values = list_machines(set, scratch);
-		cargo.columns[1].rows = set->count;
+		input.columns[1].values = list_machines(set, scratch);
+		input.columns[1].rows = set->count;
 	}
 	set->is_on_gpu = set->index->set_id != 0;
-	return cargo;
+	return input;
 }
 
 static uint64_t
@@ -54,7 +54,7 @@ rank_of(Pair pair)
 
 Unloading
 rules_unload(RuleSet *set, const Span *rows, size_t count, Span output, Matches *matches,
-             const Host *scratch)
+             const Arena *scratch)
 {
 	const RulesReport *report = (const RulesReport *) output.data;
 
@@ -68,7 +68,7 @@ rules_unload(RuleSet *set, const Span *rows, size_t count, Span output, Matches 
 
 	const Pair *found = (const Pair *) (report + 1);
 	size_t found_count = (output.length - sizeof(RulesReport)) / sizeof(Pair);
-	Pair *pairs = host_allocate(scratch, found_count, sizeof(Pair));
+	Pair *pairs = arena_allocate(scratch, found_count, sizeof(Pair));
 	size_t kept = 0;
 
 	for (size_t i = 0; i < found_count; i++)
@@ -86,11 +86,11 @@ rules_unload(RuleSet *set, const Span *rows, size_t count, Span output, Matches 
 		kept += (rule_reads_row(rule, row) && row.length <= longest_for_thread(rule->machine)) ||
 		        rule_may_match(rule, row, scratch);
 	}
-	if (report->rows < count && room_for(set, count) < MOST_PAIRS)
+	if (report->rows < count && room_for(set, count) < MAX_PAIRS)
 		set->gpu_overflows++;
 	else if (report->candidates > kept)
 		set->waste += (report->candidates - kept) * HITS_PER_CANDIDATE;
 	*matches = matches_of(set, pairs, kept, report->rows, scratch);
-	host_release(scratch, pairs);
+	arena_release(scratch, pairs);
 	return UNLOADED;
 }

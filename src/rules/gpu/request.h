@@ -13,10 +13,10 @@ typedef enum Unloading
 } Unloading;
 
 /* The machines can be far larger than the rows, so they go only if the GPU may lack them. */
-extern Cargo rules_load(RuleSet *set, const Span *rows, size_t count, const Host *scratch);
+extern JobInput rules_load(RuleSet *set, const Span *rows, size_t count, const Arena *scratch);
 
 /* The matches may stop short of the last row, or even cover none. */
 extern Unloading rules_unload(RuleSet *set, const Span *rows, size_t count, Span output,
-                              Matches *matches, const Host *scratch);
+                              Matches *matches, const Arena *scratch);
 
 #endif

@@ -1,11 +1,11 @@
 #include "rules/gpu/store.h"
 
-#define MOST_SETS 64
+#define MAX_SETS 64
 
 /* The newest set stays whatever its size. */
-#define MOST_BYTES ((size_t) 256 * 1024 * 1024)
+#define MAX_BYTES ((size_t) 256 * 1024 * 1024)
 
-static Stored sets[MOST_SETS];
+static Stored sets[MAX_SETS];
 static int set_count;
 static size_t stored_bytes;
 static uint64_t uses;
@@ -41,8 +41,8 @@ store_add(GpuJob *job, Stored added)
 {
 	if (store_find(added.set_id) != NULL)
 		return;
-	while (set_count == MOST_SETS ||
-	       (set_count > 0 && stored_bytes + added.machines.size > MOST_BYTES))
+	while (set_count == MAX_SETS ||
+	       (set_count > 0 && stored_bytes + added.machines.size > MAX_BYTES))
 		drop_oldest(job);
 	gpu_keep(job, added.machines.text);
 	gpu_keep(job, added.machines.ends);

@@ -9,7 +9,7 @@
 
 /* Besides the newest set and those in use, which stay whatever their size. */
 #define CACHE_BYTES ((size_t) 32 * 1024 * 1024)
-#define MOST_CACHED_SETS 32
+#define MAX_CACHED_SETS 32
 
 /* Enough for an ordinary rule, so that compiling one after another calls malloc for none. */
 #define COMPILER_BYTES ((size_t) 256 * 1024)
@@ -52,8 +52,8 @@ typedef struct Adding
 {
 	Rules *rules;
 	int number;
-	Host keep;
-	Host scratch;
+	Arena keep;
+	Arena scratch;
 } Adding;
 
 static void
@@ -107,10 +107,10 @@ compile(const RegexSource *sources, int count, bool stop_at_bad)
 	MemoryContext building = AllocSetContextCreate(memory, "gpugrep rule compiler", COMPILER_BYTES,
 	                                               COMPILER_BYTES, ALLOCSET_DEFAULT_MAXSIZE);
 	Rules *rules = MemoryContextAlloc(memory, sizeof(Rules));
-	Adding adding = {rules, 0, host_in(memory), host_in(building)};
+	Adding adding = {rules, 0, arena_in(memory), arena_in(building)};
 	MemoryContext caller = MemoryContextSwitchTo(building);
 
-	*rules = (Rules){count, host_zeroed(&adding.keep, count, sizeof(RegexSource)),
+	*rules = (Rules){count, arena_zeroed(&adding.keep, count, sizeof(RegexSource)),
 	                 rule_set_create(count, &adding.keep), .first_bad = -1, .memory = memory};
 	for (; adding.number < count && !(stop_at_bad && rules->first_bad >= 0); adding.number++)
 	{
@@ -140,7 +140,7 @@ evict_oldest(void)
 		if (rules->users > 0 || iterator.cur == newest_first.head.next)
 			continue;
 		bytes += MemoryContextMemAllocated(rules->memory, false);
-		if (bytes > CACHE_BYTES || ++count > MOST_CACHED_SETS)
+		if (bytes > CACHE_BYTES || ++count > MAX_CACHED_SETS)
 		{
 			dlist_delete(&rules->by_age);
 			MemoryContextDelete(rules->memory);

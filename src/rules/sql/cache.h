@@ -8,7 +8,7 @@
 #include "rules/engine/rule_set.h"
 
 /* So many ordinary rules take about 1 GB. */
-#define MOST_RULES 100000
+#define MAX_RULES 100000
 
 /* As a source's flags: the rule is not compiled, and every row is unsure of it. */
 #define RULE_DECLINED (-1)

@@ -1,6 +1,6 @@
 /*
  * Kernels for ~, LIKE and their kin under ANY and ALL. A negated operator takes the other
- * quantifier's kernel, since x !~ ALL (a) is NOT (x ~ ANY (a)).
+ * quantifier's function, since x !~ ALL (a) is NOT (x ~ ANY (a)).
  *
  * An array with a bad pattern is left to the server, which fails only if it gets that far.
  */
@@ -55,7 +55,7 @@ prepare(PatternKind kind, Quantifier quantifier, const NullableDatum *args, Oid 
 	ArrayType *array = DatumGetArrayTypeP(args[1].value);
 	int count = ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
 
-	if (count == 0 || count > MOST_RULES)
+	if (count == 0 || count > MAX_RULES)
 		return NULL;
 
 	Quantified *call = palloc(sizeof(Quantified));
@@ -87,7 +87,7 @@ conclude(const Quantified *call, int matching)
 	return call->quantifier == QUANTIFIER_ANY ? VERDICT_FALSE : VERDICT_TRUE;
 }
 
-/* Turns the verdicts of the rules' kernel into the operator's. */
+/* Turns the verdicts of the rules' function into the operator's. */
 static void
 conclude_all(const Quantified *call, Batch *batch)
 {
@@ -109,16 +109,16 @@ run_on_cpu(void *program, Batch *batch)
 		batch->verdicts = memset(palloc(batch->rows), VERDICT_UNSURE, batch->rows);
 		return;
 	}
-	regex_which_kernel.run_on_cpu(call->rules, batch);
+	regex_which_function.run_on_cpu(call->rules, batch);
 	conclude_all(call, batch);
 }
 
 static bool
-load_for_gpu(void *program, Batch *batch, Cargo *cargo)
+load_for_gpu(void *program, Batch *batch, JobInput *input)
 {
 	const Quantified *call = program;
 
-	return is_usable(call) && regex_which_kernel.load_for_gpu(call->rules, batch, cargo);
+	return is_usable(call) && regex_which_function.load_for_gpu(call->rules, batch, input);
 }
 
 static void
@@ -126,7 +126,7 @@ unload_from_gpu(void *program, Batch *batch, Span output)
 {
 	const Quantified *call = program;
 
-	regex_which_kernel.unload_from_gpu(call->rules, batch, output);
+	regex_which_function.unload_from_gpu(call->rules, batch, output);
 	conclude_all(call, batch);
 }
 
@@ -164,7 +164,7 @@ result(void *program, Batch *batch, int row)
 	return Int32GetDatum(verdict);
 }
 
-/* prepare() is not told which kernel it serves, so each has its own. */
+/* prepare() is not told which function it serves, so each has its own. */
 #define PREPARE(name, kind, quantifier)                                                            \
 	static void *name(const NullableDatum *args, int count, Oid collation)                         \
 	{                                                                                              \
@@ -180,23 +180,23 @@ PREPARE(all_like, PATTERN_LIKE, QUANTIFIER_ALL)
 PREPARE(any_ilike, PATTERN_ILIKE, QUANTIFIER_ANY)
 PREPARE(all_ilike, PATTERN_ILIKE, QUANTIFIER_ALL)
 
-static const Kernel *
-complete(Kernel *kernel)
+static const BatchFunction *
+complete(BatchFunction *function)
 {
-	*kernel = (Kernel){
+	*function = (BatchFunction){
 		.is_operator = true,
 		.family = FAMILY_RULES,
 		.text_count = 1,
-		.single_cost = regex_which_kernel.single_cost,
-		.batched_cost = regex_which_kernel.batched_cost,
-		.prepare = kernel->prepare,
+		.single_cost = regex_which_function.single_cost,
+		.batched_cost = regex_which_function.batched_cost,
+		.prepare = function->prepare,
 		.run_on_cpu = run_on_cpu,
 		.load_for_gpu = load_for_gpu,
 		.unload_from_gpu = unload_from_gpu,
 		.result = result,
 	};
-	memcpy(kernel->batch_bytes, regex_which_kernel.batch_bytes, sizeof(kernel->batch_bytes));
-	return kernel;
+	memcpy(function->batch_bytes, regex_which_function.batch_bytes, sizeof(function->batch_bytes));
+	return function;
 }
 
 void
@@ -204,17 +204,17 @@ quantifiers_register(Oid function, PatternKind kind, bool negated)
 {
 	static struct
 	{
-		Kernel any;
-		Kernel all;
-	} kernels[] = {
+		BatchFunction any;
+		BatchFunction all;
+	} functions[] = {
 		[PATTERN_REGEX] = {{.prepare = any_regex}, {.prepare = all_regex}},
 		[PATTERN_REGEX_ICASE] = {{.prepare = any_regex_icase}, {.prepare = all_regex_icase}},
 		[PATTERN_LIKE] = {{.prepare = any_like}, {.prepare = all_like}},
 		[PATTERN_ILIKE] = {{.prepare = any_ilike}, {.prepare = all_ilike}},
 	};
 
-	kernel_register_operator(function, negated ? QUANTIFIER_ALL : QUANTIFIER_ANY,
-	                         complete(&kernels[kind].any), negated);
-	kernel_register_operator(function, negated ? QUANTIFIER_ANY : QUANTIFIER_ALL,
-	                         complete(&kernels[kind].all), negated);
+	batch_operator_register(function, negated ? QUANTIFIER_ALL : QUANTIFIER_ANY,
+	                        complete(&functions[kind].any), negated);
+	batch_operator_register(function, negated ? QUANTIFIER_ANY : QUANTIFIER_ALL,
+	                        complete(&functions[kind].all), negated);
 }

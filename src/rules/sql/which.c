@@ -1,4 +1,4 @@
-/* gpu_regex_which and its kernel. */
+/* gpu_regex_which and its function. */
 #include "compat.h"
 
 #include "catalog/pg_type.h"
@@ -13,7 +13,7 @@
 #include "rules/gpu/request.h"
 
 /* Of a bad pattern, in its error's message. */
-#define MOST_QUOTED_BYTES 1000
+#define MAX_QUOTED_BYTES 1000
 
 PG_FUNCTION_INFO_V1(gpu_regex_which);
 
@@ -48,7 +48,7 @@ static void
 report_bad_pattern(const Rules *rules)
 {
 	Span pattern = span_of_text(rules->sources[rules->first_bad].pattern);
-	int quoted = pg_mbcliplen((const char *) pattern.data, (int) pattern.length, MOST_QUOTED_BYTES);
+	int quoted = pg_mbcliplen((const char *) pattern.data, (int) pattern.length, MAX_QUOTED_BYTES);
 
 	ereport(ERROR, errcode(ERRCODE_INVALID_REGULAR_EXPRESSION),
 	        errmsg("pattern %d, \"%.*s%s\": %s", rules->first_bad + 1, quoted, pattern.data,
@@ -65,9 +65,9 @@ prepare(const NullableDatum *args, int argument_count, Oid collation)
 	if (ARR_NDIM(array) > 1)
 		ereport(ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
 		        errmsg("the array must have one dimension, not %d", ARR_NDIM(array)));
-	if (count > MOST_RULES)
+	if (count > MAX_RULES)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-		        errmsg("%d patterns are more than the limit of %d", count, MOST_RULES),
+		        errmsg("%d patterns are more than the limit of %d", count, MAX_RULES),
 		        errhint("Split the patterns over several calls."));
 
 	int flags = regex_parse_flags(DatumGetTextPP(args[2].value));
@@ -113,19 +113,19 @@ static void
 run_on_cpu(void *program, Batch *batch)
 {
 	Rules *rules = program;
-	Host host = host_in(CurrentMemoryContext);
+	Arena arena = arena_in(CurrentMemoryContext);
 
-	set_results(rules, batch, rule_set_search(rules->set, batch->texts[0], batch->rows, &host));
+	set_results(rules, batch, rule_set_search(rules->set, batch->texts[0], batch->rows, &arena));
 }
 
 static bool
-load_for_gpu(void *program, Batch *batch, Cargo *cargo)
+load_for_gpu(void *program, Batch *batch, JobInput *input)
 {
 	Rules *rules = program;
-	Host host = host_in(CurrentMemoryContext);
+	Arena arena = arena_in(CurrentMemoryContext);
 
 	if (rules->count > 0)
-		*cargo = rules_load(rules->set, batch->texts[0], batch->rows, &host);
+		*input = rules_load(rules->set, batch->texts[0], batch->rows, &arena);
 	return rules->count > 0;
 }
 
@@ -133,21 +133,21 @@ static void
 unload_from_gpu(void *program, Batch *batch, Span output)
 {
 	Rules *rules = program;
-	Host host = host_in(CurrentMemoryContext);
+	Arena arena = arena_in(CurrentMemoryContext);
 	Matches matches = {0};
 	Unloading outcome =
-		rules_unload(rules->set, batch->texts[0], batch->rows, output, &matches, &host);
+		rules_unload(rules->set, batch->texts[0], batch->rows, output, &matches, &arena);
 
 	/* If a second trip fails too, the rows are left unsure, and searched here as they are due. */
 	if (outcome == UNLOAD_AGAIN && device_connect(false) == NULL)
 	{
-		Cargo cargo = rules_load(rules->set, batch->texts[0], batch->rows, &host);
-		const Ticket *ticket = device_send(family_names[FAMILY_RULES], &cargo, 1);
+		JobInput input = rules_load(rules->set, batch->texts[0], batch->rows, &arena);
+		const Ticket *ticket = device_send(family_names[FAMILY_RULES], &input, 1);
 
 		device_wait(ticket);
 		if (ticket->reply.error[0] == '\0')
 			outcome = rules_unload(rules->set, batch->texts[0], batch->rows, ticket->outputs[0],
-			                       &matches, &host);
+			                       &matches, &arena);
 	}
 	if (outcome == UNLOAD_MALFORMED)
 		elog(ERROR, "the GPU's matches for a rule set make no sense");
@@ -176,10 +176,11 @@ search_from(Rules *rules, const Batch *batch, int row, Results *results)
 	results->matches.rows = 0;
 	MemoryContextReset(results->later);
 
-	Host host = host_in(results->later);
+	Arena arena = arena_in(results->later);
 
 	results->first_row = row;
-	results->matches = rule_set_search(rules->set, batch->texts[0] + row, batch->rows - row, &host);
+	results->matches =
+		rule_set_search(rules->set, batch->texts[0] + row, batch->rows - row, &arena);
 }
 
 RowMatches
@@ -223,8 +224,8 @@ result(void *program, Batch *batch, int row)
 	return PointerGetDatum(array);
 }
 
-const Kernel regex_which_kernel = {
-	.function = gpu_regex_which,
+const BatchFunction regex_which_function = {
+	.entry = gpu_regex_which,
 	.family = FAMILY_RULES,
 	.text_count = 1,
 	.single_cost = 20,
@@ -240,5 +241,5 @@ const Kernel regex_which_kernel = {
 Datum
 gpu_regex_which(PG_FUNCTION_ARGS)
 {
-	return kernel_call(&regex_which_kernel, fcinfo);
+	return batch_function_call(&regex_which_function, fcinfo);
 }

@@ -9,7 +9,7 @@
 
 /* Its program is a Rules, its result is gpu_regex_which's, and its verdict is whether any matches.
  */
-extern const Kernel regex_which_kernel;
+extern const BatchFunction regex_which_function;
 
 /* The numbers of the rules that a row matches, from 0 and ascending. Some may have MATCH_UNSURE. */
 typedef struct RowMatches
