@@ -6,7 +6,6 @@ ENGINE_SOURCES := $(call sources,common/*.c */engine/*.c */gpu/request.c index/p
 	device/protocol.c)
 
 # The device process: its own files, and each family's launch plan and self-check.
-DEVICE_SOURCES := $(filter-out $(ENGINE_SOURCES),$(call sources,device/process/*.c */gpu/*.c \
-	index/gpu_*.c))
+DEVICE_SOURCES := $(filter-out $(ENGINE_SOURCES),$(call sources,device/process/*.c */gpu/*.c))
 
 SERVER_SOURCES := $(filter-out $(DEVICE_SOURCES) $(ENGINE_SOURCES),$(call sources,*/*.c */sql/*.c))

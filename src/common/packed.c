@@ -1,5 +1,3 @@
-#include <string.h>
-
 #include "common/packed.h"
 
 size_t
@@ -15,19 +13,10 @@ packed_size(const Span *values, size_t rows)
 void
 packed_write(const Span *values, size_t rows, uint8_t *text, uint32_t *ends)
 {
-	size_t start = 0;
+	ColumnWriter column = {text, ends};
 
 	for (size_t row = 0; row < rows; row++)
-	{
-		size_t end = start + values[row].length;
-		size_t next = round_up(end + 1, PACKED_UNIT);
-
-		/* Clearing the whole last unit first is one store, whatever the padding's length. */
-		memset(text + next - PACKED_UNIT, 0, PACKED_UNIT);
-		memcpy(text + start, values[row].data, values[row].length);
-		ends[row] = (uint32_t) end;
-		start = next;
-	}
+		packed_append(&column, values[row]);
 }
 
 /* Whether the rows are in order and fill the text exactly. */

@@ -11,6 +11,8 @@
 #ifndef GPUGREP_COMMON_PACKED_H
 #define GPUGREP_COMMON_PACKED_H
 
+#include <string.h>
+
 #include "common/span.h"
 
 /* For a function that kernels share with the CPU. */
@@ -41,6 +43,39 @@ ANY_DEVICE uint32_t
 packed_length(const uint32_t *ends, uint32_t row)
 {
 	return ends[row] - packed_start(ends, row);
+}
+
+/* A packed column as it is filled. */
+typedef struct ColumnWriter
+{
+	uint8_t *text;
+	uint32_t *ends; /* with room for a row in each unit */
+	uint32_t rows;
+	uint32_t size;
+	uint32_t capacity; /* of the text; a multiple of the unit */
+} ColumnWriter;
+
+static inline bool
+packed_has_room(const ColumnWriter *column, size_t length)
+{
+	return length < column->capacity - column->size;
+}
+
+/* Returns the copy. */
+static inline Span
+packed_append(ColumnWriter *column, Span value)
+{
+	uint8_t *start = column->text + column->size;
+	uint32_t end = column->size + (uint32_t) value.length;
+	Span copy = {start, value.length};
+
+	column->ends[column->rows++] = end;
+	column->size = (end | (PACKED_UNIT - 1)) + 1;
+
+	/* Clearing the whole last unit first is one store, whatever the padding's length. */
+	memset(column->text + column->size - PACKED_UNIT, 0, PACKED_UNIT);
+	memcpy(start, value.data, value.length);
+	return copy;
 }
 
 extern size_t packed_size(const Span *values, size_t rows);

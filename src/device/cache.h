@@ -5,14 +5,6 @@
 
 #include "device/gpu.h"
 
-/* A place holds one version at a time, and asking for another drops it. */
-typedef struct CacheKey
-{
-	uint64_t owner;
-	uint64_t place;
-	uint64_t version;
-} CacheKey;
-
 typedef struct Cached
 {
 	PackedColumn column; /* on the device */

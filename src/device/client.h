@@ -11,6 +11,7 @@ typedef struct Ticket
 	Reply reply; /* its error is empty if the job succeeded */
 	int program_count;
 	Span outputs[MAX_PROGRAMS];
+	const uint64_t *held[MAX_COLUMNS]; /* for each part, the bytes that the cache has of it, or 0 */
 	double pack_ms;
 
 	MemoryContext memory;
@@ -20,7 +21,16 @@ typedef struct Ticket
 /* Returns NULL once connected, or else why not. Only with `wait` does it wait for a start. */
 extern const char *device_connect(bool wait);
 
-/* Packs the inputs and sends them, after device_connect(). Failures come as the ticket's error. */
+/*
+ * An empty column in memory that the device process shares, which lasts until the context is reset.
+ * It needs no connection, and outlasts one. Returns NULL if the backend can have no more.
+ */
+extern ColumnWriter *device_shared_column(size_t capacity, MemoryContext owner);
+
+/*
+ * Packs the inputs and sends them, after device_connect(). Failures come as the ticket's error.
+ * With no family, the job only offers its columns to the cache, or looks them up there.
+ */
 extern Ticket *device_send(const char *family, const JobInput *inputs, int count);
 extern void device_wait(const Ticket *ticket);
 

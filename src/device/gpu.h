@@ -12,7 +12,7 @@
 #define GPUGREP_DEVICE_GPU_H
 
 #include "common/arena.h"
-#include "common/packed.h"
+#include "device/column.h"
 #include "device/input.h"
 
 #define GPU_NAME_SIZE 96
@@ -47,10 +47,11 @@ struct GpuJob
 {
 	const GpuFamily *family;
 	Span program;                      /* aligned to 16 bytes, and not yet validated */
-	PackedColumn columns[MAX_COLUMNS]; /* in host memory, and valid */
+	PackedColumn columns[MAX_COLUMNS]; /* in host memory, and valid; empty if resident */
 	uint8_t *output;                   /* aligned to 16 bytes */
 	size_t output_capacity;
-	size_t output_size; /* set by the family */
+	size_t output_size; /* set by the family, or by gpu_send_answers() */
+	Sink sink;
 
 	int steps;   /* taken so far for this program */
 	void *state; /* the family's own, zeroed at first */
@@ -91,6 +92,44 @@ extern void gpu_adopt(GpuJob *job, const void *device);
 
 /* Every kernel takes one struct by value, which is copied before this returns. */
 extern void gpu_launch(GpuJob *job, const char *kernel, GpuGrid grid, const void *parameters);
+
+/* One of the job's columns on the card, and what the host knows of it without reading a row. */
+typedef struct GpuColumn
+{
+	DeviceColumn device;     /* with no rows if the job has no such column */
+	const ColumnPart *parts; /* the host's copy; its addresses are still the device's */
+	uint64_t bytes;          /* of all the parts, padding included */
+	uint32_t longest;        /* of the rows */
+
+	uint32_t long_count; /* of rows past LONG_ROW_BYTES */
+	const struct LongValue
+	{
+		uint32_t row;
+		uint32_t offset; /* in its part */
+		uint32_t length;
+	} * long_rows;
+
+	/* The family's own, 0 at first. It stays with a column of one part for as long as the cache. */
+	uint64_t *note;
+} GpuColumn;
+
+/*
+ * Queues the column's upload, unless that is done or it is resident. A job whose resident column
+ * has no part left in the cache ends before its first step, with no output.
+ */
+extern const GpuColumn *gpu_column(GpuJob *job, int column);
+
+/* As the end of a program's last step: puts the rows' numbers through the job's sink. */
+extern void gpu_sink(GpuJob *job, const int32_t *numbers, uint32_t rows);
+
+/* How many Answers the job's output can take. */
+extern size_t gpu_answer_room(const GpuJob *job);
+
+/*
+ * The end of gpu_sink(), for a family that lists its own Answers, in device memory with that room.
+ * The host need not wait to learn how many there are.
+ */
+extern void gpu_send_answers(GpuJob *job, const SinkOutput *output);
 
 /* Fails a job whose request makes no sense. Returns true, for a step to pass on. */
 extern bool gpu_reject(GpuJob *job, const char *reason);

@@ -13,7 +13,7 @@
 #include "pipeline/run.h"
 #include "index/method.h"
 #include "index/prefetch.h"
-#include "index/resident.h"
+#include "index/query.h"
 
 /* Holds a CPU batch, so that none calls malloc. */
 #define BATCH_MEMORY_BYTES ((size_t) 256 * 1024)
@@ -23,7 +23,6 @@ typedef struct Cursor
 	bool has_started;
 	IndexQuery query;
 	Reader reader;
-	ResidentScan *resident; /* or NULL */
 
 	uint32 next_segment;
 	Segment segment;
@@ -88,8 +87,6 @@ start(Cursor *cursor, IndexScanDesc description)
 	cursor->reader = reader_open(description->indexRelation, description->xs_snapshot);
 	if (cursor->query.unsatisfiable)
 		cursor->reader.segments = 0;
-	else
-		cursor->resident = resident_begin(&cursor->reader, &cursor->query);
 }
 
 static void
@@ -97,11 +94,7 @@ enter_segment(Cursor *cursor)
 {
 	uint32 number = cursor->next_segment++;
 
-	if (cursor->resident != NULL)
-		cursor->sealed_are_done =
-			resident_search(cursor->resident, number, &cursor->segment, &cursor->matches);
-	else
-		cursor->segment = segment_read(&cursor->reader, number);
+	cursor->segment = segment_read(&cursor->reader, number);
 
 	bool is_done = cursor->sealed_are_done && cursor->segment.page.tail == NO_BLOCK;
 

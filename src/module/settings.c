@@ -7,7 +7,6 @@
 #include "pipeline/chooser.h"
 #include "device/settings.h"
 #include "planner/batch_plan.h"
-#include "pipeline/functions.h"
 #include "module/settings.h"
 
 #define MEGABYTE 1024 /* in kB */

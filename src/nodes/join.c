@@ -119,7 +119,7 @@ open_row(PatternJoin *join)
 	join->row_is_open = true;
 	join->row_matched = false;
 	join->next_match = 0;
-	join->matches = (RowMatches){0};
+	join->matches = (RowList){0};
 	if (place == NO_TEXT)
 		return true;
 	if (probe->run.batch.verdicts[place] == VERDICT_UNSURE)
@@ -139,9 +139,9 @@ next_partner(PatternJoin *join)
 	{
 		int i = join->next_match++;
 		uint32 match = i < join->matches.count
-		                   ? join->matches.rules[i]
-		                   : (join->rules->count + i - join->matches.count) | MATCH_UNSURE;
-		int rule = (int) (match & ~MATCH_UNSURE);
+		                   ? join->matches.items[i]
+		                   : (uint32) (join->rules->count + i - join->matches.count) | ITEM_UNSURE;
+		int rule = (int) (match & ~ITEM_UNSURE);
 
 		CHECK_FOR_INTERRUPTS();
 		if (join->is_reversed && join->rule_matched[rule])
@@ -149,7 +149,7 @@ next_partner(PatternJoin *join)
 		ResetExprContext(context);
 		load_row(join, &join->inner, &join->rule_rows, rule);
 		if (ExecQual(join->guards, context) &&
-		    (!(match & MATCH_UNSURE) || ExecQual(join->condition, context)) &&
+		    (!(match & ITEM_UNSURE) || ExecQual(join->condition, context)) &&
 		    ExecQual(join->others, context))
 			return join->row_matched = join->rule_matched[rule] = true;
 	}

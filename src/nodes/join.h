@@ -65,7 +65,7 @@ typedef struct PatternJoin
 	int row;          /* in the current probe */
 	bool row_is_open; /* it may yet give output */
 	bool row_matched;
-	RowMatches matches;
+	RowList matches;
 	int next_match; /* in those, and then in the rows past MAX_RULES */
 
 	Tally tally;

@@ -7,9 +7,9 @@
 
 #include "pipeline/function.h"
 
-const char *const family_names[FAMILIES] = {
-	[FAMILY_REGEX] = "regex",       [FAMILY_ALIGN] = "align", [FAMILY_DIFF] = "diff",
-	[FAMILY_DISTANCE] = "distance", [FAMILY_RULES] = "rules", [FAMILY_GREP] = "grep"};
+#define NAME(name, number) #name,
+
+const char *const family_names[FAMILIES] = {FOR_EACH_FAMILY(NAME)};
 
 typedef struct StandIn
 {

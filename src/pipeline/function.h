@@ -14,6 +14,7 @@
 
 #include "common/arena.h"
 #include "device/input.h"
+#include "families.h"
 
 #define MAX_FUNCTION_ARGS 8
 
@@ -27,14 +28,17 @@ typedef enum Device
 /* Stats and measured speeds are kept for each family. */
 typedef enum Family
 {
-	FAMILY_REGEX,
-	FAMILY_ALIGN,
-	FAMILY_DIFF,
-	FAMILY_DISTANCE,
-	FAMILY_RULES,
-	FAMILY_GREP,
+#define ENUMERATE(name, number) number,
+	FOR_EACH_FAMILY(ENUMERATE)
+#undef ENUMERATE
 	FAMILIES
 } Family;
+
+#define DECLARE(name, number) extern void name##_init(void);
+FOR_EACH_FAMILY(DECLARE)
+#undef DECLARE
+
+extern double gpugrep_max_cells;
 
 extern const char *const family_names[FAMILIES];
 
@@ -47,6 +51,26 @@ typedef enum Verdict
 	VERDICT_NULL
 } Verdict;
 
+/*
+ * What a function gives for each row. With any of the first three, it runs through the index, and
+ * sinks reduce its results. On the GPU they all end in a SinkOutput, in which a verdict is a
+ * number, or NUMBER_UNSURE.
+ */
+typedef enum Yield
+{
+	YIELD_OTHER,
+	YIELD_VERDICT, /* a boolean */
+	YIELD_NUMBER,  /* an integer, which is never NULL unless an argument is */
+	YIELD_LIST     /* ascending integers, which most rows have none of */
+} Yield;
+
+/* Some items may have ITEM_UNSURE. */
+typedef struct RowList
+{
+	const uint32 *items;
+	int count;
+} RowList;
+
 typedef struct Batch
 {
 	int rows;
@@ -55,7 +79,8 @@ typedef struct Batch
 	size_t bytes;               /* of the texts, a constant one counted once */
 	bool is_reached;            /* its one row is needed now, so running it may raise an error */
 
-	uint8 *verdicts; /* set by a boolean function, so that a filter can skip rows in bulk */
+	uint8 *verdicts; /* for YIELD_VERDICT; and for YIELD_LIST, whether the list has items */
+	int32 *numbers;  /* for YIELD_NUMBER; some may be NUMBER_UNSURE */
 	void *results;   /* the function's own */
 } Batch;
 
@@ -75,6 +100,7 @@ typedef struct BatchFunction
 	bool is_operator;
 
 	Family family;
+	Yield yield;
 	int text_count;
 	int nullable; /* a bit for each argument whose NULL does not make the result NULL */
 
@@ -99,15 +125,34 @@ typedef struct BatchFunction
 
 	void (*run_on_cpu)(void *program, Batch *batch);
 
-	/* Returns false if a GPU has nothing to do; run_on_cpu() may also follow a GPU fault. */
+	/*
+	 * Sets the job's program. Its columns come filled in with the texts, a constant one as a single
+	 * row, and its sink and room for output too unless the yield is YIELD_OTHER. In a pass over
+	 * resident segments, the batch has only a sample of rows, and maybe none but a constant text.
+	 * Returns false if a GPU has nothing to do; run_on_cpu() may also follow a GPU fault.
+	 */
 	bool (*load_for_gpu)(void *program, Batch *batch, JobInput *input);
 
+	/*
+	 * If NULL, the pipeline sets the verdicts or numbers, and has the CPU run the rows that the GPU
+	 * skipped. It is not called for a pass over resident segments.
+	 */
 	void (*unload_from_gpu)(void *program, Batch *batch, Span output);
+
+	/* If set, it is shown every SinkOutput that comes from the GPU, for the sake of its note. */
+	void (*review)(void *program, const SinkOutput *output);
+
+	/* For YIELD_LIST: a row's list, which lasts until another is asked for, and its SQL value. */
+	RowList (*list_of_row)(void *program, Batch *batch, int row);
+	Datum (*result_of_list)(void *program, RowList list); /* no item is unsure */
 
 	Datum (*result)(void *program, Batch *batch, int row);
 
 	/* In place of result(), for a set-returning function: adds the rows to set->setResult. */
 	void (*result_rows)(void *program, Batch *batch, int row, ReturnSetInfo *set);
+
+	/* If set, answers the planner's requests for row estimates and index conditions. */
+	Node *(*support)(Node *request);
 } BatchFunction;
 
 extern void batch_function_register(const BatchFunction *function);

@@ -9,7 +9,7 @@
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 
-#include "pipeline/functions.h"
+#include "pipeline/row_type.h"
 
 /* PostgreSQL 15 keeps get_extension_schema() to itself. */
 static Oid

@@ -59,7 +59,7 @@ sample_agrees(const RulesSample *sample, size_t first, const Matches *matches)
 
 		for (uint32_t rule = 0; rule < set->count; rule++)
 		{
-			uint32_t unsure = set->rules[rule].machine == NULL ? MATCH_UNSURE : 0;
+			uint32_t unsure = set->rules[rule].machine == NULL ? ITEM_UNSURE : 0;
 			bool found = next < matches->starts[row + 1] && matches->rules[next] == (rule | unsure);
 			bool expected = sample->expected[(first + row) * set->count + rule];
 

@@ -97,7 +97,7 @@ test_many_matches(void)
 	bool right = matches.starts[matches.rows] == matches.rows * set->count;
 
 	for (uint32_t i = 0; right && i < matches.starts[matches.rows]; i++)
-		right = matches.rules[i] == (i % set->count | (i % 2 ? 0 : MATCH_UNSURE));
+		right = matches.rules[i] == (i % set->count | (i % 2 ? 0 : ITEM_UNSURE));
 	ok(right && matches.rows > 0 && matches.rows < 400, "a search stops early on too many matches");
 	malloc_arena_destroy(&arena);
 }

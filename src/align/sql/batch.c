@@ -15,7 +15,6 @@
 #include "pipeline/run.h"
 #include "align/sql/batch.h"
 #include "align/sql/options.h"
-#include "pipeline/functions.h"
 
 /* What a pair costs apart from its cells, in cells. */
 #define PAIR_OVERHEAD 1000
@@ -246,4 +245,11 @@ align_hit(Aligner *aligner, const Batch *batch, int row)
 	if (!results->is_done[row])
 		run_from(aligner, batch, row);
 	return results->hits[row];
+}
+
+void
+align_init(void)
+{
+	batch_function_register(&sw_score_function);
+	batch_function_register(&sw_align_function);
 }

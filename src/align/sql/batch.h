@@ -20,6 +20,9 @@ typedef struct Aligner
 	TupleDesc result_type;
 } Aligner;
 
+extern const BatchFunction sw_score_function;
+extern const BatchFunction sw_align_function;
+
 extern Aligner *aligner_create(const BatchFunction *function, const NullableDatum *args);
 extern Encoder aligner_encoder(const Scoring *scoring, const Arena *arena);
 

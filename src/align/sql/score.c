@@ -5,7 +5,6 @@
 #include "align/sql/batch.h"
 #include "align/sql/options.h"
 #include "pipeline/array_shape.h"
-#include "pipeline/functions.h"
 #include "pipeline/table_shape.h"
 
 PG_FUNCTION_INFO_V1(gpu_sw_score);

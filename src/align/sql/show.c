@@ -9,7 +9,7 @@
 #include "pipeline/call_site.h"
 #include "align/sql/batch.h"
 #include "align/sql/options.h"
-#include "pipeline/functions.h"
+#include "pipeline/row_type.h"
 
 PG_FUNCTION_INFO_V1(gpu_sw_align);
 

@@ -1,11 +1,9 @@
-#include "align/gpu/plan.h"
 #include "device/process/connection.h"
-#include "diff/gpu/plan.h"
-#include "grep/gpu/plan.h"
-#include "index/gpu_families.h"
-#include "regex/gpu/plan.h"
-#include "rules/gpu/plan.h"
+#include "families.h"
 
-const GpuFamily *const gpu_families[] = {&regex_family,       &align_family,        &diff_family,
-                                         &distance_family,    &rules_family,        &grep_family,
-                                         &index_store_family, &index_search_family, NULL};
+#define DECLARE(name, number) extern const GpuFamily name##_family;
+#define ADDRESS(name, number) &name##_family,
+
+FOR_EACH_FAMILY(DECLARE)
+
+const GpuFamily *const gpu_families[] = {FOR_EACH_FAMILY(ADDRESS) NULL};

@@ -7,7 +7,6 @@
 #include "pipeline/chooser.h"
 #include "pipeline/run.h"
 #include "diff/sql/batch.h"
-#include "pipeline/functions.h"
 
 /* A batch runs ahead of need, so it spends no more on a pair. The rest wait to be reached. */
 #define SPARE_CELLS 1e10
@@ -190,4 +189,12 @@ diff_script(const DiffProgram *program, const Batch *batch, int row, const Edits
 
 	return script_of(&program->comparison, batch->texts[OLD][row], batch->texts[NEW][row], edits,
 	                 &arena);
+}
+
+void
+diff_init(void)
+{
+	batch_function_register(&diff_rows_function);
+	batch_function_register(&diff_stats_function);
+	batch_function_register(&diff_unified_function);
 }

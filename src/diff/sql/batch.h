@@ -18,6 +18,10 @@ typedef struct DiffProgram
 	bool with_script;
 } DiffProgram;
 
+extern const BatchFunction diff_rows_function;
+extern const BatchFunction diff_stats_function;
+extern const BatchFunction diff_unified_function;
+
 /* These raise an error for a bad option. Flags may be NULL. */
 extern Unit diff_unit(const text *name);
 extern Comparison diff_comparison(Unit unit, const text *flags);

@@ -8,7 +8,6 @@
 #include "pipeline/call_site.h"
 #include "pipeline/array_shape.h"
 #include "diff/sql/batch.h"
-#include "pipeline/functions.h"
 #include "pipeline/table_shape.h"
 
 PG_FUNCTION_INFO_V1(gpu_diff);

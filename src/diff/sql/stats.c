@@ -5,7 +5,7 @@
 
 #include "pipeline/call_site.h"
 #include "diff/sql/batch.h"
-#include "pipeline/functions.h"
+#include "pipeline/row_type.h"
 
 PG_FUNCTION_INFO_V1(gpu_diff_stats);
 

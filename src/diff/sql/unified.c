@@ -8,7 +8,6 @@
 
 #include "pipeline/call_site.h"
 #include "diff/sql/batch.h"
-#include "pipeline/functions.h"
 
 PG_FUNCTION_INFO_V1(gpu_diff_unified);
 

@@ -3,9 +3,10 @@
 
 #include "pipeline/call_site.h"
 #include "diff/sql/batch.h"
-#include "pipeline/functions.h"
 
 PG_FUNCTION_INFO_V1(gpu_edit_distance);
+
+static const BatchFunction edit_distance_function;
 
 typedef struct DistanceProgram
 {
@@ -87,7 +88,7 @@ result(void *program, Batch *batch, int row)
 	return result(program, &alone, 0);
 }
 
-const BatchFunction edit_distance_function = {
+static const BatchFunction edit_distance_function = {
 	.entry = gpu_edit_distance,
 	.family = FAMILY_DISTANCE,
 	.text_count = SIDES,
@@ -106,4 +107,10 @@ Datum
 gpu_edit_distance(PG_FUNCTION_ARGS)
 {
 	return batch_function_call(&edit_distance_function, fcinfo);
+}
+
+void
+distance_init(void)
+{
+	batch_function_register(&edit_distance_function);
 }

@@ -253,3 +253,9 @@ gpu_grep(PG_FUNCTION_ARGS)
 		MemoryContextDelete(pieces[i].memory);
 	return (Datum) 0;
 }
+
+/* gpu_grep takes one value at a time, so no plan node needs to know it. */
+void
+grep_init(void)
+{
+}

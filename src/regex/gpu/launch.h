@@ -2,12 +2,10 @@
 #ifndef GPUGREP_REGEX_GPU_LAUNCH_H
 #define GPUGREP_REGEX_GPU_LAUNCH_H
 
+#include "device/column.h"
 #include "regex/engine/machine.h"
 
 #define REGEX_THREADS 256
-
-/* A longer row gets a block to itself. */
-#define LONG_ROW_BYTES 8192
 
 /* A small DFA is a table of bytes in shared memory. The spare word spreads states over banks. */
 #define SHARED_DFA_STRIDE 260

@@ -5,7 +5,7 @@
 
 #include "pipeline/call_site.h"
 #include "pipeline/array_shape.h"
-#include "pipeline/functions.h"
+#include "regex/sql/operators.h"
 #include "pipeline/table_shape.h"
 #include "regex/sql/cache.h"
 
@@ -80,6 +80,7 @@ result(void *program, Batch *batch, int row)
 const BatchFunction regex_match_function = {
 	.entry = gpu_regex_match,
 	.family = FAMILY_REGEX,
+	.yield = YIELD_VERDICT,
 	.text_count = 1,
 	.single_cost = 3,
 	.batched_cost = 0.5,
@@ -91,6 +92,7 @@ const BatchFunction regex_match_function = {
 	.load_for_gpu = load_for_gpu,
 	.unload_from_gpu = unload_from_gpu,
 	.result = result,
+	.support = regex_match_support,
 };
 
 Datum

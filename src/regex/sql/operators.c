@@ -6,7 +6,6 @@
 
 #include "utils/fmgroids.h"
 
-#include "pipeline/functions.h"
 #include "regex/sql/operators.h"
 #include "regex/sql/cache.h"
 
@@ -72,27 +71,23 @@ function_pattern_kind(const BatchFunction *function, PatternKind *kind)
 	return function == &operators[*kind] || function == &regex_match_function;
 }
 
-void
-operators_init(void)
-{
-	static const struct
-	{
-		Oid function;
-		PatternKind kind;
-		bool negated;
-	} functions[] = {
-		{F_TEXTREGEXEQ, PATTERN_REGEX},
-		{F_TEXTREGEXNE, PATTERN_REGEX, true},
-		{F_REGEXP_LIKE_TEXT_TEXT, PATTERN_REGEX},
-		{F_REGEXP_LIKE_TEXT_TEXT_TEXT, PATTERN_REGEX},
-		{F_TEXTICREGEXEQ, PATTERN_REGEX_ICASE},
-		{F_TEXTICREGEXNE, PATTERN_REGEX_ICASE, true},
-		{F_TEXTLIKE, PATTERN_LIKE},
-		{F_TEXTNLIKE, PATTERN_LIKE, true},
-		{F_TEXTICLIKE, PATTERN_ILIKE},
-		{F_TEXTICNLIKE, PATTERN_ILIKE, true},
-	};
+const PatternOperator pattern_operators[] = {
+	{F_TEXTREGEXEQ, PATTERN_REGEX},
+	{F_TEXTREGEXNE, PATTERN_REGEX, true},
+	{F_REGEXP_LIKE_TEXT_TEXT, PATTERN_REGEX},
+	{F_TEXTICREGEXEQ, PATTERN_REGEX_ICASE},
+	{F_TEXTICREGEXNE, PATTERN_REGEX_ICASE, true},
+	{F_TEXTLIKE, PATTERN_LIKE},
+	{F_TEXTNLIKE, PATTERN_LIKE, true},
+	{F_TEXTICLIKE, PATTERN_ILIKE},
+	{F_TEXTICNLIKE, PATTERN_ILIKE, true},
+	{InvalidOid},
+};
 
+void
+regex_init(void)
+{
+	batch_function_register(&regex_match_function);
 	for (size_t i = 0; i < lengthof(operators); i++)
 	{
 		BatchFunction function = regex_match_function;
@@ -104,11 +99,9 @@ operators_init(void)
 		function.least_node_cost = i == PATTERN_LIKE ? MIN_LIKE_COST : 0;
 		operators[i] = function;
 	}
-	for (size_t i = 0; i < lengthof(functions); i++)
-	{
-		batch_operator_register(functions[i].function, QUANTIFIER_NONE,
-		                        &operators[functions[i].kind], functions[i].negated);
-		if (functions[i].function != F_REGEXP_LIKE_TEXT_TEXT_TEXT)
-			quantifiers_register(functions[i].function, functions[i].kind, functions[i].negated);
-	}
+	for (const PatternOperator *each = pattern_operators; OidIsValid(each->funcid); each++)
+		batch_operator_register(each->funcid, QUANTIFIER_NONE, &operators[each->kind],
+		                        each->negated);
+	batch_operator_register(F_REGEXP_LIKE_TEXT_TEXT_TEXT, QUANTIFIER_NONE,
+	                        &operators[PATTERN_REGEX], false);
 }

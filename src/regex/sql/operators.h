@@ -8,7 +8,19 @@
 /* Whether a function tests one text against one pattern, and of which kind. */
 extern bool function_pattern_kind(const BatchFunction *function, PatternKind *kind);
 
-/* Lets an operator's function be batched under ANY and ALL. In quantifiers.c. */
-extern void quantifiers_register(Oid function, PatternKind kind, bool negated);
+typedef struct PatternOperator
+{
+	Oid funcid;
+	PatternKind kind;
+	bool negated;
+} PatternOperator;
+
+/* Those that take a text and a pattern, and then one with no funcid. */
+extern const PatternOperator pattern_operators[];
+
+extern const BatchFunction regex_match_function;
+
+/* Answers the planner's requests about gpu_regex_match. In support.c. */
+extern Node *regex_match_support(Node *request);
 
 #endif

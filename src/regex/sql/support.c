@@ -12,7 +12,7 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
-#include "pipeline/functions.h"
+#include "regex/sql/operators.h"
 #include "regex/sql/cache.h"
 #include "index/method.h"
 

@@ -9,6 +9,7 @@
 #ifndef GPUGREP_RULES_RULE_SET_H
 #define GPUGREP_RULES_RULE_SET_H
 
+#include "common/sink.h"
 #include "regex/engine/machine.h"
 #include "regex/engine/recode.h"
 #include "rules/engine/keys.h"
@@ -52,9 +53,6 @@ typedef struct Matches
 	uint32_t *starts; /* row r has rules[starts[r]] up to rules[starts[r + 1]], ascending */
 	uint32_t *rules;
 } Matches;
-
-/* Set in a rule's number if the rule only may match, and the caller must find out. */
-#define MATCH_UNSURE 0x80000000u
 
 /* A rule that is never set never matches. */
 extern RuleSet *rule_set_create(uint32_t count, const Arena *keep);

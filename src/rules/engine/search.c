@@ -229,7 +229,7 @@ matches_of(const RuleSet *set, const Pair *pairs, size_t count, size_t rows, con
 		bool exact = set->rules[pairs[i].rule].exact;
 
 		matches.starts[pairs[i].row + 1]++;
-		matches.rules[i] = pairs[i].rule | (exact ? 0 : MATCH_UNSURE);
+		matches.rules[i] = pairs[i].rule | (exact ? 0 : ITEM_UNSURE);
 	}
 	for (size_t row = 0; row < rows; row++)
 		matches.starts[row + 1] += matches.starts[row];

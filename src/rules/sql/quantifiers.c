@@ -132,20 +132,20 @@ unload_from_gpu(void *program, Batch *batch, Span output)
 
 /* Rechecks no more than it must. Only a regex can be rechecked by itself. */
 static Verdict
-settle(const Quantified *call, RowMatches matches, Span value)
+settle(const Quantified *call, RowList matches, Span value)
 {
 	int matching = 0;
 	int possible = matches.count;
 
 	for (int i = 0; i < matches.count; i++)
-		matching += !(matches.rules[i] & MATCH_UNSURE);
+		matching += !(matches.items[i] & ITEM_UNSURE);
 	for (int i = 0; conclude(call, matching) != conclude(call, possible); i++)
 	{
-		if (!(matches.rules[i] & MATCH_UNSURE))
+		if (!(matches.items[i] & ITEM_UNSURE))
 			continue;
 		if (call->rules->ascii_only)
 			return VERDICT_UNSURE;
-		if (regex_recheck(&call->rules->sources[matches.rules[i] & ~MATCH_UNSURE], value))
+		if (regex_recheck(&call->rules->sources[matches.items[i] & ~ITEM_UNSURE], value))
 			matching++;
 		else
 			possible--;
@@ -186,6 +186,7 @@ complete(BatchFunction *function)
 	*function = (BatchFunction){
 		.is_operator = true,
 		.family = FAMILY_RULES,
+		.yield = YIELD_VERDICT,
 		.text_count = 1,
 		.single_cost = regex_which_function.single_cost,
 		.batched_cost = regex_which_function.batched_cost,
@@ -199,8 +200,8 @@ complete(BatchFunction *function)
 	return function;
 }
 
-void
-quantifiers_register(Oid function, PatternKind kind, bool negated)
+static void
+register_quantifiers(Oid function, PatternKind kind, bool negated)
 {
 	static struct
 	{
@@ -217,4 +218,12 @@ quantifiers_register(Oid function, PatternKind kind, bool negated)
 	                        complete(&functions[kind].any), negated);
 	batch_operator_register(function, negated ? QUANTIFIER_ANY : QUANTIFIER_ALL,
 	                        complete(&functions[kind].all), negated);
+}
+
+void
+rules_init(void)
+{
+	batch_function_register(&regex_which_function);
+	for (const PatternOperator *each = pattern_operators; OidIsValid(each->funcid); each++)
+		register_quantifiers(each->funcid, each->kind, each->negated);
 }

@@ -104,7 +104,7 @@ set_results(const Rules *rules, Batch *batch, Matches matches)
 
 		for (uint32 i = matches.starts[row]; i < matches.starts[row + 1]; i++)
 			all |= matches.rules[i];
-		if (!(all & MATCH_UNSURE) && !is_beyond_rules(rules, batch, (int) row))
+		if (!(all & ITEM_UNSURE) && !is_beyond_rules(rules, batch, (int) row))
 			batch->verdicts[row] = matches.starts[row + 1] > matches.starts[row];
 	}
 }
@@ -154,7 +154,7 @@ unload_from_gpu(void *program, Batch *batch, Span output)
 	set_results(rules, batch, matches);
 }
 
-static RowMatches
+static RowList
 every_rule(const Rules *rules, Results *results)
 {
 	if (results->every_rule == NULL)
@@ -162,9 +162,9 @@ every_rule(const Rules *rules, Results *results)
 		results->every_rule = MemoryContextAlloc(results->memory, rules->count * sizeof(uint32));
 		for (int i = 0; i < rules->count; i++)
 			if (rules->sources[i].pattern != NULL)
-				results->every_rule[results->every_rule_count++] = i | MATCH_UNSURE;
+				results->every_rule[results->every_rule_count++] = i | ITEM_UNSURE;
 	}
-	return (RowMatches){results->every_rule, results->every_rule_count};
+	return (RowList){results->every_rule, results->every_rule_count};
 }
 
 static void
@@ -183,7 +183,7 @@ search_from(Rules *rules, const Batch *batch, int row, Results *results)
 		rule_set_search(rules->set, batch->texts[0] + row, batch->rows - row, &arena);
 }
 
-RowMatches
+RowList
 matches_of_row(Rules *rules, Batch *batch, int row)
 {
 	Results *results = batch->results;
@@ -196,7 +196,7 @@ matches_of_row(Rules *rules, Batch *batch, int row)
 
 	const uint32 *start = &matches->starts[row - results->first_row];
 
-	return (RowMatches){matches->rules + start[0], (int) (start[1] - start[0])};
+	return (RowList){matches->rules + start[0], (int) (start[1] - start[0])};
 }
 
 /* The array is filled in place: construct_array() would cost as much as the search. */
@@ -204,16 +204,16 @@ static Datum
 result(void *program, Batch *batch, int row)
 {
 	Rules *rules = program;
-	RowMatches matches = matches_of_row(rules, batch, row);
+	RowList matches = matches_of_row(rules, batch, row);
 	ArrayType *array = palloc(ARR_OVERHEAD_NONULLS(1) + matches.count * sizeof(int32));
 	int32 *positions = (int32 *) ((char *) array + ARR_OVERHEAD_NONULLS(1));
 	int count = 0;
 
 	for (int i = 0; i < matches.count; i++)
 	{
-		uint32 rule = matches.rules[i] & ~MATCH_UNSURE;
+		uint32 rule = matches.items[i] & ~ITEM_UNSURE;
 
-		if (rule == matches.rules[i] || regex_recheck(&rules->sources[rule], batch->texts[0][row]))
+		if (rule == matches.items[i] || regex_recheck(&rules->sources[rule], batch->texts[0][row]))
 			positions[count++] = (int32) rule + 1;
 	}
 	*array = (ArrayType){.ndim = count > 0, .elemtype = INT4OID};

@@ -11,15 +11,8 @@
  */
 extern const BatchFunction regex_which_function;
 
-/* The numbers of the rules that a row matches, from 0 and ascending. Some may have MATCH_UNSURE. */
-typedef struct RowMatches
-{
-	const uint32 *rules;
-	int count;
-} RowMatches;
-
 /* For a batch that has run. The answer lasts until another row is asked for. */
-extern RowMatches matches_of_row(Rules *rules, Batch *batch, int row);
+extern RowList matches_of_row(Rules *rules, Batch *batch, int row);
 
 /* An array's elements, in a new array that has NULL pointers for its NULLs. */
 extern text **texts_of_array(ArrayType *array, int *count);
