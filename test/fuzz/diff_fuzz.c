@@ -5,7 +5,7 @@
 #include <ctype.h>
 
 #include "common/simd.h"
-#include "diff/engine/pairs.h"
+#include "distance/engine/distances.h"
 #include "diff/engine/script.h"
 #include "fuzz.h"
 

@@ -198,7 +198,7 @@ test_max_cells(const Arena *arena)
 			         (short_by ? TOO_FAR : indels);
 			comparison.max_cells = tokens * levenshtein - short_by;
 			distances_on_cpu(&pairs, INT32_MAX, &found, arena);
-			wrong += found != (short_by ? TOO_FAR : levenshtein);
+			wrong += found != (short_by ? NUMBER_UNSURE : levenshtein);
 		}
 	}
 	ok(wrong == 0, "max_cells refuses exactly the work that is past it");

@@ -19,9 +19,8 @@ extern int32_t count_matches(const uint32_t *a, const uint32_t *b, int32_t room,
 
 extern Box box_trim(Box box, const uint32_t *tokens);
 
-/* These return TOO_FAR for a distance past the cap. */
+/* Returns TOO_FAR for a distance past the cap. */
 extern int32_t search_distance(const Numbered *pair, int32_t cap, const Arena *arena);
-extern int32_t search_levenshtein(const Numbered *pair, int32_t cap, const Arena *arena);
 
 /* Sets changed[place] for each token that the script removes or adds. */
 extern int32_t search_script(const Numbered *pair, int32_t cap, uint8_t *changed,

@@ -1,6 +1,6 @@
 /* Compares the GPU with the CPU, on a few pairs that between them reach every kernel. */
 #include "diff/gpu/plan.h"
-#include "diff/engine/pairs.h"
+#include "distance/engine/distances.h"
 
 #define PAIRS 3
 

@@ -1,5 +1,5 @@
 /* Makes the requests of request.h, and reads the replies. */
-#include "diff/engine/pairs.h"
+#include "distance/engine/distances.h"
 #include "diff/gpu/request.h"
 
 struct PairsJob
@@ -25,8 +25,7 @@ begin_job(size_t count, Goal goal, JobInput *input, const Arena *arena)
 	for (int side = OLD; side < SIDES; side++)
 	{
 		sent->tokens[side] = arena_allocate(arena, count, sizeof(Span));
-		input->columns[side].values = sent->tokens[side];
-		input->columns[side].rows = count;
+		input->columns[side] = (ColumnInput){sent->tokens[side], count};
 	}
 	return sent;
 }

@@ -1,6 +1,6 @@
 /* Levenshtein distances on the CPU. Short pairs wait for others to fill a vector with. */
 #include "distance/engine/lanes.h"
-#include "diff/engine/pairs.h"
+#include "distance/engine/distances.h"
 
 /* Lanes whose columns take the same number of words. */
 typedef struct Group

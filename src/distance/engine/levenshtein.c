@@ -3,7 +3,7 @@
  * which is wasteful for long texts that hardly differ. So a single front, as in box.h but able to
  * replace tokens too, is tried first (Ukkonen, "Algorithms for approximate string matching", 1985).
  */
-#include "diff/engine/search.h"
+#include "distance/engine/distances.h"
 
 /* The front takes the square of the distance. At this many steps a token, a sweep is as fast. */
 #define STEPS_PER_TOKEN 4

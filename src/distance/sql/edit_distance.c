@@ -3,6 +3,7 @@
 
 #include "pipeline/call_site.h"
 #include "diff/sql/batch.h"
+#include "distance/engine/distances.h"
 
 PG_FUNCTION_INFO_V1(gpu_edit_distance);
 
@@ -50,8 +51,8 @@ run_on_cpu(void *program, Batch *batch)
 	Arena arena = arena_in(CurrentMemoryContext);
 	Pairs pairs = diff_pairs(&distance->diff.comparison, batch);
 
-	batch->results = palloc(batch->rows * sizeof(int32));
-	distances_on_cpu(&pairs, distance->max_distance, batch->results, &arena);
+	batch->numbers = palloc(batch->rows * sizeof(int32));
+	distances_on_cpu(&pairs, distance->max_distance, batch->numbers, &arena);
 }
 
 static bool
@@ -72,15 +73,15 @@ unload_from_gpu(void *program, Batch *batch, Span output)
 
 	if (!distances_unload(batch->results, output, distances))
 		elog(ERROR, "the GPU's edit distances do not fit their texts");
-	batch->results = distances;
+	batch->numbers = distances;
 }
 
 static Datum
 result(void *program, Batch *batch, int row)
 {
-	int32 distance = ((const int32 *) batch->results)[row];
+	int32 distance = batch->numbers[row];
 
-	if (distance != TOO_FAR)
+	if (distance != NUMBER_UNSURE)
 		return Int32GetDatum(distance);
 
 	Batch alone = diff_retry(program, batch, row);
@@ -91,6 +92,7 @@ result(void *program, Batch *batch, int row)
 static const BatchFunction edit_distance_function = {
 	.entry = gpu_edit_distance,
 	.family = FAMILY_DISTANCE,
+	.yield = YIELD_NUMBER,
 	.text_count = SIDES,
 	.single_cost = 20,
 	.batched_cost = 5,
