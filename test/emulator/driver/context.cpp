@@ -24,7 +24,7 @@ current_context()
 	return *current;
 }
 
-static CUresult
+CUresult
 suffer(Fault fault)
 {
 	switch (fault)
@@ -53,7 +53,7 @@ suffer(Fault fault)
 }
 
 CUresult
-begin_call(const char *function, Needs needs)
+check_needs(Needs needs)
 {
 	if (needs != Needs::Nothing && !initialized)
 		return CUDA_ERROR_NOT_INITIALIZED;
@@ -66,6 +66,14 @@ begin_call(const char *function, Needs needs)
 		if (sticky_error != CUDA_SUCCESS)
 			return sticky_error;
 	}
+	return CUDA_SUCCESS;
+}
+
+CUresult
+begin_call(const char *function, Needs needs)
+{
+	if (CUresult result = check_needs(needs); result != CUDA_SUCCESS)
+		return result;
 	refresh_settings_after_pause();
 	return suffer(fault_for_call(function));
 }
@@ -90,7 +98,7 @@ cuInit(unsigned flags)
 					if (hardware.devices == 0)
 						return CUDA_ERROR_NO_DEVICE;
 					if (!initialized)
-						explain_segmentation_faults();
+						handle_segmentation_faults();
 					initialized = true;
 					return CUDA_SUCCESS;
 				});
@@ -125,6 +133,15 @@ cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
 						   (*context)->retained++;
 						   return CUDA_SUCCESS;
 					   });
+}
+
+/* The flags only choose how the driver waits. */
+CUresult
+cuDevicePrimaryCtxSetFlags(CUdevice device, unsigned flags)
+{
+	return device_call(
+		__func__, device,
+		[&] { return flags & ~CU_CTX_FLAGS_MASK ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS; });
 }
 
 CUresult

@@ -13,7 +13,7 @@
 
 namespace emulator
 {
-using Clock = std::chrono::steady_clock;
+using WallClock = std::chrono::steady_clock;
 
 /* Shorter than a test takes to write the settings and send a query; longer than a driver call. */
 constexpr std::chrono::microseconds PAUSE(50);
@@ -27,9 +27,9 @@ struct FaultKind
 static const std::map<std::string, FaultKind> FAULT_KINDS = {
 	{"none", {Fault::None, ""}},
 	{"out_of_memory", {Fault::OutOfMemory, "cuMemAllocAsync"}},
-	{"sticky_error", {Fault::StickyError, "cuStreamSynchronize"}},
-	{"hang", {Fault::Hang, "cuStreamSynchronize"}},
-	{"crash", {Fault::Crash, "cuStreamSynchronize"}},
+	{"sticky_error", {Fault::StickyError, "wait"}},
+	{"hang", {Fault::Hang, "wait"}},
+	{"crash", {Fault::Crash, "wait"}},
 	{"wrong_answer", {Fault::WrongAnswer, "cuMemcpyDtoHAsync"}},
 	{"pinning", {Fault::Pinning, "cuMemHostRegister"}},
 	{"no_device", {Fault::NoDevice, "cuInit"}},
@@ -40,7 +40,7 @@ std::map<std::string, uint64_t> counters;
 
 static std::string directory;
 static uint64_t loaded_stamp;
-static Clock::time_point last_refresh;
+static WallClock::time_point last_refresh;
 static int counters_file = -1;
 static size_t counters_file_bytes;
 
@@ -132,7 +132,7 @@ refresh_settings()
 	/* Time alone misses two writes in one clock tick.  The shift makes it fit SQL's bigint. */
 	uint64_t stamp = (std::hash<std::string>()(file.text) + 2 * nanoseconds) >> 1;
 
-	last_refresh = Clock::now();
+	last_refresh = WallClock::now();
 	if (stamp == loaded_stamp)
 		return;
 	loaded_stamp = stamp;
@@ -149,7 +149,7 @@ refresh_settings()
 void
 refresh_settings_after_pause()
 {
-	if (Clock::now() - last_refresh > PAUSE)
+	if (WallClock::now() - last_refresh > PAUSE)
 		refresh_settings();
 }
 
@@ -172,7 +172,7 @@ open_control()
 
 	File saved = read_file("/counters");
 
-	counters = {{"faults_fired", 0}};
+	counters = {{"faults_fired", 0}, {"waits", 0}, {"blocking_waits", 0}, {"overlaps", 0}};
 	counters_file_bytes = saved.text.size();
 	for (auto &[key, value] : parse_pairs(saved.text))
 		parse_number(value, counters[key]);
@@ -197,13 +197,21 @@ save_counters()
 		fail("cannot write %s/counters: %s", directory.c_str(), strerror(errno));
 }
 
+static bool
+is_fault_call(std::string_view function)
+{
+	if (settings.fault_call == "wait")
+		return function == "cuStreamSynchronize" || function == "cuLaunchHostFunc";
+
+	/* cuda.h renames some functions, as cuMemHostRegister to cuMemHostRegister_v2. */
+	return settings.fault_call == "any" || function == settings.fault_call ||
+	       function.substr(0, function.find('_')) == settings.fault_call;
+}
+
 Fault
 fault_for_call(std::string_view function)
 {
-	/* cuda.h renames some functions, as cuMemHostRegister to cuMemHostRegister_v2. */
-	if (settings.fault == Fault::None ||
-	    (settings.fault_call != "any" && function != settings.fault_call &&
-	     function.substr(0, function.find('_')) != settings.fault_call))
+	if (settings.fault == Fault::None || !is_fault_call(function))
 		return Fault::None;
 
 	uint64_t earlier = counters["fault_calls"]++;

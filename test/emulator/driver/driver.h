@@ -14,15 +14,38 @@
 
 #include "driver/control.h"
 #include "machine/kernel.h"
+#include "machine/ordering.h"
+#include "machine/pages.h"
+
+namespace emulator
+{
+struct Work
+{
+	Operation operation;
+	std::function<void()> body;
+	CUstream waits_for = nullptr; /* another stream, up to the operation's clock */
+};
+
+size_t new_stream_number();
+} // namespace emulator
 
 struct CUstream_st
 {
-	std::deque<std::function<void()>> work;
+	size_t number = emulator::new_stream_number();
+	std::deque<emulator::Work> work;
+	emulator::Clock clock; /* of the last work queued */
+	uint64_t finished = 0;
+	uint64_t last_load = 0; /* the last copy or launch */
+	bool stuck = false;
+
+	uint64_t queued() const { return clock.of(number); }
 };
 
 struct CUevent_st
 {
-	bool timed;
+	bool timed = true;
+	CUstream stream = nullptr; /* of the latest record */
+	emulator::Clock clock;
 	uint64_t requested = 0; /* how many times it has been recorded */
 	uint64_t reached = 0;   /* the latest of those that a stream has reached */
 	std::chrono::steady_clock::time_point time = {};
@@ -65,26 +88,28 @@ enum class Needs
 	Context
 };
 
-struct PinnedRange
+struct Pin
 {
 	uintptr_t begin;
 	uintptr_t end;
 	int device;
-	bool mapped; /* for kernels, at the same address */
+	bool mapped;                         /* for kernels, at the same address */
+	Clock used;                          /* what must finish before it is unpinned */
+	std::unique_ptr<GuardedPages> pages; /* if the driver allocated it */
 };
-
-/* Queued work shares ownership of its range, which shows that the range is still in use. */
-using Pin = std::shared_ptr<PinnedRange>;
-
-Pin overlapping_pin(const void *host, size_t bytes);
 
 extern Hardware hardware;
 extern std::recursive_mutex driver_lock;
+
+/* The work that the host has seen finish. */
+extern Clock host_clock;
 
 /* Set by the wrong_answer fault, and taken by the next copy to the host. */
 extern bool spoil_next_download;
 
 CUctx_st &current_context();
+CUresult check_needs(Needs needs);
+CUresult suffer(Fault fault);
 CUresult begin_call(const char *function, Needs needs);
 
 template <typename Body>
@@ -135,7 +160,20 @@ stream_call(const char *function, CUstream handle, Body body)
 				});
 }
 
-void run_stream(CUstream_st &stream);
+Work &enqueue(CUstream_st &stream, const char *name, std::function<void()> body);
+
+/* Marks the work just queued as a copy or a launch, and counts it if it may overlap another. */
+void note_load(CUstream_st &stream);
+
+/* Returns false if that work will never finish. */
+bool run_until(CUstream_st &stream, uint64_t tick);
+
+/* The two ways for the host to learn that work has finished. */
+CUresult query(CUstream_st &stream, const Clock &clock);
+void synchronize(CUstream_st &stream);
+
+Pin *overlapping_pin(const void *host, size_t bytes);
+uint64_t registered_bytes();
 size_t shared_bytes_per_block();
 void add_kernel_counters();
 void unpin_memory_of(int device);

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <climits>
 #include <cstring>
+#include <set>
 #include <utility>
 
 #include "driver/driver.h"
@@ -128,17 +129,17 @@ require_within_limits(const Launch &launch, const CUfunc_st &function)
 }
 
 /* The pointers to mapped host memory among a launch's parameters. */
-static std::map<uint8_t *, Pin>
+static std::set<uint8_t *>
 mapped_targets(const Launch &launch)
 {
-	std::map<uint8_t *, Pin> targets;
+	std::set<uint8_t *> targets;
 	uint8_t *pointer;
 
 	for (size_t at = 0; at + sizeof(pointer) <= launch.parameters.size(); at += sizeof(pointer))
 	{
 		memcpy(&pointer, &launch.parameters[at], sizeof(pointer));
-		if (Pin pin = overlapping_pin(pointer, 1); pin && pin->mapped)
-			targets[pointer] = pin;
+		if (Pin *pin = overlapping_pin(pointer, 1); pin && pin->mapped)
+			targets.insert(pointer);
 	}
 	return targets;
 }
@@ -181,13 +182,17 @@ cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned g
 						   auto targets = mapped_targets(launch);
 						   bool spoil = !targets.empty() && spoils_its_output();
 
-						   stream.work.push_back(
-							   [=, launch = std::move(launch)]
-							   {
-								   count_launches(launch.kernel->name, 1, run_grid(launch));
-								   for (auto &[target, pin] : targets)
-									   *target ^= spoil;
-							   });
+						   enqueue(stream, function->kernel->name,
+		                           [=, launch = std::move(launch)]
+		                           {
+									   count_launches(launch.kernel->name, 1, run_grid(launch));
+									   if (spoil)
+										   for (uint8_t *target : targets)
+											   *target ^= 1;
+								   });
+						   note_load(stream);
+						   for (uint8_t *target : targets)
+							   overlapping_pin(target, 1)->used.join(stream.clock);
 						   return CUDA_SUCCESS;
 					   });
 }

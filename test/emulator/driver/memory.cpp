@@ -1,4 +1,4 @@
-/* Allocation, pinning and copies. */
+/* Allocation and copies. */
 #include <cstring>
 #include <utility>
 #include <vector>
@@ -7,19 +7,6 @@
 #include "machine/device_memory.h"
 
 using namespace emulator;
-
-static std::list<Pin> pins;
-
-Pin
-emulator::overlapping_pin(const void *host, size_t bytes)
-{
-	auto begin = reinterpret_cast<uintptr_t>(host);
-
-	for (const Pin &pin : pins)
-		if (begin < pin->end && pin->begin < begin + bytes)
-			return pin;
-	return nullptr;
-}
 
 static bool
 is_device_range(CUdeviceptr address, size_t bytes)
@@ -34,25 +21,16 @@ static bool
 is_host_range(const void *host, size_t bytes)
 {
 	auto begin = reinterpret_cast<uintptr_t>(host);
-	Pin pin = overlapping_pin(host, bytes);
+	Pin *pin = overlapping_pin(host, bytes);
 
 	return host != nullptr && !find_allocation(begin, 1) &&
 	       (!pin || (pin->begin <= begin && begin + bytes <= pin->end));
 }
 
 void
-emulator::unpin_memory_of(int device)
-{
-	pins.remove_if([=](const Pin &pin) { return pin->device == device; });
-}
-
-void
 emulator::publish_counters()
 {
-	uint64_t &pinned_bytes = counters["pinned_bytes"] = 0;
-
-	for (const Pin &pin : pins)
-		pinned_bytes += pin->end - pin->begin;
+	counters["pinned_bytes"] = registered_bytes();
 	counters["device_bytes"] = live_device_bytes();
 	save_counters();
 }
@@ -73,7 +51,7 @@ cuMemAllocAsync(CUdeviceptr *address, size_t bytes, CUstream handle)
 			Allocation &allocation = reserve_allocation(current_context().device, bytes);
 
 			*address = allocation.address;
-			stream.work.push_back([&allocation] { activate_allocation(allocation); });
+			enqueue(stream, "an allocation", [&allocation] { activate_allocation(allocation); });
 			return CUDA_SUCCESS;
 		});
 }
@@ -90,70 +68,27 @@ cuMemFreeAsync(CUdeviceptr address, CUstream handle)
 		                       allocation->free_requested)
 							   return CUDA_ERROR_INVALID_VALUE;
 						   request_free(*allocation);
-						   stream.work.push_back(
-							   [address] { free_allocation(usable_allocation(address, 1)); });
+						   enqueue(stream, "a free",
+		                           [address]
+		                           { free_allocation(use_allocation(address, 1, Access::Write)); });
 						   return CUDA_SUCCESS;
 					   });
 }
 
-CUresult
-cuMemHostRegister(void *host, size_t bytes, unsigned flags)
-{
-	return call(__func__, Needs::Context,
-	            [&]
-	            {
-					auto begin = reinterpret_cast<uintptr_t>(host);
-
-					if (host == nullptr || bytes == 0)
-						return CUDA_ERROR_INVALID_VALUE;
-					if (overlapping_pin(host, bytes))
-						return CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED;
-					pins.push_back(std::make_shared<PinnedRange>(
-						PinnedRange{begin, begin + bytes, current_context().device,
-		                            (flags & CU_MEMHOSTREGISTER_DEVICEMAP) != 0}));
-					publish_counters();
-					return CUDA_SUCCESS;
-				});
-}
-
-CUresult
-cuMemHostGetDevicePointer(CUdeviceptr *address, void *host, unsigned flags)
-{
-	return call(__func__, Needs::Context,
-	            [&]
-	            {
-					Pin pin = overlapping_pin(host, 1);
-
-					if (!pin || !pin->mapped || flags != 0)
-						return CUDA_ERROR_INVALID_VALUE;
-					*address = reinterpret_cast<uintptr_t>(host);
-					return CUDA_SUCCESS;
-				});
-}
-
-CUresult
-cuMemHostUnregister(void *host)
-{
-	return call(__func__, Needs::Context,
-	            [&]
-	            {
-					Pin pin = overlapping_pin(host, 1);
-
-					if (!pin || pin->begin != reinterpret_cast<uintptr_t>(host))
-						return CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED;
-					pins.remove(pin);
-					if (pin.use_count() > 1)
-						fail("host memory was unregistered before its copy was waited for");
-					publish_counters();
-					return CUDA_SUCCESS;
-				});
-}
-
 static char *
-usable_range(CUdeviceptr address, size_t bytes)
+use_range(CUdeviceptr address, size_t bytes, Access access)
 {
-	usable_allocation(address, bytes);
+	open_allocation(use_allocation(address, bytes, access), access);
 	return reinterpret_cast<char *>(address);
+}
+
+static void
+enqueue_copy(CUstream_st &stream, const char *name, Pin *pin, std::function<void()> body)
+{
+	enqueue(stream, name, std::move(body));
+	note_load(stream);
+	if (pin)
+		pin->used.join(stream.clock);
 }
 
 CUresult
@@ -168,14 +103,16 @@ cuMemcpyHtoDAsync(CUdeviceptr target, const void *source, size_t bytes, CUstream
 							   return CUDA_SUCCESS;
 						   if (!is_device_range(target, bytes) || !is_host_range(source, bytes))
 							   return CUDA_ERROR_INVALID_VALUE;
-						   if (Pin pin = overlapping_pin(source, bytes))
-							   stream.work.push_back(
-								   [=, pin = pin]
-								   { memcpy(usable_range(target, bytes), source, bytes); });
-						   else
-							   stream.work.push_back(
-								   [=, staged = std::vector<char>(first, first + bytes)]
-								   { memcpy(usable_range(target, bytes), staged.data(), bytes); });
+
+						   Pin *pin = overlapping_pin(source, bytes);
+						   std::vector<char> staged(first, pin ? first : first + bytes);
+
+						   enqueue_copy(stream, "an upload", pin,
+		                                [=, staged = std::move(staged)]
+		                                {
+											memcpy(use_range(target, bytes, Access::Write),
+			                                       staged.empty() ? first : staged.data(), bytes);
+										});
 						   return CUDA_SUCCESS;
 					   });
 }
@@ -191,17 +128,18 @@ cuMemcpyDtoHAsync(void *target, CUdeviceptr source, size_t bytes, CUstream handl
 						   if (!is_device_range(source, bytes) || !is_host_range(target, bytes))
 							   return CUDA_ERROR_INVALID_VALUE;
 
-						   Pin pin = overlapping_pin(target, bytes);
+						   Pin *pin = overlapping_pin(target, bytes);
 						   bool spoil = std::exchange(spoil_next_download, false);
 
-						   stream.work.push_back(
-							   [=, pin = pin]
-							   {
-								   memcpy(target, usable_range(source, bytes), bytes);
-								   *static_cast<uint8_t *>(target) ^= spoil;
-							   });
+						   enqueue_copy(stream, "a download", pin,
+		                                [=]
+		                                {
+											memcpy(target, use_range(source, bytes, Access::Read),
+			                                       bytes);
+											*static_cast<uint8_t *>(target) ^= spoil;
+										});
 						   if (!pin)
-							   run_stream(stream);
+							   synchronize(stream);
 						   return CUDA_SUCCESS;
 					   });
 }
@@ -209,15 +147,16 @@ cuMemcpyDtoHAsync(void *target, CUdeviceptr source, size_t bytes, CUstream handl
 CUresult
 cuMemsetD8Async(CUdeviceptr target, unsigned char value, size_t bytes, CUstream handle)
 {
-	return stream_call(__func__, handle,
-	                   [&](CUstream_st &stream)
-	                   {
-						   if (bytes == 0)
-							   return CUDA_SUCCESS;
-						   if (!is_device_range(target, bytes))
-							   return CUDA_ERROR_INVALID_VALUE;
-						   stream.work.push_back(
-							   [=] { memset(usable_range(target, bytes), value, bytes); });
-						   return CUDA_SUCCESS;
-					   });
+	return stream_call(
+		__func__, handle,
+		[&](CUstream_st &stream)
+		{
+			if (bytes == 0)
+				return CUDA_SUCCESS;
+			if (!is_device_range(target, bytes))
+				return CUDA_ERROR_INVALID_VALUE;
+			enqueue(stream, "a fill",
+		            [=] { memset(use_range(target, bytes, Access::Write), value, bytes); });
+			return CUDA_SUCCESS;
+		});
 }

@@ -15,6 +15,8 @@ constexpr size_t LARGEST_SPARE_BYTES = 1024 * 1024;
 static std::map<uintptr_t, Allocation> allocations;
 static std::deque<std::unique_ptr<GuardedPages>> spares;
 static size_t live_bytes;
+static const Operation *running;
+static std::vector<GuardedPages *> opened;
 
 static std::unique_ptr<GuardedPages>
 take_pages(size_t bytes)
@@ -45,8 +47,10 @@ reserve_allocation(int device, size_t bytes)
 void
 activate_allocation(Allocation &allocation)
 {
-	allocation.pages->use_tail(allocation.bytes);
 	allocation.usable = true;
+	allocation.history.add(*running, true);
+	open_allocation(allocation, Access::Write);
+	allocation.pages->use_tail(allocation.bytes);
 }
 
 void
@@ -64,7 +68,6 @@ free_allocation(Allocation &allocation)
 
 	if (allocation.bytes <= LARGEST_SPARE_BYTES)
 	{
-		allocation.pages->set_open(false);
 		spares.push_back(std::move(allocation.pages));
 		if (spares.size() > SPARE_MAPPINGS)
 			spares.pop_front();
@@ -99,21 +102,55 @@ find_allocation(uintptr_t address, size_t bytes)
 	return offset <= allocation.bytes && bytes <= allocation.bytes - offset ? &allocation : nullptr;
 }
 
+void
+begin_operation(const Operation &operation)
+{
+	running = &operation;
+}
+
+void
+end_operation()
+{
+	for (GuardedPages *pages : opened)
+		pages->allow(Access::None);
+	opened.clear();
+	running = nullptr;
+}
+
 Allocation &
-usable_allocation(uintptr_t address, size_t bytes)
+use_allocation(uintptr_t address, size_t bytes, Access access)
 {
 	Allocation *allocation = find_allocation(address, bytes);
 
 	if (allocation == nullptr || !allocation->usable)
-		fail("a stream uses device memory that another has freed or has yet to allocate");
+		fail("missing dependency between streams: %s on stream %zu uses memory that another has "
+		     "freed or has yet to allocate",
+		     running->name, running->stream);
+	allocation->history.add(*running, access == Access::Write);
 	return *allocation;
 }
 
 void
-set_device_memory_open(bool open)
+open_allocation(Allocation &allocation, Access access)
 {
-	for (auto &[address, allocation] : allocations)
-		allocation.pages->set_open(open && allocation.usable);
+	allocation.pages->allow(access);
+	opened.push_back(allocation.pages.get());
+}
+
+bool
+admit_kernel(uintptr_t address)
+{
+	/* The padding up to a multiple of 16 bytes belongs to the allocation too. */
+	Allocation *allocation = find_allocation(address / 16 * 16, 1);
+
+	if (allocation == nullptr || allocation->pages->allowed() == Access::Write)
+		return false;
+
+	/* A write faults twice, which saves asking the processor what kind of access it was. */
+	Access access = allocation->pages->allowed() == Access::None ? Access::Read : Access::Write;
+
+	open_allocation(use_allocation(allocation->address, 1, access), access);
+	return true;
 }
 
 size_t

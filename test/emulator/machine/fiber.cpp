@@ -74,7 +74,7 @@ Fiber::Fiber(void (*body)()) : body(body), stack(STACK_BYTES)
 	static size_t created;
 	size_t stagger = created++ * 320 % 4096;
 
-	stack.set_open(true);
+	stack.allow(Access::Write);
 	prepare_registers(&registers, stack.begin(), STACK_BYTES - stagger, start);
 }
 

@@ -38,11 +38,13 @@ GuardedPages::~GuardedPages()
 }
 
 void
-GuardedPages::set_open(bool wanted)
+GuardedPages::allow(Access wanted)
 {
-	if (wanted != open && mprotect(start, length, wanted ? PROT_READ | PROT_WRITE : PROT_NONE) != 0)
+	static const int PROTECTIONS[] = {PROT_NONE, PROT_READ, PROT_READ | PROT_WRITE};
+
+	if (wanted != access && mprotect(start, length, PROTECTIONS[int(wanted)]) != 0)
 		fail("cannot protect %zu bytes: %s", length, strerror(errno));
-	open = wanted;
+	access = wanted;
 }
 
 char *
@@ -51,7 +53,7 @@ GuardedPages::use_tail(size_t bytes)
 	char *used = tail(bytes);
 	size_t padded = start + length - used;
 
-	set_open(true);
+	allow(Access::Write);
 	ASAN_UNPOISON_MEMORY_REGION(used, padded);
 	memset(used, POISON, padded);
 	ASAN_POISON_MEMORY_REGION(start, used - start);

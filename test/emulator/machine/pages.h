@@ -9,6 +9,13 @@ namespace emulator
 /* Fills memory that a program must write before it reads. */
 constexpr uint8_t POISON = 0xcd;
 
+enum class Access
+{
+	None,
+	Read,
+	Write
+};
+
 class GuardedPages
 {
   public:
@@ -20,7 +27,8 @@ class GuardedPages
 	static size_t capacity_for(size_t bytes);
 	char *begin() const { return start; }
 	size_t capacity() const { return length; }
-	void set_open(bool wanted);
+	Access allowed() const { return access; }
+	void allow(Access wanted);
 
 	/* The last place for `bytes` that is aligned for a 16-byte load. */
 	char *tail(size_t bytes) const { return start + length - (bytes + 15) / 16 * 16; }
@@ -31,6 +39,6 @@ class GuardedPages
   private:
 	char *start;
 	size_t length;
-	bool open = false;
+	Access access = Access::None;
 };
 } // namespace emulator

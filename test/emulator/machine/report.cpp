@@ -40,9 +40,13 @@ fail(const char *format, ...)
 static void
 on_segmentation_fault(int, siginfo_t *fault, void *)
 {
+	auto address = reinterpret_cast<uintptr_t>(fault->si_addr);
+
+	if (running_kernel() && fault->si_code > 0 && admit_kernel(address))
+		return;
 	if (running_kernel())
 		report("illegal memory access");
-	else if (find_allocation(reinterpret_cast<uintptr_t>(fault->si_addr), 1))
+	else if (find_allocation(address, 1))
 		report("the host touched device memory");
 
 	/* A fault recurs on return, for the earlier handler.  A signal from kill would not. */
@@ -52,7 +56,7 @@ on_segmentation_fault(int, siginfo_t *fault, void *)
 }
 
 void
-explain_segmentation_faults()
+handle_segmentation_faults()
 {
 	struct sigaction action = {};
 

@@ -2,6 +2,6 @@
 
 namespace emulator
 {
-/* From now on, a segmentation fault in a kernel or on device memory says so as it kills. */
-void explain_segmentation_faults();
+/* From now on, a kernel's faults open device memory, and a real one says why as it kills. */
+void handle_segmentation_faults();
 } // namespace emulator

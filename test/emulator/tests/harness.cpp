@@ -104,6 +104,7 @@ main()
 	setenv("GPUGREP_EMULATOR", directory.c_str(), 1);
 	test_kernels();
 	test_driver();
+	test_streams();
 	test_control();
 	std::filesystem::remove(directory);
 	std::cout << "1.." << tests_run << std::endl;

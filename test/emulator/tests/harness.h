@@ -29,4 +29,5 @@ uint64_t counter(const std::string &key);
 
 void test_kernels();
 void test_driver();
+void test_streams();
 void test_control();
