@@ -26,23 +26,29 @@ __launch_bounds__(COMPACT_THREADS) compact_ballot(Compaction job)
 		job.block_counts[blockIdx.x] = total;
 }
 
-/* One block turns the blocks' counts into their starting places. */
+/* One block turns the blocks' counts into their starting places. A thread takes 128 at most. */
 extern "C" __global__ void
 __launch_bounds__(COMPACT_THREADS) compact_scan(Compaction job)
 {
-	uint32_t total = 0;
+	uint32_t share = (job.blocks + COMPACT_THREADS - 1) / COMPACT_THREADS;
+	uint32_t first = threadIdx.x * share;
+	uint32_t end = min(first + share, job.blocks);
+	uint32_t own = 0;
 
-	for (uint32_t first = 0; first < job.blocks; first += COMPACT_THREADS)
+	for (uint32_t block = first; block < end; block++)
+		own += job.block_counts[block];
+
+	BlockSum sum = block_sum<COMPACT_THREADS>(own);
+
+	for (uint32_t block = first; block < end; block++)
 	{
-		uint32_t block = first + threadIdx.x;
-		BlockSum sum = block_sum<COMPACT_THREADS>(block < job.blocks ? job.block_counts[block] : 0);
+		uint32_t count = job.block_counts[block];
 
-		if (block < job.blocks)
-			job.block_counts[block] = total + sum.before;
-		total += sum.total;
+		job.block_counts[block] = sum.before;
+		sum.before += count;
 	}
 	if (threadIdx.x == 0)
-		*job.count = total;
+		*job.count = sum.total;
 }
 
 /* A thread lists the rows of one word of the bitmap. */

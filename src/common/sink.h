@@ -54,8 +54,8 @@ typedef struct SinkOutput
 	uint32_t listed;    /* the Answers that follow */
 	uint32_t rows_done; /* all, unless the Answers filled the output: then later rows lack some */
 	Bounds bounds;      /* as narrowed */
-	uint64_t counted;
-	uint64_t note; /* the family's own */
+	uint64_t counted;   /* by SINK_COUNT, over all the rows */
+	uint64_t note;      /* the family's own */
 } SinkOutput;
 
 static inline Sink

@@ -20,6 +20,9 @@ typedef struct Compaction
 
 struct GpuJob;
 
+/* Allocates the bitmap and the counts, and launches nothing. */
+extern Compaction compaction_of(struct GpuJob *job, uint32_t rows);
+
 extern Compaction gpu_compact(struct GpuJob *job, const uint8_t *flags, uint32_t rows);
 
 /* The same with another first kernel, which makes the bitmap and the counts from the bytes. */

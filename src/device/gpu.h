@@ -134,10 +134,13 @@ extern void gpu_send_answers(GpuJob *job, const SinkOutput *output);
 /* Fails a job whose request makes no sense. Returns true, for a step to pass on. */
 extern bool gpu_reject(GpuJob *job, const char *reason);
 
-/* Runs a whole job, for self-checks and tests. The output's data is NULL if it failed. */
+/* Runs a whole job as a backend would, for self-checks and tests. If it fails, the data is NULL. */
 extern Span gpu_run(const GpuFamily *family, const JobInput *input, const Arena *arena);
 
 /* That job as it ended, for its error and its times. */
 extern GpuJob gpu_last_run;
+
+/* And for each of its parts, the bytes that the cache has of it. They lie in that arena. */
+extern const uint64_t *gpu_last_held[MAX_COLUMNS];
 
 #endif

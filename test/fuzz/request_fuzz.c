@@ -135,9 +135,9 @@ check_buffer(const Record *record, const JobProgress *progress, const Arena *are
 		size_t capacity = progress->sizes.output_capacity[i];
 
 		assert(progress->output_size[i] <= capacity);
-		memcpy(expected + layout.output[i], progress->buffer + layout.output[i], capacity);
+		memcpy(expected + layout.output[i], progress->buffer->memory + layout.output[i], capacity);
 	}
-	assert(memcmp(expected, progress->buffer, record->buffer.length) == 0);
+	assert(memcmp(expected, progress->buffer->memory, record->buffer.length) == 0);
 }
 
 /* Leaves the job's buffer in `result`. */
@@ -146,11 +146,12 @@ run(const Record *record, uint8_t *result, const Arena *arena)
 {
 	const Heading *heading = &record->heading;
 	uint8_t *buffer = copy_of(record->buffer, arena);
+	Buffer mapping = {buffer, record->buffer.length};
 	GpuJob job;
 
 	((GpuInfo *) gpu_info())->compute_capability = heading->is_old_card % 2 ? 75 : 90;
 	allocations_to_failure = heading->failing_allocation;
-	job_begin(&job, family_at(heading->family), &heading->sizes, buffer, record->buffer.length);
+	job_begin(&job, family_at(heading->family), &heading->sizes, &mapping, NULL);
 	heap = job.arena;
 	job.arena.allocate = allocate_on_host;
 	while (!job_step(&job))
@@ -166,7 +167,7 @@ forget_what_jobs_kept(void)
 {
 	GpuJob job;
 
-	job_begin(&job, NULL, &(JobSizes){0}, NULL, 0);
+	job_begin(&job, NULL, &(JobSizes){0}, NULL, NULL);
 	store_empty(&job);
 	job_end(&job);
 	cache_empty_and_limit(CACHE_BYTES);

@@ -111,7 +111,7 @@ test_bad_requests(void)
 	size_t size = sizeof(Request);
 
 	bad[0].version++;
-	bad[1].kind = REQUEST_CANCEL + 1;
+	bad[1].kind = REQUEST_KINDS;
 	bad[2].buffer = BUFFERS;
 	memset(bad[3].family, 'x', FAMILY_NAME_SIZE);
 	bad[4].sizes.text_size[0] += 1 << 20;

@@ -20,10 +20,11 @@ test_unended_row(const Arena *arena)
 
 	BufferLayout layout = layout_of(&sizes);
 	uint8_t *buffer = arena_allocate(arena, layout.size, 1);
+	Buffer mapping = {buffer, layout.size};
 
 	inputs_write(&input, &sizes, buffer);
 	memset(buffer + layout.text[0], 'x', PACKED_UNIT);
-	job_begin(&job, &regex_family, &sizes, buffer, layout.size);
+	job_begin(&job, &regex_family, &sizes, &mapping, NULL);
 	while (!job_step(&job))
 		;
 	job_end(&job);

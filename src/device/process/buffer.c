@@ -18,16 +18,19 @@ buffers_limit_pinning(size_t bytes)
 	pinnable_bytes = bytes;
 }
 
-static void
-unpin(Buffer *buffer)
+void
+buffer_unpin(Buffer *buffer)
 {
 	Buffer **link = &first_pinned;
 	char error[GPU_ERROR_SIZE];
 
+	if (!buffer->pinned)
+		return;
 	while (*link != buffer)
 		link = &(*link)->next_pinned;
 	*link = buffer->next_pinned;
 	buffer->pinned = false;
+	buffer->mapped = NULL;
 	pinnable_bytes += buffer->size;
 	driver_check(driver.cuMemHostUnregister(buffer->memory), "unpin a buffer", error);
 }
@@ -35,8 +38,7 @@ unpin(Buffer *buffer)
 void
 buffer_detach(Buffer *buffer)
 {
-	if (buffer->pinned)
-		unpin(buffer);
+	buffer_unpin(buffer);
 	if (buffer->memory != NULL)
 		munmap(buffer->memory, buffer->size);
 	*buffer = (Buffer){0};
@@ -64,24 +66,36 @@ buffer_attach(Buffer *buffer, int descriptor)
 void
 buffer_use(Buffer *buffer, double now_ms)
 {
-	buffer->in_use = true;
+	buffer->users++;
 	buffer->last_used_ms = now_ms;
 	if (buffer->memory == NULL || buffer->pinned || buffer->unpinnable)
 		return;
 
 	for (Buffer *other = first_pinned; other != NULL && pinnable_bytes < buffer->size;
 	     other = other->next_pinned)
-		if (!other->in_use && now_ms - other->last_used_ms > IDLE_MS)
-			unpin(other);
+		if (other->users == 0 && now_ms - other->last_used_ms > IDLE_MS)
+			buffer_unpin(other);
 	if (pinnable_bytes < buffer->size)
 		return;
 
-	buffer->pinned = driver.cuMemHostRegister(buffer->memory, buffer->size, 0) == CUDA_SUCCESS;
+	buffer->pinned = driver.cuMemHostRegister(buffer->memory, buffer->size,
+	                                          CU_MEMHOSTREGISTER_DEVICEMAP) == CUDA_SUCCESS;
 	buffer->unpinnable = !buffer->pinned;
 	if (buffer->pinned)
 	{
+		CUdeviceptr mapped;
+
+		if (driver.cuMemHostGetDevicePointer(&mapped, buffer->memory, 0) == CUDA_SUCCESS)
+			buffer->mapped = (uint8_t *) mapped;
 		pinnable_bytes -= buffer->size;
 		buffer->next_pinned = first_pinned;
 		first_pinned = buffer;
 	}
+}
+
+void
+buffer_release(Buffer *buffer)
+{
+	if (--buffer->users == 0 && buffer->is_done)
+		buffer_detach(buffer);
 }

@@ -1,4 +1,4 @@
-/* A backend's batch buffer, as the device process maps and pins it. */
+/* A backend's job buffer or shared column, as the device process maps and pins it. */
 #ifndef GPUGREP_DEVICE_PROCESS_BUFFER_H
 #define GPUGREP_DEVICE_PROCESS_BUFFER_H
 
@@ -8,9 +8,11 @@ typedef struct Buffer
 {
 	uint8_t *memory; /* NULL if there is none */
 	size_t size;
-	bool in_use;
+	int users;    /* the jobs */
+	bool is_done; /* it goes with the last of them */
 
 	bool pinned;
+	uint8_t *mapped; /* where kernels can write to it, or NULL */
 	bool unpinnable; /* the driver has refused */
 	double last_used_ms;
 	struct Buffer *next_pinned;
@@ -24,5 +26,9 @@ extern void buffer_detach(Buffer *buffer);
 
 /* Pins the buffer if the limit allows. Otherwise the driver stages its copies, which is slower. */
 extern void buffer_use(Buffer *buffer, double now_ms);
+extern void buffer_release(Buffer *buffer);
+
+/* For memory that is not a file's, before it is freed. */
+extern void buffer_unpin(Buffer *buffer);
 
 #endif

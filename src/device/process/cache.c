@@ -6,6 +6,9 @@
  * With room for two, repeated scans of A, B and C keep A and B: both have been used since C was
  * last wanted, so C is streamed. If queries then turn to C alone, the second evicts A. A place
  * that was never wanted before may evict whatever the current statement has not used.
+ *
+ * A family's tables are needed by every job of a statement, and a segment by only one. So while
+ * tables take no more than half of the cache, they may evict whatever no job is holding.
  */
 #include <stdlib.h>
 #include <sys/queue.h>
@@ -21,9 +24,12 @@
 /* It outlives its place's interest in it for as long as a job is using it. */
 typedef struct Contents
 {
-	Cached cached;
+	Part part;
+	bool is_table;
+	bool is_ready; /* the job that uploads it has ended */
 	int users;
 	struct Place *place; /* or NULL */
+	LongValue long_rows[];
 } Contents;
 
 typedef struct Place
@@ -39,7 +45,6 @@ typedef struct Place
 typedef struct Hold
 {
 	Contents *contents;
-	bool is_copying;
 	struct Hold *next;
 } Hold;
 
@@ -53,11 +58,12 @@ static int place_count;
 
 static uint64_t limit = UINT64_MAX;
 static uint64_t held_bytes;
+static uint64_t table_bytes; /* among those */
 
 uint64_t
 cache_bytes(void)
 {
-	return held_bytes;
+	return held_bytes - table_bytes;
 }
 
 static void
@@ -65,8 +71,9 @@ free_if_unused(Contents *contents)
 {
 	if (contents->users > 0 || contents->place != NULL)
 		return;
-	held_bytes -= contents->cached.bytes;
-	stream_free_lasting((void *) contents->cached.column.text, held_bytes);
+	held_bytes -= contents->part.bytes;
+	table_bytes -= contents->is_table ? contents->part.bytes : 0;
+	stream_free_lasting(contents->part.memory, held_bytes);
 	free(contents);
 }
 
@@ -104,8 +111,12 @@ place_of(CacheKey key, int64_t statement)
 	LIST_FOREACH(place, &buckets[bucket], in_bucket)
 	if (place->key.owner == key.owner && place->key.place == key.place)
 		return place;
-	if (place_count >= MAX_PLACES && !TAILQ_EMPTY(&empty))
+	if (place_count >= MAX_PLACES)
+	{
+		if (TAILQ_EMPTY(&empty))
+			vacate(TAILQ_FIRST(&filled));
 		forget_oldest_place();
+	}
 	if ((place = malloc(sizeof(Place))) == NULL)
 		return NULL;
 	*place = (Place){key, NULL, statement, statement};
@@ -115,25 +126,26 @@ place_of(CacheKey key, int64_t statement)
 	return place;
 }
 
-static const Cached *
-hold(GpuJob *job, Contents *contents, bool is_copying)
+static Part *
+hold(GpuJob *job, Contents *contents)
 {
 	Hold *entry = arena_allocate(&job->arena, 1, sizeof(Hold));
 
-	*entry = (Hold){contents, is_copying, job->holds};
+	*entry = (Hold){contents, job->holds};
 	job->holds = entry;
 	contents->users++;
-	return &contents->cached;
+	return &contents->part;
 }
 
-const Cached *
-cache_find(GpuJob *job, CacheKey key, int64_t statement)
+Part *
+cache_find(GpuJob *job, CachedPart wanted, int64_t statement)
 {
-	Place *place = place_of(key, statement);
+	Place *place = place_of(wanted.key, statement);
 
 	if (place == NULL)
 		return NULL;
-	if (place->contents != NULL && place->key.version != key.version)
+	if (place->contents != NULL && (place->key.version != wanted.key.version ||
+	                                place->contents->part.packed.rows != wanted.rows))
 		vacate(place);
 	if (statement > place->last_statement)
 	{
@@ -145,7 +157,7 @@ cache_find(GpuJob *job, CacheKey key, int64_t statement)
 
 	TAILQ_REMOVE(queue, place, in_queue);
 	TAILQ_INSERT_TAIL(queue, place, in_queue);
-	return place->contents != NULL ? hold(job, place->contents, false) : NULL;
+	return place->contents != NULL && place->contents->is_ready ? hold(job, place->contents) : NULL;
 }
 
 /* Evicts nothing unless that makes enough room. */
@@ -157,49 +169,62 @@ make_room(uint64_t bytes, int64_t unused_since)
 	for (const Place *victim = TAILQ_FIRST(&filled); left + bytes > limit;
 	     victim = TAILQ_NEXT(victim, in_queue))
 	{
-		if (victim == NULL || victim->last_statement >= unused_since || victim->contents->users > 0)
+		if (victim == NULL || victim->last_statement >= unused_since)
 			return false;
-		left -= victim->contents->cached.bytes;
+		if (victim->contents->users == 0)
+			left -= victim->contents->part.bytes;
 	}
-	while (held_bytes > left)
-		vacate(TAILQ_FIRST(&filled));
+	for (Place *victim = TAILQ_FIRST(&filled), *next; held_bytes > left; victim = next)
+	{
+		next = TAILQ_NEXT(victim, in_queue);
+		if (victim->contents->users == 0)
+			vacate(victim);
+	}
 	return true;
 }
 
-const Cached *
-cache_add(GpuJob *job, CacheKey key, bool insist, const PackedColumn *column, size_t notes_size)
+/* The part may evict what has gone unused since this statement. */
+static int64_t
+claim_of(const Place *place, bool insists, uint64_t bytes)
+{
+	bool is_table = place->key.owner == 0;
+
+	if (is_table && table_bytes + bytes <= limit / 2)
+		return INT64_MAX;
+	return insists || is_table ? place->last_statement : place->statement_before;
+}
+
+Part *
+cache_add(GpuJob *job, CacheKey key, bool insists, const Part *part)
 {
 	Place *place = place_of(key, 0);
-	uint64_t bytes = column->size + column->rows * sizeof(uint32_t);
+	size_t notes_size = part->long_count * sizeof(LongValue);
 
-	if (place == NULL ||
-	    !make_room(bytes, insist ? place->last_statement : place->statement_before))
+	if (place == NULL || place->contents != NULL ||
+	    !make_room(part->bytes, claim_of(place, insists, part->bytes)))
 		return NULL;
 
-	Contents *contents = calloc(1, sizeof(Contents) + notes_size);
-	uint8_t *text = contents != NULL ? stream_allocate_lasting(job, bytes, held_bytes) : NULL;
+	Contents *contents = malloc(sizeof(Contents) + notes_size);
+	void *memory = contents != NULL ? stream_allocate_lasting(job, part->bytes, held_bytes) : NULL;
 
-	if (text == NULL)
+	if (memory == NULL)
 	{
 		free(contents);
 		return NULL;
 	}
-	gpu_copy_in(job, text, column->text, column->size);
-	gpu_copy_in(job, text + column->size, column->ends, column->rows * sizeof(uint32_t));
-	contents->cached = (Cached){*column, bytes, contents + 1};
-	contents->cached.column.text = text;
-	contents->cached.column.ends = (const uint32_t *) (text + column->size);
-	contents->place = place;
-	held_bytes += bytes;
+	*contents = (Contents){.part = *part, .is_table = key.owner == 0, .place = place};
+	contents->part.memory = memory;
+	contents->part.long_rows = memcpy(contents->long_rows, part->long_rows, notes_size);
+	held_bytes += part->bytes;
+	table_bytes += contents->is_table ? part->bytes : 0;
 
 	place->key = key;
 	place->contents = contents;
 	TAILQ_REMOVE(&empty, place, in_queue);
 	TAILQ_INSERT_TAIL(&filled, place, in_queue);
-	return hold(job, contents, true);
+	return hold(job, contents);
 }
 
-/* A job that adds a column ends with that step, so no other sees a copy that has failed. */
 void
 cache_end_job(GpuJob *job)
 {
@@ -208,7 +233,8 @@ cache_end_job(GpuJob *job)
 		Contents *contents = job->holds->contents;
 
 		contents->users--;
-		if (job->holds->is_copying && job->error[0] != '\0' && contents->place != NULL)
+		contents->is_ready |= job->error[0] == '\0';
+		if (!contents->is_ready && contents->place != NULL)
 			vacate(contents->place);
 		else
 			free_if_unused(contents);
@@ -218,8 +244,8 @@ cache_end_job(GpuJob *job)
 void
 cache_empty_and_limit(uint64_t bytes)
 {
-	limit = 0;
-	make_room(0, INT64_MAX);
+	while (!TAILQ_EMPTY(&filled))
+		vacate(TAILQ_FIRST(&filled));
 	while (place_count > 0)
 		forget_oldest_place();
 	limit = bytes;

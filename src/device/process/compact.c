@@ -1,20 +1,29 @@
 #include "device/compact.h"
 #include "device/gpu.h"
 
-static Compaction
-make_bitmap(GpuJob *job, const char *kernel, const uint8_t *bytes, uint32_t rows)
+Compaction
+compaction_of(GpuJob *job, uint32_t rows)
 {
-	size_t blocks = divide_up(rows, (size_t) COMPACT_THREADS * 32);
+	size_t blocks = larger(divide_up(rows, (size_t) COMPACT_THREADS * 32), 1);
 	size_t words = blocks * COMPACT_THREADS;
 	uint32_t *memory = gpu_allocate(job, (words + blocks + 1) * sizeof(uint32_t));
-	Compaction compaction = {.flags = bytes, .rows = rows, .blocks = (uint32_t) blocks};
+	Compaction compaction = {.rows = rows, .blocks = (uint32_t) blocks};
 
 	if (memory == NULL)
 		return compaction;
 	compaction.bitmap = memory;
 	compaction.block_counts = memory + words;
 	compaction.count = memory + words + blocks;
-	gpu_launch(job, kernel, (GpuGrid){blocks, COMPACT_THREADS, 0}, &compaction);
+	return compaction;
+}
+
+static Compaction
+make_bitmap(GpuJob *job, const char *kernel, const uint8_t *bytes, uint32_t rows)
+{
+	Compaction compaction = compaction_of(job, rows);
+
+	compaction.flags = bytes;
+	gpu_launch(job, kernel, (GpuGrid){compaction.blocks, COMPACT_THREADS, 0}, &compaction);
 	return compaction;
 }
 

@@ -12,7 +12,6 @@
 typedef struct Slot
 {
 	Buffer buffer;
-	bool once;          /* the buffer goes with the job */
 	GpuJob job;         /* while the buffer is in use */
 	double others_were; /* others_ms() when the job came */
 } Slot;
@@ -21,6 +20,7 @@ struct Connection
 {
 	int socket;
 	Slot slots[BUFFERS];
+	Buffer shared[SHARED_COLUMNS];
 	int oldest;
 	double gpu_ms;
 };
@@ -44,15 +44,36 @@ connection_open(int socket)
 	return connection;
 }
 
+/* The shared column that holds one of a job's, or NULL. */
+static Buffer *
+shared_of(Connection *connection, const JobSizes *sizes, int c)
+{
+	return sizes->shared[c] - 1 < SHARED_COLUMNS ? &connection->shared[sizes->shared[c] - 1] : NULL;
+}
+
+static void
+end_job(Connection *connection, Slot *slot)
+{
+	JobSizes sizes = slot->job.progress->sizes;
+
+	job_end(&slot->job);
+	buffer_release(&slot->buffer);
+	for (int c = 0; c < MAX_COLUMNS; c++)
+		if (shared_of(connection, &sizes, c) != NULL)
+			buffer_release(shared_of(connection, &sizes, c));
+}
+
 void
 connection_close(Connection *connection)
 {
 	for (Slot *slot = connection->slots; slot < connection->slots + BUFFERS; slot++)
 	{
-		if (slot->buffer.in_use)
-			job_end(&slot->job);
+		if (slot->buffer.users > 0)
+			end_job(connection, slot);
 		buffer_detach(&slot->buffer);
 	}
+	for (int i = 0; i < SHARED_COLUMNS; i++)
+		buffer_detach(&connection->shared[i]);
 	close(connection->socket);
 	free(connection);
 }
@@ -60,7 +81,7 @@ connection_close(Connection *connection)
 bool
 connection_has_work(const Connection *connection)
 {
-	return connection->slots[connection->oldest].buffer.in_use;
+	return connection->slots[connection->oldest].buffer.users > 0;
 }
 
 static const GpuFamily *
@@ -68,6 +89,8 @@ family_named(const char *name)
 {
 	const GpuFamily *const *family = gpu_families;
 
+	if (name[0] == '\0')
+		return &no_family;
 	while (*family != NULL && strncmp((*family)->name, name, FAMILY_NAME_SIZE) != 0)
 		family++;
 	return *family;
@@ -83,28 +106,61 @@ start_job(Connection *connection, const Request *request, int descriptor)
 	if (descriptor >= 0)
 		buffer_attach(&slot->buffer, descriptor);
 	buffer_use(&slot->buffer, clock_ms());
-	slot->once = request->kind == REQUEST_RUN_ONCE;
+	slot->buffer.is_done = request->kind == REQUEST_RUN_ONCE;
+	for (int c = 0; c < MAX_COLUMNS; c++)
+		if (shared_of(connection, &request->sizes, c) != NULL)
+			buffer_use(shared_of(connection, &request->sizes, c), clock_ms());
 	slot->others_were = others_ms(connection);
-	job_begin(&slot->job, family_named(request->family), &request->sizes, slot->buffer.memory,
-	          slot->buffer.size);
+	job_begin(&slot->job, family_named(request->family), &request->sizes, &slot->buffer,
+	          connection->shared);
+}
+
+static bool
+is_in_order(const Connection *connection, const Request *request, bool has_descriptor)
+{
+	uint32_t i = request->buffer;
+
+	if (request->version != PROTOCOL_VERSION)
+		return false;
+	switch (request->kind)
+	{
+		case REQUEST_RUN:
+		case REQUEST_RUN_ONCE:
+			return i < BUFFERS && connection->slots[i].buffer.users == 0;
+		case REQUEST_CANCEL:
+			return i < BUFFERS && !has_descriptor;
+		case REQUEST_SHARE:
+			return i < SHARED_COLUMNS && connection->shared[i].users == 0 && has_descriptor;
+		case REQUEST_UNSHARE:
+			return i < SHARED_COLUMNS && !has_descriptor;
+		default:
+			return false;
+	}
 }
 
 /* Takes over the descriptor, if there is one. Returns false if the request is out of order. */
 static bool
 obey(Connection *connection, const Request *request, int descriptor)
 {
-	bool known = request->version == PROTOCOL_VERSION && request->kind <= REQUEST_CANCEL &&
-	             request->buffer < BUFFERS;
-	Slot *slot = &connection->slots[known ? request->buffer : 0];
+	uint32_t i = request->buffer;
 
-	if (known && request->kind != REQUEST_CANCEL && !slot->buffer.in_use)
+	if (!is_in_order(connection, request, descriptor >= 0))
 	{
-		start_job(connection, request, descriptor);
-		return true;
+		if (descriptor >= 0)
+			close(descriptor);
+		return false;
 	}
-	if (descriptor >= 0)
-		close(descriptor);
-	return known && request->kind == REQUEST_CANCEL && gpu_reject(&slot->job, "cancelled");
+	if (request->kind == REQUEST_CANCEL)
+		gpu_reject(&connection->slots[i].job, "cancelled");
+	else if (request->kind == REQUEST_SHARE)
+		buffer_attach(&connection->shared[i], descriptor);
+	else if (request->kind != REQUEST_UNSHARE)
+		start_job(connection, request, descriptor);
+	else if (connection->shared[i].users > 0)
+		connection->shared[i].is_done = true;
+	else
+		buffer_detach(&connection->shared[i]);
+	return true;
 }
 
 /* Like recv(), and also gives the one descriptor that may come with a request, or -1. */
@@ -170,12 +226,9 @@ connection_step(Connection *connection)
 	};
 
 	memcpy(reply.output_size, job->progress->output_size, sizeof(reply.output_size));
-	job_end(job);
+	end_job(connection, slot);
 	reply.cache = (CacheUse){cache_bytes(), clock_ms()};
 	memcpy(reply.error, job->error, sizeof(reply.error));
-	slot->buffer.in_use = false;
-	if (slot->once)
-		buffer_detach(&slot->buffer);
 	connection->oldest = (connection->oldest + 1) % BUFFERS;
 
 	/* A backend that cannot take its reply must not wait for it. */

@@ -38,6 +38,7 @@
 	X(cuMemAllocAsync)                                                                             \
 	X(cuMemFreeAsync)                                                                              \
 	X(cuMemHostRegister)                                                                           \
+	X(cuMemHostGetDevicePointer)                                                                   \
 	X(cuMemHostUnregister)                                                                         \
 	X(cuMemcpyHtoDAsync)                                                                           \
 	X(cuMemcpyDtoHAsync)                                                                           \

@@ -1,4 +1,5 @@
 #include "device/process/connection.h"
+#include "device/process/probe.h"
 #include "families.h"
 
 #define DECLARE(name, number) extern const GpuFamily name##_family;
@@ -6,4 +7,4 @@
 
 FOR_EACH_FAMILY(DECLARE)
 
-const GpuFamily *const gpu_families[] = {FOR_EACH_FAMILY(ADDRESS) NULL};
+const GpuFamily *const gpu_families[] = {FOR_EACH_FAMILY(ADDRESS) & probe_family, NULL};

@@ -1,9 +1,22 @@
 #include <stdio.h>
 
+#include "common/clock.h"
 #include "device/cache.h"
 #include "device/process/job.h"
 
+/* The driver pins whole pages, and none of them twice. */
+#define PAGE_BYTES 4096
+
 GpuJob gpu_last_run;
+const uint64_t *gpu_last_held[MAX_COLUMNS];
+
+static bool
+do_nothing(GpuJob *job)
+{
+	return true;
+}
+
+const GpuFamily no_family = {"", 0, do_nothing};
 
 bool
 gpu_reject(GpuJob *job, const char *reason)
@@ -16,60 +29,88 @@ gpu_reject(GpuJob *job, const char *reason)
 static void
 begin_program(GpuJob *job)
 {
-	const JobProgress *progress = job->progress;
-	BufferLayout layout = layout_of(&progress->sizes);
+	JobProgress *progress = job->progress;
+	uint8_t *buffer = progress->buffer->memory;
 	uint32_t i = progress->current;
 
-	job->program = (Span){progress->buffer + layout.program[i], progress->sizes.program_size[i]};
-	job->output = progress->buffer + layout.output[i];
+	job->program = (Span){buffer + progress->layout.program[i], progress->sizes.program_size[i]};
+	job->output = buffer + progress->layout.output[i];
 	job->output_capacity = progress->sizes.output_capacity[i];
 	job->output_size = 0;
+	job->sink = progress->options.sinks[i];
 	job->steps = 0;
 	job->state = arena_zeroed(&job->arena, 1, job->family->state_size);
+	progress->sends_answers = false;
+}
+
+/* Returns false if the column would lie outside its buffer. */
+static bool
+locate_column(GpuJob *job, int c, const Buffer *shared)
+{
+	const JobSizes *sizes = &job->progress->sizes;
+	const Buffer *buffer = job->progress->buffer;
+	size_t text = job->progress->layout.text[c];
+	size_t ends = job->progress->layout.ends[c];
+
+	if (sizes->shared[c] > 0)
+	{
+		if (shared == NULL || sizes->shared[c] > SHARED_COLUMNS)
+			return false;
+		buffer = &shared[sizes->shared[c] - 1];
+		text = 0;
+		ends = sizes->shared_ends[c];
+	}
+	if (buffer->memory == NULL || text + sizes->text_size[c] > buffer->size ||
+	    ends % sizeof(uint32_t) != 0 || ends + sizes->rows[c] * sizeof(uint32_t) > buffer->size)
+		return false;
+	job->columns[c] =
+		(PackedColumn){buffer->memory + text, (const uint32_t *) (buffer->memory + ends),
+	                   sizes->rows[c], sizes->text_size[c]};
+	return true;
 }
 
 void
-job_begin(GpuJob *job, const GpuFamily *family, const JobSizes *sizes, uint8_t *buffer,
-          size_t buffer_size)
+job_begin(GpuJob *job, const GpuFamily *family, const JobSizes *sizes, const Buffer *buffer,
+          const Buffer *shared)
 {
-	BufferLayout layout = layout_of(sizes);
-
 	*job = (GpuJob){.family = family, .arena = malloc_arena_create()};
 	job->progress = arena_allocate(&job->arena, 1, sizeof(JobProgress));
-	*job->progress = (JobProgress){*sizes, buffer};
+	*job->progress = (JobProgress){.sizes = *sizes, .layout = layout_of(sizes), .buffer = buffer};
 	if (family == NULL || sizes->program_count < 1 || sizes->program_count > MAX_PROGRAMS)
 		gpu_reject(job, "malformed request");
-	else if (buffer == NULL || layout.size > buffer_size)
+	else if (buffer->memory == NULL || job->progress->layout.size > buffer->size)
 		gpu_reject(job, "the batch's buffer is unusable");
 	if (job->error[0] != '\0')
 		return;
 
+	memcpy(&job->progress->options, buffer->memory, sizeof(JobOptions));
 	begin_program(job);
 	for (int c = 0; c < MAX_COLUMNS; c++)
-	{
-		job->columns[c] =
-			(PackedColumn){buffer + layout.text[c], (const uint32_t *) (buffer + layout.ends[c]),
-		                   sizes->rows[c], sizes->text_size[c]};
-		if (!packed_is_valid(&job->columns[c]))
-			gpu_reject(job, "malformed column");
-	}
+		if (!locate_column(job, c, shared))
+			gpu_reject(job, "the column's buffer is unusable");
 }
 
 bool
 job_step(GpuJob *job)
 {
+	JobProgress *progress = job->progress;
+
 	if (job->error[0] != '\0')
 		return true;
 
-	bool last = job->family->step(job);
+	/* Only now, so that the job finds what those ahead of it have left in the cache. */
+	bool can_run = progress->columns != NULL || columns_open(job);
+	bool last = can_run && job->family->step(job);
 
 	/* Even after a failure: queued copies may still be using the buffer. */
 	stream_wait(job);
 	job->steps++;
-	if (!last || job->error[0] != '\0')
-		return job->error[0] != '\0';
-
-	JobProgress *progress = job->progress;
+	if (progress->sends_answers && job->error[0] == '\0')
+		answers_arrived(job);
+	if (!can_run || job->error[0] != '\0')
+		return true;
+	if (!last)
+		return false;
 
 	progress->output_size[progress->current++] = (uint32_t) job->output_size;
 	if (progress->current == progress->sizes.program_count)
@@ -95,15 +136,25 @@ gpu_run(const GpuFamily *family, const JobInput *input, const Arena *arena)
 	if (!sizes_of(input, 1, &sizes))
 		return (Span){NULL, 0};
 
-	size_t size = layout_of(&sizes).size;
-	uint8_t *buffer = arena_allocate(arena, size + PACKED_UNIT, 1);
+	BufferLayout layout = layout_of(&sizes);
+	Buffer buffer = {.size = round_up(layout.size, PAGE_BYTES)};
 
-	buffer += -(uintptr_t) buffer % PACKED_UNIT;
-	inputs_write(input, &sizes, buffer);
-	job_begin(&job, family, &sizes, buffer, size);
+	buffer.memory = arena_allocate(arena, buffer.size + PAGE_BYTES, 1);
+	buffer.memory += -(uintptr_t) buffer.memory % PAGE_BYTES;
+	inputs_write(input, &sizes, buffer.memory);
+	buffer_use(&buffer, clock_ms());
+	job_begin(&job, family != NULL ? family : &no_family, &sizes, &buffer, NULL);
 	while (!job_step(&job))
 		arena->check_cancel();
 	job_end(&job);
+	buffer_unpin(&buffer);
+
 	gpu_last_run = job;
-	return job.error[0] == '\0' ? (Span){job.output, job.output_size} : (Span){NULL, 0};
+	for (int c = 0; c < MAX_COLUMNS; c++)
+		gpu_last_held[c] = (const uint64_t *) (buffer.memory + layout.held[c]);
+	if (job.error[0] != '\0')
+		return (Span){NULL, 0};
+	if (inputs_note_held(input, &sizes, buffer.memory))
+		return gpu_run(family, input, arena);
+	return (Span){job.output, job.output_size};
 }
