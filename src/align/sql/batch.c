@@ -1,8 +1,7 @@
 /*
- * A batch runs ahead of need, so it leaves out any pair that is very large or might be refused.
- * That is judged from bytes, without reading the texts. It also stops short if copies of a constant
- * text would take too much memory. When the query reaches a row that was left out, a further batch
- * starts there: of that pair alone, which may raise an error, or of the next rows that fit.
+ * A batch runs ahead of need, and its rows may even be dead. So a pair that is very large or might
+ * be refused scores NUMBER_UNSURE, which is judged from bytes, without reading the texts. If the
+ * query reaches that row, it runs alone, and only then may it raise an error.
  */
 #include "compat.h"
 
@@ -18,22 +17,6 @@
 
 /* What a pair costs apart from its cells, in cells. */
 #define PAIR_OVERHEAD 1000
-
-/* A batch's leading rows, as the engines will get them. */
-typedef struct Portion
-{
-	int rows;
-	bool is_transposed;
-	const Span *seqs;
-	const Span *queries;
-} Portion;
-
-typedef struct Results
-{
-	Hit *hits;
-	bool *is_done;
-	Windows windows; /* while the GPU has them */
-} Results;
 
 Aligner *
 aligner_create(const BatchFunction *function, const NullableDatum *args)
@@ -76,9 +59,13 @@ must_wait(const Aligner *aligner, const Batch *batch, int row)
 }
 
 static void
-check_limits(const Aligner *aligner, const Batch *batch, const Arena *arena)
+check_limits(const Aligner *aligner, const Batch *batch)
 {
-	Encoder encoder = aligner_encoder(&aligner->scoring, arena);
+	if (!batch->is_reached || !might_pass(gpugrep_max_cells, aligner, batch, 0))
+		return;
+
+	Arena arena = arena_in(CurrentMemoryContext);
+	Encoder encoder = aligner_encoder(&aligner->scoring, &arena);
 	size_t seq_length = count_symbols(&encoder, batch->texts[ARG_SEQ][0]);
 	size_t query_length = count_symbols(&encoder, batch->texts[ARG_QUERY][0]);
 	uint64 ceiling = score_ceiling(&aligner->scoring, seq_length, query_length);
@@ -123,128 +110,143 @@ is_better_transposed(const Batch *batch)
 	return seq_length < LONG_TEXT && seq_repeats(batch);
 }
 
-static Portion
-portion_of(const Aligner *aligner, const Batch *batch)
-{
-	bool is_transposed = !aligner->wants_ends && is_better_transposed(batch);
-	int query = is_transposed ? ARG_SEQ : ARG_QUERY;
-	Portion portion = {0, is_transposed, batch->texts[is_transposed ? ARG_QUERY : ARG_SEQ],
-	                   batch->texts[query]};
-	bool is_shared = batch->constant[query] && portion.queries[0].length < LONG_TEXT;
-
-	for (size_t bytes = 0, limit = batch_limit(); portion.rows < batch->rows && bytes <= limit;
-	     portion.rows++)
-		bytes += portion.seqs[portion.rows].length +
-		         (is_shared ? 0 : portion.queries[portion.rows].length);
-	return portion;
-}
-
 double
 align_work(void *program, const Batch *batch)
 {
-	int rows = portion_of(program, batch).rows;
-	double cells = (double) rows * PAIR_OVERHEAD;
+	double cells = (double) batch->rows * PAIR_OVERHEAD;
 
-	for (int row = 0; row < rows; row++)
+	for (int row = 0; row < batch->rows; row++)
 		if (!must_wait(program, batch, row))
 			cells += most_cells(batch, row);
 	return cells;
 }
 
+/* The rows from `first` on, as far as their symbols fit in a batch's memory. */
 static Search
-make_search(const Aligner *aligner, Batch *batch, const Arena *arena)
+encode_portion(const Aligner *aligner, const Batch *batch, bool is_transposed, int first,
+               const Arena *arena)
 {
-	Portion portion = portion_of(aligner, batch);
-	Results *results = batch->results = palloc(sizeof(Results));
-	Pair *pairs = palloc(portion.rows * sizeof(Pair));
-	const Scoring *scoring = portion.is_transposed ? &aligner->transposed : &aligner->scoring;
+	int query = is_transposed ? ARG_SEQ : ARG_QUERY;
+	const Span *seqs = batch->texts[is_transposed ? ARG_QUERY : ARG_SEQ];
+	const Span *queries = batch->texts[query];
+	bool is_shared = batch->constant[query] && queries[0].length < LONG_TEXT;
+	const Scoring *scoring = is_transposed ? &aligner->transposed : &aligner->scoring;
 	Encoder encoder = aligner_encoder(scoring, arena);
+	int end = first;
 
-	if (batch->is_reached && might_pass(gpugrep_max_cells, aligner, batch, 0))
-		check_limits(aligner, batch, arena);
-	results->hits = palloc(batch->rows * sizeof(Hit));
-	results->is_done = palloc0(batch->rows * sizeof(bool));
-	for (int row = 0; row < portion.rows; row++)
+	for (size_t bytes = 0, limit = batch_limit(); end < batch->rows && bytes <= limit; end++)
+		bytes += seqs[end].length + (is_shared ? 0 : queries[end].length);
+
+	Pair *pairs = arena_allocate(arena, end - first, sizeof(Pair));
+
+	for (int row = first; row < end; row++)
 	{
-		Span seq = portion.seqs[row];
+		Span seq = seqs[row];
 
-		results->is_done[row] = !must_wait(aligner, batch, row);
-		if (!results->is_done[row])
+		if (must_wait(aligner, batch, row))
 			seq.length = 0;
-		pairs[row] = encode_pair(&encoder, seq, portion.queries[row]);
+		pairs[row - first] = encode_pair(&encoder, seq, queries[row]);
 	}
-	return (Search){scoring, pairs, portion.rows, aligner->wants_ends};
+	return (Search){scoring, pairs, end - first, aligner->wants_ends};
+}
+
+static int
+search_portion(const Aligner *aligner, const Batch *batch, bool is_transposed, int first, Hit *hits,
+               MemoryContext memory)
+{
+	Arena arena = arena_in(memory);
+	Search search = encode_portion(aligner, batch, is_transposed, first, &arena);
+
+	search_on_cpu(&search, hits + first, &arena);
+	return (int) search.count;
+}
+
+static void
+keep_hits(const Aligner *aligner, Batch *batch, Hit *hits)
+{
+	batch->results = hits;
+	batch->numbers = palloc(batch->rows * sizeof(int32));
+	for (int row = 0; row < batch->rows; row++)
+		batch->numbers[row] = must_wait(aligner, batch, row) ? NUMBER_UNSURE : hits[row].score;
 }
 
 void
 align_run_on_cpu(void *program, Batch *batch)
 {
-	Arena arena = arena_in(CurrentMemoryContext);
-	Search search = make_search(program, batch, &arena);
+	const Aligner *aligner = program;
+	bool is_transposed = !aligner->wants_ends && is_better_transposed(batch);
+	Hit *hits = palloc(batch->rows * sizeof(Hit));
 
-	search_on_cpu(&search, ((Results *) batch->results)->hits, &arena);
+	check_limits(aligner, batch);
+
+	/* Most batches are one portion, and need no context of their own. */
+	for (int done = search_portion(aligner, batch, is_transposed, 0, hits, CurrentMemoryContext);
+	     done < batch->rows;)
+	{
+		MemoryContext memory =
+			AllocSetContextCreate(CurrentMemoryContext, "gpugrep pairs", ALLOCSET_DEFAULT_SIZES);
+
+		done += search_portion(aligner, batch, is_transposed, done, hits, memory);
+		MemoryContextDelete(memory);
+	}
+	keep_hits(aligner, batch, hits);
 }
 
 bool
 align_load_for_gpu(void *program, Batch *batch, JobInput *input)
 {
+	const Aligner *aligner = program;
 	Arena arena = arena_in(CurrentMemoryContext);
-	Search search = make_search(program, batch, &arena);
-	Results *results = batch->results;
+	Windows *windows = batch->results = palloc(sizeof(Windows));
 
-	results->windows = windows_cut(&search, &arena);
-	*input = search_input(&results->windows.search, &arena);
+	check_limits(aligner, batch);
+
+	Search search = encode_portion(aligner, batch,
+	                               !aligner->wants_ends && is_better_transposed(batch), 0, &arena);
+
+	*windows = windows_cut(&search, &arena);
+	*input = search_input(&windows->search, &arena);
 	return true;
 }
 
 void
 align_unload_from_gpu(void *program, Batch *batch, Span output)
 {
-	const Results *results = batch->results;
-	size_t count = results->windows.search.count;
+	const Windows *windows = batch->results;
+	size_t count = windows->search.count;
+	Hit *hits = palloc(batch->rows * sizeof(Hit));
 
 	if (output.length != count * sizeof(Hit))
 		elog(ERROR, "the GPU returned %zu bytes for %zu alignments", output.length, count);
-	windows_join(&results->windows, (const Hit *) output.data, results->hits);
-}
-
-static pg_noinline void
-run_from(Aligner *aligner, const Batch *batch, int first)
-{
-	Run run = {
-		.function = aligner->function,
-		.program = aligner,
-		.batch = {batch->rows - first,
-	              {batch->texts[ARG_SEQ] + first, batch->texts[ARG_QUERY] + first},
-	              {batch->constant[ARG_SEQ], batch->constant[ARG_QUERY]},
-	              .is_reached = must_wait(aligner, batch, first)},
-		.memory =
-			AllocSetContextCreate(CurrentMemoryContext, "gpugrep pairs", ALLOCSET_SMALL_SIZES),
-	};
-	Batch *rest = &run.batch;
-
-	rest->rows = rest->is_reached ? 1 : portion_of(aligner, rest).rows;
-	for (int i = ARG_SEQ; i <= ARG_QUERY; i++)
-		rest->bytes += total_length(rest->texts[i], rest->constant[i] ? 1 : rest->rows);
-	run_start(&run, chooser_prefer(FAMILY_ALIGN));
-	run_finish(&run);
-
-	const Results *found = rest->results;
-	const Results *results = batch->results;
-
-	memcpy(results->hits + first, found->hits, rest->rows * sizeof(Hit));
-	memcpy(results->is_done + first, found->is_done, rest->rows * sizeof(bool));
-	MemoryContextDelete(run.memory);
+	windows_join(windows, (const Hit *) output.data, hits);
+	for (int row = (int) windows->whole.count; row < batch->rows; row++)
+		hits[row].score = NUMBER_UNSURE;
+	keep_hits(program, batch, hits);
 }
 
 Hit
 align_hit(Aligner *aligner, const Batch *batch, int row)
 {
-	const Results *results = batch->results;
+	if (batch->numbers[row] != NUMBER_UNSURE)
+		return aligner->wants_ends ? ((const Hit *) batch->results)[row]
+		                           : (Hit){batch->numbers[row]};
 
-	if (!results->is_done[row])
-		run_from(aligner, batch, row);
-	return results->hits[row];
+	MemoryContext memory =
+		AllocSetContextCreate(CurrentMemoryContext, "gpugrep pair", ALLOCSET_SMALL_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(memory);
+	Span *texts[] = {&batch->texts[ARG_SEQ][row], &batch->texts[ARG_QUERY][row]};
+	Run run = {aligner->function, aligner, {1, {texts[0], texts[1]}, .is_reached = true}, memory};
+
+	run.batch.bytes = texts[0]->length + texts[1]->length;
+	run_start(&run, chooser_prefer(FAMILY_ALIGN));
+	run_finish(&run);
+
+	Batch alone = run.batch;
+	Hit hit = aligner->wants_ends ? *(const Hit *) alone.results : (Hit){alone.numbers[0]};
+
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(memory);
+	return hit;
 }
 
 void

@@ -43,7 +43,7 @@ extern void align_unload_from_gpu(void *program, Batch *batch, Span output);
 	.unload_from_gpu = align_unload_from_gpu
 /* clang-format on */
 
-/* Runs the row now if it was left out of its batch, which may raise an error. */
+/* Runs the row now if it had to wait, which may raise an error. */
 extern Hit align_hit(Aligner *aligner, const Batch *batch, int row);
 
 #endif

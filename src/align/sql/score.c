@@ -26,6 +26,7 @@ result(void *program, Batch *batch, int row)
 const BatchFunction sw_score_function = {
 	.entry = gpu_sw_score,
 	ALIGN_FUNCTION_MEMBERS,
+	.yield = YIELD_NUMBER,
 	.single_cost = 200,
 	.batched_cost = 40,
 
