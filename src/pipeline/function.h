@@ -74,10 +74,11 @@ typedef struct RowList
 typedef struct Batch
 {
 	int rows;
-	Span *texts[MAX_COLUMNS];   /* detoasted, and never NULL values */
-	bool constant[MAX_COLUMNS]; /* every row has the same text there */
-	size_t bytes;               /* of the texts, a constant one counted once */
-	bool is_reached;            /* its one row is needed now, so running it may raise an error */
+	Span *texts[MAX_COLUMNS];                /* detoasted, and never NULL values */
+	bool constant[MAX_COLUMNS];              /* every row has the same text there */
+	size_t bytes;                            /* of the texts, a constant one counted once */
+	const ColumnWriter *packed[MAX_COLUMNS]; /* if the texts are the rows of a shared column */
+	bool is_reached; /* its one row is needed now, so running it may raise an error */
 
 	uint8 *verdicts; /* for YIELD_VERDICT; and for YIELD_LIST, whether the list has items */
 	int32 *numbers;  /* for YIELD_NUMBER; some may be NUMBER_UNSURE */
