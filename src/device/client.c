@@ -1,5 +1,5 @@
 /*
- * Batches travel in memory files that the device process maps and pins once. The socket carries
+ * Jobs travel in memory files that the device process maps and pins once. The socket carries
  * only requests, replies, and a new file's descriptor.
  *
  * A buffer is held from sending until the reply, whose output is copied out at once. So two
@@ -8,26 +8,15 @@
  */
 #include "compat.h"
 
-#include <fcntl.h>
-#include <poll.h>
 #include <sys/mman.h>
-#include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
-#include "libpq/pqsignal.h"
-#include "miscadmin.h"
-#include "port/pg_bitutils.h"
-#include "storage/fd.h"
-#include "storage/latch.h"
-#include "utils/wait_event.h"
-
 #include "common/clock.h"
+#include "device/channel.h"
 #include "device/client.h"
 #include "device/settings.h"
+#include "device/shared_column.h"
 #include "device/status.h"
-
-#define SMALLEST_BUFFER ((size_t) 64 * 1024)
 
 /* The supervisor learns of the process's death a moment after its socket closes. */
 #define CONNECT_TRIES 200
@@ -40,10 +29,9 @@ typedef struct Slot
 
 	bool taken;
 	Ticket *ticket; /* NULL if the job was abandoned */
-	BufferLayout layout;
+	JobSizes sizes;
 } Slot;
 
-static pgsocket connection = PGINVALID_SOCKET;
 static Slot slots[BUFFERS];
 static int restarts_before; /* the device process that the connection is to */
 
@@ -61,6 +49,7 @@ fail(Ticket *ticket, const char *reason)
 {
 	strlcpy(ticket->reply.error, reason, sizeof(ticket->reply.error));
 	ticket->in_flight = false;
+	ticket->must_resend = false;
 	return ticket;
 }
 
@@ -74,43 +63,19 @@ disconnect(void)
 		drop_buffer(slot);
 		*slot = (Slot){0};
 	}
-	close(connection);
-	ReleaseExternalFD();
-	connection = PGINVALID_SOCKET;
-}
-
-static bool
-open_connection(void)
-{
-	struct sockaddr_un address = {.sun_family = AF_UNIX, .sun_path = SOCKET_PATH};
-
-	if (!AcquireExternalFD())
-		return false;
-	connection = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-	if (connection != PGINVALID_SOCKET &&
-	    connect(connection, (struct sockaddr *) &address, sizeof(address)) == 0)
-		return true;
-
-	int error = errno;
-
-	disconnect();
-	errno = error;
-	return false;
+	shared_columns_disconnect();
+	channel_close();
 }
 
 /* The process may have been replaced since the last query. */
 static bool
 is_connected(void)
 {
-	struct pollfd socket = {.fd = connection};
-
-	if (connection == PGINVALID_SOCKET)
-		return false;
-
 	/* With a job in flight, let its owner find out. */
-	if (poll(&socket, 1, 0) > 0 && slots[0].ticket == NULL && slots[1].ticket == NULL)
+	if (channel_is_open() && slots[0].ticket == NULL && slots[1].ticket == NULL &&
+	    channel_has_hung_up())
 		disconnect();
-	return connection != PGINVALID_SOCKET;
+	return channel_is_open();
 }
 
 const char *
@@ -123,35 +88,13 @@ device_connect(bool wait)
 		if (status.state != DEVICE_READY)
 			return status.reason[0] != '\0' ? pstrdup(status.reason) : "the GPU is starting";
 		restarts_before = status.restarts;
-		if (open_connection())
+		if (channel_open())
 			break;
 		if (!wait || tries == CONNECT_TRIES)
 			return psprintf("could not connect to the device process: %m");
 		device_pause();
 	}
 	return NULL;
-}
-
-static bool
-send_request(Request *request, int descriptor)
-{
-	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))] = {0};
-	struct iovec body = {request, sizeof(Request)};
-	struct msghdr message = {.msg_iov = &body, .msg_iovlen = 1};
-
-	request->version = PROTOCOL_VERSION;
-	if (descriptor >= 0)
-	{
-		struct cmsghdr *header = (struct cmsghdr *) control;
-
-		header->cmsg_level = SOL_SOCKET;
-		header->cmsg_type = SCM_RIGHTS;
-		header->cmsg_len = CMSG_LEN(sizeof(int));
-		memcpy(CMSG_DATA(header), &descriptor, sizeof(int));
-		message.msg_control = control;
-		message.msg_controllen = sizeof(control);
-	}
-	return sendmsg(connection, &message, MSG_NOSIGNAL) == sizeof(Request);
 }
 
 static void
@@ -163,24 +106,39 @@ abandon(void *ticket)
 			slots[i].ticket = NULL;
 			if (slots[i].oversized)
 				drop_buffer(&slots[i]);
-			send_request(&(Request){.kind = REQUEST_CANCEL, .buffer = i}, -1);
+			channel_send(&(Request){.kind = REQUEST_CANCEL, .buffer = i}, -1);
 		}
 }
 
+/* This must raise no error, since the ticket may be another query's. */
 static void
-copy_output(Ticket *ticket, const Slot *slot, int part)
+copy_results(Ticket *ticket, const Slot *slot)
 {
-	size_t size = ticket->reply.output_size[part];
-	size_t offset = slot->layout.output[part];
-	uint8_t *copy =
-		size <= slot->layout.size - offset
-			? MemoryContextAllocExtended(ticket->memory, size, MCXT_ALLOC_HUGE | MCXT_ALLOC_NO_OOM)
-			: NULL;
+	BufferLayout layout = layout_of(&slot->sizes);
 
-	if (copy != NULL)
-		ticket->outputs[part] = (Span){memcpy(copy, slot->memory + offset, size), size};
-	else
-		fail(ticket, "no room for the GPU's output");
+	if (inputs_note_held(ticket->inputs, &slot->sizes, slot->memory))
+	{
+		ticket->in_flight = true;
+		ticket->must_resend = true;
+		return;
+	}
+	for (int c = 0; c < MAX_COLUMNS; c++)
+		if (slot->sizes.part_count[c] > 0)
+			memcpy((uint64_t *) ticket->held[c], slot->memory + layout.held[c],
+			       slot->sizes.part_count[c] * sizeof(uint64_t));
+	for (int i = 0; i < ticket->program_count; i++)
+	{
+		size_t size = ticket->reply.output_size[i];
+		uint8_t *copy = NULL;
+
+		if (size <= slot->sizes.output_capacity[i])
+			copy = MemoryContextAllocExtended(ticket->memory, size,
+			                                  MCXT_ALLOC_HUGE | MCXT_ALLOC_NO_OOM);
+		if (copy != NULL)
+			ticket->outputs[i] = (Span){memcpy(copy, slot->memory + layout.output[i], size), size};
+		else
+			fail(ticket, "no room for the GPU's output");
+	}
 }
 
 static void
@@ -189,6 +147,7 @@ deliver(Slot *slot, const Reply *reply)
 	Ticket *ticket = slot->ticket;
 
 	status_note_cache(reply->cache);
+	shared_columns_take_back(&slot->sizes);
 	slot->taken = false;
 	slot->ticket = NULL;
 	if (ticket != NULL)
@@ -197,8 +156,8 @@ deliver(Slot *slot, const Reply *reply)
 		ticket->reply = *reply;
 		if (reply->error[0] != '\0')
 			status_note_fault(reply->error);
-		for (int part = 0; part < ticket->program_count; part++)
-			copy_output(ticket, slot, part);
+		else
+			copy_results(ticket, slot);
 	}
 	if (slot->oversized)
 		drop_buffer(slot);
@@ -209,120 +168,108 @@ static void
 receive_reply(void)
 {
 	Reply reply;
-	ssize_t size;
 
-	while ((size = recv(connection, &reply, sizeof(reply), 0)) < 0 &&
-	       (errno == EAGAIN || errno == EINTR))
-	{
-		WaitLatchOrSocket(MyLatch, WL_LATCH_SET | WL_SOCKET_READABLE | WL_EXIT_ON_PM_DEATH,
-		                  connection, -1, PG_WAIT_EXTENSION);
-		ResetLatch(MyLatch);
-		CHECK_FOR_INTERRUPTS();
-	}
-	if (size == sizeof(reply) && reply.buffer < BUFFERS && slots[reply.buffer].taken)
+	if (channel_receive(&reply) && reply.buffer < BUFFERS && slots[reply.buffer].taken)
 		deliver(&slots[reply.buffer], &reply);
 	else
 		disconnect();
 }
 
-/*
- * Allocating now turns a lack of memory into an error instead of a SIGBUS. Most kernels give up
- * at any signal, so those wait, as they do while the server sizes its own shared memory.
- */
-static bool
-allocate_file(int descriptor, size_t size)
+void
+device_clear_column(ColumnWriter *column)
 {
-	sigset_t blocked_before;
-	int error;
-
-	sigprocmask(SIG_SETMASK, &BlockSig, &blocked_before);
-	while ((error = posix_fallocate(descriptor, 0, (off_t) size)) == EINTR)
-		;
-	sigprocmask(SIG_SETMASK, &blocked_before, NULL);
-	errno = error;
-	return error == 0;
+	while (shared_column_is_lent(column))
+		receive_reply();
+	column->rows = 0;
+	column->size = 0;
 }
 
 /* Gives the slot a new buffer and returns its descriptor, or -1 with errno set. */
 static int
 make_buffer(Slot *slot, size_t needed)
 {
-	size_t limit = (size_t) gpugrep_batch_size * 1024;
-	size_t size = Max(Min(pg_nextpower2_size_t(needed), limit), Max(needed, SMALLEST_BUFFER));
-	int descriptor = memfd_create("gpugrep batch", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-	void *memory = MAP_FAILED;
+	size_t size = memory_file_size(needed);
+	int descriptor = -1;
 
 	drop_buffer(slot);
-	if (descriptor < 0)
-		return -1;
-
-	size = round_up(size, SMALLEST_BUFFER);
-	if (allocate_file(descriptor, size) && fcntl(descriptor, F_ADD_SEALS, F_SEAL_SHRINK) == 0)
-		memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, descriptor, 0);
-	if (memory == MAP_FAILED)
-	{
-		close(descriptor);
-		return -1;
-	}
-	*slot = (Slot){.memory = memory, .size = size, .oversized = needed > limit};
+	slot->memory = memory_file_make(size, &descriptor);
+	slot->size = slot->memory != NULL ? size : 0;
+	slot->oversized = needed > (size_t) gpugrep_batch_size * 1024;
 	return descriptor;
 }
 
-Ticket *
-device_send(const char *family, const JobInput *inputs, int count)
+static Ticket *
+send_job(Ticket *ticket)
 {
-	Ticket *ticket = palloc0(sizeof(Ticket));
 	Request request = {0};
 	int descriptor = -1;
 
-	ticket->program_count = count;
-	ticket->memory = CurrentMemoryContext;
-	ticket->on_reset = (MemoryContextCallback){.func = abandon, .arg = ticket};
-	MemoryContextRegisterResetCallback(ticket->memory, &ticket->on_reset);
-	if (!sizes_of(inputs, count, &request.sizes))
-		return fail(ticket, "the batch is too large for the GPU");
+	/* First, since a reply may tell which tables the cache has. */
 	if (slots[0].taken && slots[1].taken)
 		receive_reply();
-	if (connection == PGINVALID_SOCKET)
+	if (!channel_is_open())
 		return fail(ticket, "the device process ended");
+	if (!sizes_of(ticket->inputs, ticket->program_count, &request.sizes))
+		return fail(ticket, "the batch is too large for the GPU");
+	shared_columns_find(ticket->inputs, &request.sizes);
 
 	Slot *slot = &slots[slots[0].taken ? 1 : 0];
-	BufferLayout layout = layout_of(&request.sizes);
+	size_t size = layout_of(&request.sizes).size;
 
-	if (slot->size < layout.size && (descriptor = make_buffer(slot, layout.size)) < 0)
-		return fail(ticket,
-		            psprintf("could not make a batch buffer of %zu bytes: %m", layout.size));
+	if (slot->size < size && (descriptor = make_buffer(slot, size)) < 0)
+		return fail(ticket, psprintf("could not make a batch buffer of %zu bytes: %m", size));
 
 	double started_ms = clock_ms();
 
-	inputs_write(inputs, &request.sizes, slot->memory);
-	ticket->pack_ms = clock_ms() - started_ms;
+	inputs_write(ticket->inputs, &request.sizes, slot->memory);
+	ticket->pack_ms += clock_ms() - started_ms;
 	ticket->in_flight = true;
+	ticket->must_resend = false;
 	slot->taken = true;
 	slot->ticket = ticket;
-	slot->layout = layout;
+	slot->sizes = request.sizes;
 
 	request.kind = slot->oversized ? REQUEST_RUN_ONCE : REQUEST_RUN;
 	request.buffer = slot - slots;
-	strlcpy(request.family, family, sizeof(request.family));
-	if (!send_request(&request, descriptor))
+	strlcpy(request.family, ticket->family, sizeof(request.family));
+	if (!shared_columns_lend(&request.sizes) || !channel_send(&request, descriptor))
 		disconnect();
 	if (descriptor >= 0)
 		close(descriptor);
 	return ticket;
 }
 
+Ticket *
+device_send(const char *family, const JobInput *inputs, int count)
+{
+	Ticket *ticket = palloc0(sizeof(Ticket));
+
+	strlcpy(ticket->family, family != NULL ? family : "", sizeof(ticket->family));
+	ticket->program_count = count;
+	ticket->inputs = memcpy(palloc(count * sizeof(JobInput)), inputs, count * sizeof(JobInput));
+	for (int c = 0; c < MAX_COLUMNS; c++)
+		if (inputs->columns[c].part_count > 0)
+			ticket->held[c] = palloc0(inputs->columns[c].part_count * sizeof(uint64_t));
+	ticket->memory = CurrentMemoryContext;
+	ticket->on_reset = (MemoryContextCallback){.func = abandon, .arg = ticket};
+	MemoryContextRegisterResetCallback(ticket->memory, &ticket->on_reset);
+	return send_job(ticket);
+}
+
 void
 device_wait(const Ticket *ticket)
 {
 	while (ticket->in_flight)
-		receive_reply();
+		if (ticket->must_resend)
+			send_job(unconstify(Ticket *, ticket));
+		else
+			receive_reply();
 }
 
 const char *
 device_explain(const char *error)
 {
-	for (int tries = 0; connection == PGINVALID_SOCKET && tries < CONNECT_TRIES; tries++)
+	for (int tries = 0; !channel_is_open() && tries < CONNECT_TRIES; tries++)
 	{
 		DeviceStatus status = device_start(false);
 

@@ -14,6 +14,9 @@ typedef struct Ticket
 	const uint64_t *held[MAX_COLUMNS]; /* for each part, the bytes that the cache has of it, or 0 */
 	double pack_ms;
 
+	char family[FAMILY_NAME_SIZE];
+	const JobInput *inputs;
+	bool must_resend; /* the cache has lost a table that was left out */
 	MemoryContext memory;
 	MemoryContextCallback on_reset;
 } Ticket;
@@ -27,9 +30,13 @@ extern const char *device_connect(bool wait);
  */
 extern ColumnWriter *device_shared_column(size_t capacity, MemoryContext owner);
 
+/* The way to empty one: it first waits for any job, even an abandoned one, that is reading it. */
+extern void device_clear_column(ColumnWriter *column);
+
 /*
  * Packs the inputs and sends them, after device_connect(). Failures come as the ticket's error.
- * With no family, the job only offers its columns to the cache, or looks them up there.
+ * With no family, the job only offers its columns to the cache, or looks them up there. What the
+ * inputs point to must last until device_wait().
  */
 extern Ticket *device_send(const char *family, const JobInput *inputs, int count);
 extern void device_wait(const Ticket *ticket);
