@@ -1,13 +1,12 @@
-/* What the device process makes of requests that no backend would send. */
+/* What the device process makes of requests, including those that no backend would send. */
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "device/process/buffer.h"
 #include "device/process/connection.h"
-#include "regex/engine/engines.h"
-#include "regex/gpu/plan.h"
 #include "tap.h"
 
 #define NO_BUFFER (-1)
@@ -19,7 +18,7 @@ typedef struct Client
 } Client;
 
 static JobInput input;
-static Request sound = {PROTOCOL_VERSION, REQUEST_RUN, 0, "regex"};
+static Request sound = {PROTOCOL_VERSION, REQUEST_RUN, 0, "probe"};
 
 static Client
 client_open(void)
@@ -39,20 +38,29 @@ client_close(Client client)
 }
 
 static int
-filled_buffer(int seals)
+file_of(const void *contents, size_t size, int seals)
 {
-	size_t size = layout_of(&sound.sizes).size;
 	int descriptor = memfd_create("batch", MFD_ALLOW_SEALING);
 
-	if (descriptor < 0 || ftruncate(descriptor, (off_t) size) != 0)
+	if (descriptor < 0 || write(descriptor, contents, size) != (ssize_t) size)
 		abort();
-
-	uint8_t *memory = mmap(NULL, size, PROT_WRITE, MAP_SHARED, descriptor, 0);
-
-	inputs_write(&input, &sound.sizes, memory);
-	munmap(memory, size);
 	fcntl(descriptor, F_ADD_SEALS, seals);
 	return descriptor;
+}
+
+static int
+buffer_for(const Request *request, int seals)
+{
+	_Alignas(PACKED_UNIT) uint8_t memory[1024] = {0};
+
+	inputs_write(&input, &request->sizes, memory);
+	return file_of(memory, layout_of(&request->sizes).size, seals);
+}
+
+static int
+filled_buffer(int seals)
+{
+	return buffer_for(&sound, seals);
 }
 
 /* Returns whether the connection may stay. Closes the descriptor. */
@@ -78,19 +86,25 @@ send_request(Client client, Request request, size_t size, int descriptor)
 	return connection_read(client.connection);
 }
 
-/* The job's error, or else what became of it. */
+/* The waiting job's error, or else what became of it. */
 static const char *
-outcome(Client client, Request request, size_t size, int descriptor)
+finish(Client client)
 {
 	static Reply reply;
 
-	if (!send_request(client, request, size, descriptor))
-		return "dropped";
 	while (connection_has_work(client.connection))
 		connection_step(client.connection);
 	if (recv(client.socket, &reply, sizeof(reply), MSG_DONTWAIT) != sizeof(reply))
 		return "no reply";
-	return reply.error[0] != '\0' ? reply.error : reply.output_size[0] > 0 ? "match" : "no match";
+	if (reply.error[0] != '\0')
+		return reply.error;
+	return reply.output_size[0] == sink_output_size(1) ? "match" : "no match";
+}
+
+static const char *
+outcome(Client client, Request request, size_t size, int descriptor)
+{
+	return send_request(client, request, size, descriptor) ? finish(client) : "dropped";
 }
 
 static void
@@ -140,6 +154,77 @@ test_ownership(void)
 	client_close(owner);
 }
 
+/* A column of one row, of three letters. */
+typedef struct SharedRow
+{
+	char text[PACKED_UNIT];
+	uint32_t end;
+} SharedRow;
+
+static bool
+share(Client client, uint32_t number, SharedRow row)
+{
+	return send_request(client, (Request){PROTOCOL_VERSION, REQUEST_SHARE, number}, sizeof(Request),
+	                    file_of(&row, sizeof(row), F_SEAL_SHRINK));
+}
+
+static void
+expect_on(Client client, const char *name, Request request, const char *expected)
+{
+	const char *got =
+		outcome(client, request, sizeof(Request), buffer_for(&request, F_SEAL_SHRINK));
+
+	ok(strcmp(got, expected) == 0, "%s: %s", name, got);
+}
+
+static void
+test_shared_columns(void)
+{
+	const char *unusable = "the column's buffer is unusable";
+	Request unshare = {PROTOCOL_VERSION, REQUEST_UNSHARE, 2};
+	Request job = sound;
+	Client client = client_open();
+	Client other = client_open();
+
+	job.sizes.shared[0] = 3;
+	job.sizes.shared_ends[0] = offsetof(SharedRow, end);
+
+	Request bad[] = {job, job, job, job};
+
+	bad[0].sizes.shared[0] = SHARED_COLUMNS + 1;
+	bad[1].sizes.shared_ends[0] += sizeof(uint32_t);
+	bad[2].sizes.shared_ends[0]--;
+	bad[3].sizes.text_size[0] += PACKED_UNIT;
+
+	expect_on(client, "a column that was never shared", job, unusable);
+	share(client, 2, (SharedRow){"cat", 3});
+	expect_on(client, "a shared column", job, "match");
+	expect_on(client, "the same again", job, "match");
+	expect_on(other, "its number on another connection", job, unusable);
+	expect_on(client, "a column too many", bad[0], unusable);
+	expect_on(client, "ends past the column's end", bad[1], unusable);
+	expect_on(client, "misaligned ends", bad[2], unusable);
+	expect_on(client, "text past the column's end", bad[3], unusable);
+	share(client, 2, (SharedRow){"dog", 3});
+	expect_on(client, "another in its place", job, "no match");
+	share(client, 2, (SharedRow){"cat", PACKED_UNIT});
+	expect_on(client, "a row past the text's end", job, "malformed column");
+
+	share(client, 2, (SharedRow){"cat", 3});
+	send_request(client, job, sizeof(Request), NO_BUFFER);
+	ok(send_request(client, unshare, sizeof(Request), NO_BUFFER) &&
+	       strcmp(finish(client), "match") == 0,
+	   "a column that is given up lasts until its job ends");
+	expect_on(client, "and no longer", job, unusable);
+
+	share(client, 2, (SharedRow){"cat", 3});
+	send_request(client, job, sizeof(Request), NO_BUFFER);
+	ok(!share(client, 2, (SharedRow){"dog", 3}), "a column in use cannot be replaced");
+	ok(!share(other, SHARED_COLUMNS, (SharedRow){"dog", 3}), "nor can one too many be shared");
+	client_close(client);
+	client_close(other);
+}
+
 static int
 open_descriptors(void)
 {
@@ -153,12 +238,13 @@ open_descriptors(void)
 int
 main(void)
 {
-	Arena arena = malloc_arena_create();
-	SymbolSet a = symbols_between('a', 'a');
-	const Dfa *dfa = dfa_build(automaton_of_sequence(&a, 1, &arena), 10, false, &arena, &arena);
 	static const Span row = {(const uint8_t *) "cat", 3};
 
-	input = (JobInput){{(const uint8_t *) dfa, dfa->machine.size}, {{&row, 1}}, sizeof(uint32_t)};
+	input = (JobInput){
+		.columns = {{&row, 1}},
+		.output_capacity = sink_output_size(1),
+		.sink = {SINK_ROWS, 0, {3 * 256 + 'c', 3 * 256 + 'c'}},
+	};
 	sizes_of(&input, 1, &sound.sizes);
 	open_gpu();
 	test_bad_requests();
@@ -168,7 +254,8 @@ main(void)
 
 	test_bad_requests();
 	test_ownership();
+	buffers_limit_pinning(1 << 20);
+	test_shared_columns();
 	ok(open_descriptors() == before, "no descriptor is left open");
-	malloc_arena_destroy(&arena);
 	return done_testing();
 }
