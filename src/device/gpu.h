@@ -1,9 +1,10 @@
 /*
  * The GPU as a kernel family's launch plan sees it, inside the device process.
  *
- * A job advances in steps. A step queues copies and launches, and returns; the process then waits
- * for them, and may serve other clients or drop a cancelled job before the next step. So a step
- * should keep the GPU for 50 ms at most, and what it downloads can be read only by the next one.
+ * A job advances in steps. A step queues copies and launches, and returns. Other jobs' steps run
+ * beside it, and a cancelled job is dropped before its next. So a step should keep the GPU for
+ * 50 ms at most. What it downloads can be read only by the next one, and its target must last until
+ * then. A program's last step is followed at once by the next program's first.
  *
  * The first call that fails is noted in the job and turns the later ones into no-ops, so a plan
  * does not check each of them.
@@ -17,7 +18,7 @@
 
 #define GPU_NAME_SIZE 96
 #define GPU_ERROR_SIZE 256
-#define KERNEL_NAME_SIZE 32
+#define KERNEL_NAME_SIZE 64
 
 typedef struct GpuInfo
 {
@@ -59,6 +60,7 @@ struct GpuJob
 
 	/* The rest is the device process's own. */
 	struct JobProgress *progress;
+	struct Stream *stream; /* while a step is under way */
 	PackedColumn uploaded[MAX_COLUMNS];
 	struct Allocation *allocations;
 	uint64_t allocated_bytes;

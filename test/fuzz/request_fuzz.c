@@ -171,7 +171,6 @@ forget_what_jobs_kept(void)
 	store_empty(&job);
 	job_end(&job);
 	cache_empty_and_limit(CACHE_BYTES);
-	driver.cuStreamSynchronize(driver.stream);
 }
 
 static uint8_t *

@@ -7,6 +7,7 @@
 
 #include "device/process/buffer.h"
 #include "device/process/connection.h"
+#include "device/process/scheduler.h"
 #include "tap.h"
 
 #define NO_BUFFER (-1)
@@ -93,7 +94,7 @@ finish(Client client)
 	static Reply reply;
 
 	while (connection_has_work(client.connection))
-		connection_step(client.connection);
+		scheduler_advance();
 	if (recv(client.socket, &reply, sizeof(reply), MSG_DONTWAIT) != sizeof(reply))
 		return "no reply";
 	if (reply.error[0] != '\0')

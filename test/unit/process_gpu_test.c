@@ -1,6 +1,6 @@
 /* What the device process does around any family's job. */
-#include "device/process/driver.h"
 #include "device/process/job.h"
+#include "device/process/stream.h"
 #include "regex/engine/engines.h"
 #include "regex/gpu/plan.h"
 #include "tap.h"
@@ -47,6 +47,8 @@ waits_after_freeing(size_t size)
 	GpuJob job = {.arena = malloc_arena_create()};
 
 	gpu_allocate(&job, size);
+	stream_submit(&job);
+	stream_wait(&job);
 	synchronize = driver.cuStreamSynchronize;
 	driver.cuStreamSynchronize = count_wait;
 	waits = 0;

@@ -18,6 +18,16 @@ buffers_limit_pinning(size_t bytes)
 	pinnable_bytes = bytes;
 }
 
+bool
+buffers_have_pinned(const void *address)
+{
+	const Buffer *buffer = first_pinned;
+
+	while (buffer != NULL && (uintptr_t) address - (uintptr_t) buffer->memory >= buffer->size)
+		buffer = buffer->next_pinned;
+	return buffer != NULL;
+}
+
 void
 buffer_unpin(Buffer *buffer)
 {

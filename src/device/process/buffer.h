@@ -19,6 +19,7 @@ typedef struct Buffer
 } Buffer;
 
 extern void buffers_limit_pinning(size_t bytes);
+extern bool buffers_have_pinned(const void *address);
 
 /* Maps a sealed memory file in place of the buffer's old one, if it can. Closes the descriptor. */
 extern void buffer_attach(Buffer *buffer, int descriptor);

@@ -73,7 +73,7 @@ free_if_unused(Contents *contents)
 		return;
 	held_bytes -= contents->part.bytes;
 	table_bytes -= contents->is_table ? contents->part.bytes : 0;
-	stream_free_lasting(contents->part.memory, held_bytes);
+	memory_free_lasting(contents->part.memory, held_bytes);
 	free(contents);
 }
 
@@ -205,7 +205,7 @@ cache_add(GpuJob *job, CacheKey key, bool insists, const Part *part)
 		return NULL;
 
 	Contents *contents = malloc(sizeof(Contents) + notes_size);
-	void *memory = contents != NULL ? stream_allocate_lasting(job, part->bytes, held_bytes) : NULL;
+	void *memory = contents != NULL ? memory_allocate_lasting(job, part->bytes, held_bytes) : NULL;
 
 	if (memory == NULL)
 	{

@@ -133,8 +133,6 @@ gpu_column(GpuJob *job, int c)
 	column->is_on_card = true;
 	if (sent != NULL)
 		lay_out(sent, sent->memory != NULL ? sent->memory : gpu_allocate(job, sent->bytes));
-
-	/* The list of parts goes first: it is not pinned, so its copy may wait for those ahead. */
 	describe(job, column);
 	if (sent != NULL)
 		upload(job, &job->columns[c], sent);

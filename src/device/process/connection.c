@@ -8,30 +8,29 @@
 #include "device/process/buffer.h"
 #include "device/process/connection.h"
 #include "device/process/job.h"
+#include "device/process/scheduler.h"
 
 typedef struct Slot
 {
+	ScheduledJob scheduled; /* while the buffer is in use; first, so that it leads to the slot */
+	Connection *connection;
 	Buffer buffer;
-	GpuJob job;         /* while the buffer is in use */
 	double others_were; /* others_ms() when the job came */
 } Slot;
 
 struct Connection
 {
-	int socket;
+	int socket; /* -1 once closed, while the GPU finishes a step */
 	Slot slots[BUFFERS];
 	Buffer shared[SHARED_COLUMNS];
-	int oldest;
 	double gpu_ms;
 };
-
-static double all_gpu_ms;
 
 /* How long the GPU has worked for other backends. */
 static double
 others_ms(const Connection *connection)
 {
-	return all_gpu_ms - connection->gpu_ms;
+	return scheduler_gpu_ms() - connection->gpu_ms;
 }
 
 Connection *
@@ -51,37 +50,73 @@ shared_of(Connection *connection, const JobSizes *sizes, int c)
 	return sizes->shared[c] - 1 < SHARED_COLUMNS ? &connection->shared[sizes->shared[c] - 1] : NULL;
 }
 
-static void
-end_job(Connection *connection, Slot *slot)
+bool
+connection_has_work(const Connection *connection)
 {
-	JobSizes sizes = slot->job.progress->sizes;
+	for (int i = 0; i < BUFFERS; i++)
+		if (connection->slots[i].buffer.users > 0)
+			return true;
+	return false;
+}
 
-	job_end(&slot->job);
+static void
+free_if_done(Connection *connection)
+{
+	if (connection->socket >= 0 || connection_has_work(connection))
+		return;
+	for (int i = 0; i < BUFFERS; i++)
+		buffer_detach(&connection->slots[i].buffer);
+	for (int i = 0; i < SHARED_COLUMNS; i++)
+		buffer_detach(&connection->shared[i]);
+	free(connection);
+}
+
+static void
+end_job(ScheduledJob *scheduled)
+{
+	Slot *slot = (Slot *) scheduled;
+	Connection *connection = slot->connection;
+	GpuJob *job = &scheduled->job;
+	JobSizes sizes = job->progress->sizes;
+	Reply reply = {
+		.buffer = (uint32_t) (slot - connection->slots),
+		.copied_bytes = job->copied_bytes,
+		.copy_ms = job->copy_ms,
+		.kernel_ms = job->kernel_ms,
+		.queue_ms = others_ms(connection) - slot->others_were,
+	};
+
+	memcpy(reply.output_size, job->progress->output_size, sizeof(reply.output_size));
+	job_end(job);
 	buffer_release(&slot->buffer);
 	for (int c = 0; c < MAX_COLUMNS; c++)
 		if (shared_of(connection, &sizes, c) != NULL)
 			buffer_release(shared_of(connection, &sizes, c));
+	reply.cache = (CacheUse){cache_bytes(), clock_ms()};
+	memcpy(reply.error, job->error, sizeof(reply.error));
+
+	/* A backend that cannot take its reply must not wait for it. */
+	if (connection->socket >= 0 &&
+	    send(connection->socket, &reply, sizeof(reply), MSG_DONTWAIT | MSG_NOSIGNAL) < 0)
+		shutdown(connection->socket, SHUT_RDWR);
+	free_if_done(connection);
+}
+
+static void
+cancel_job(Slot *slot)
+{
+	if (slot->buffer.users > 0)
+		scheduler_cancel(&slot->scheduled);
 }
 
 void
 connection_close(Connection *connection)
 {
-	for (Slot *slot = connection->slots; slot < connection->slots + BUFFERS; slot++)
-	{
-		if (slot->buffer.users > 0)
-			end_job(connection, slot);
-		buffer_detach(&slot->buffer);
-	}
-	for (int i = 0; i < SHARED_COLUMNS; i++)
-		buffer_detach(&connection->shared[i]);
+	for (int i = 0; i < BUFFERS; i++)
+		cancel_job(&connection->slots[i]);
 	close(connection->socket);
-	free(connection);
-}
-
-bool
-connection_has_work(const Connection *connection)
-{
-	return connection->slots[connection->oldest].buffer.users > 0;
+	connection->socket = -1;
+	free_if_done(connection);
 }
 
 static const GpuFamily *
@@ -101,8 +136,6 @@ start_job(Connection *connection, const Request *request, int descriptor)
 {
 	Slot *slot = &connection->slots[request->buffer];
 
-	if (!connection_has_work(connection))
-		connection->oldest = (int) request->buffer;
 	if (descriptor >= 0)
 		buffer_attach(&slot->buffer, descriptor);
 	buffer_use(&slot->buffer, clock_ms());
@@ -111,8 +144,11 @@ start_job(Connection *connection, const Request *request, int descriptor)
 		if (shared_of(connection, &request->sizes, c) != NULL)
 			buffer_use(shared_of(connection, &request->sizes, c), clock_ms());
 	slot->others_were = others_ms(connection);
-	job_begin(&slot->job, family_named(request->family), &request->sizes, &slot->buffer,
+	slot->connection = connection;
+	slot->scheduled = (ScheduledJob){.gpu_ms = &connection->gpu_ms, .on_end = end_job};
+	job_begin(&slot->scheduled.job, family_named(request->family), &request->sizes, &slot->buffer,
 	          connection->shared);
+	scheduler_add(&slot->scheduled);
 }
 
 static bool
@@ -151,7 +187,7 @@ obey(Connection *connection, const Request *request, int descriptor)
 		return false;
 	}
 	if (request->kind == REQUEST_CANCEL)
-		gpu_reject(&connection->slots[i].job, "cancelled");
+		cancel_job(&connection->slots[i]);
 	else if (request->kind == REQUEST_SHARE)
 		buffer_attach(&connection->shared[i], descriptor);
 	else if (request->kind != REQUEST_UNSHARE)
@@ -202,36 +238,4 @@ connection_read(Connection *connection)
 		if (!obey(connection, &request, descriptor))
 			return false;
 	}
-}
-
-void
-connection_step(Connection *connection)
-{
-	Slot *slot = &connection->slots[connection->oldest];
-	GpuJob *job = &slot->job;
-	double before = job->copy_ms + job->kernel_ms;
-	bool ended = job_step(job);
-
-	connection->gpu_ms += job->copy_ms + job->kernel_ms - before;
-	all_gpu_ms += job->copy_ms + job->kernel_ms - before;
-	if (!ended)
-		return;
-
-	Reply reply = {
-		.buffer = connection->oldest,
-		.copied_bytes = job->copied_bytes,
-		.copy_ms = job->copy_ms,
-		.kernel_ms = job->kernel_ms,
-		.queue_ms = others_ms(connection) - slot->others_were,
-	};
-
-	memcpy(reply.output_size, job->progress->output_size, sizeof(reply.output_size));
-	end_job(connection, slot);
-	reply.cache = (CacheUse){cache_bytes(), clock_ms()};
-	memcpy(reply.error, job->error, sizeof(reply.error));
-	connection->oldest = (connection->oldest + 1) % BUFFERS;
-
-	/* A backend that cannot take its reply must not wait for it. */
-	if (send(connection->socket, &reply, sizeof(reply), MSG_DONTWAIT | MSG_NOSIGNAL) < 0)
-		shutdown(connection->socket, SHUT_RDWR);
 }

@@ -7,15 +7,14 @@
 typedef struct Connection Connection;
 
 extern Connection *connection_open(int socket);
+
+/* Cancels its jobs. Its buffers stay until the GPU has finished with them. */
 extern void connection_close(Connection *connection);
 
-/* Takes the requests that have come. Returns false if the backend has left or broken the rules. */
+/* Schedules the jobs that have come. Returns false if the backend has left or broken the rules. */
 extern bool connection_read(Connection *connection);
 
 extern bool connection_has_work(const Connection *connection);
-
-/* Takes one step of the oldest job, and replies if that ends it. */
-extern void connection_step(Connection *connection);
 
 /* All kernel families, and then NULL. */
 extern const GpuFamily *const gpu_families[];

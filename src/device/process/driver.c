@@ -1,12 +1,24 @@
 #include <dlfcn.h>
+#include <errno.h>
 #include <stdio.h>
+#include <sys/eventfd.h>
 
 #include "device/process/driver.h"
 
 #define OLDEST_COMPUTE_CAPABILITY 75
 
+/* A hash table, several times the number of kernels. */
+#define KERNEL_SLOTS 512
+
 #define QUOTED(name) #name
 #define DRIVER_SYMBOL(name) {QUOTED(name), (void **) &driver.name},
+
+typedef struct Kernel
+{
+	char name[KERNEL_NAME_SIZE];
+	CUfunction function;
+	size_t shared_bytes; /* the most that it has been allowed */
+} Kernel;
 
 Driver driver;
 
@@ -14,6 +26,7 @@ static GpuInfo info;
 static CUmemoryPool pool;
 static CUmodule modules[MAX_MODULES];
 static int module_count;
+static Kernel kernels[KERNEL_SLOTS];
 
 const GpuInfo *
 gpu_info(void)
@@ -139,15 +152,34 @@ driver_size_pool(uint64_t lasting_bytes)
 }
 
 static bool
+make_streams(char *reason)
+{
+	CUresult result = driver.cuStreamCreate(&driver.free_stream, CU_STREAM_NON_BLOCKING);
+
+	for (int i = 0; i < STREAMS && result == CUDA_SUCCESS; i++)
+		result = driver.cuStreamCreate(&driver.streams[i], CU_STREAM_NON_BLOCKING);
+	if (!driver_check(result, "make a stream", reason) ||
+	    !driver_check(driver.cuMemHostAlloc((void **) &driver.staging, STREAMS * STAGING_BYTES, 0),
+	                  "allocate pinned memory", reason))
+		return false;
+	driver.wakeups = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
+	if (driver.wakeups < 0)
+		(void) snprintf(reason, GPU_ERROR_SIZE, "could not make an eventfd: %s", strerror(errno));
+	return driver.wakeups >= 0;
+}
+
+static bool
 prepare_device(CUdevice device, char *reason)
 {
 	CUcontext context;
 
-	if (!driver_check(driver.cuDevicePrimaryCtxRetain(&context, device), "make a context",
+	/* By default the driver spins when it waits, on a core that the server could use. */
+	if (!driver_check(driver.cuDevicePrimaryCtxSetFlags(device, CU_CTX_SCHED_BLOCKING_SYNC),
+	                  "make the driver sleep in its waits", reason) ||
+	    !driver_check(driver.cuDevicePrimaryCtxRetain(&context, device), "make a context",
 	                  reason) ||
 	    !driver_check(driver.cuCtxSetCurrent(context), "use the context", reason) ||
-	    !driver_check(driver.cuStreamCreate(&driver.stream, CU_STREAM_NON_BLOCKING),
-	                  "make a stream", reason) ||
+	    !make_streams(reason) ||
 	    !driver_check(driver.cuDeviceGetDefaultMemPool(&pool, device), "find the memory pool",
 	                  reason) ||
 	    !driver_check(driver_size_pool(0), "size the memory pool", reason))
@@ -173,12 +205,49 @@ driver_open(int gpu)
 	return report;
 }
 
-CUresult
-driver_find_kernel(const char *name, CUfunction *function)
+/* The kernel's slot, or the empty one where it belongs. */
+static Kernel *
+slot_of(const char *name)
+{
+	uint32_t hash = 0;
+
+	for (const char *letter = name; *letter != '\0'; letter++)
+		hash = hash * 31 + (uint8_t) *letter;
+	while (kernels[hash % KERNEL_SLOTS].function != NULL &&
+	       strcmp(kernels[hash % KERNEL_SLOTS].name, name) != 0)
+		hash++;
+	return &kernels[hash % KERNEL_SLOTS];
+}
+
+static CUresult
+load_kernel(const char *name, Kernel *kernel)
 {
 	CUresult result = CUDA_ERROR_NOT_FOUND;
+	CUfunction function;
 
+	if (snprintf(kernel->name, KERNEL_NAME_SIZE, "%s", name) >= KERNEL_NAME_SIZE)
+		return CUDA_ERROR_INVALID_VALUE;
 	for (int i = 0; i < module_count && result == CUDA_ERROR_NOT_FOUND; i++)
-		result = driver.cuModuleGetFunction(function, modules[i], name);
+		result = driver.cuModuleGetFunction(&function, modules[i], name);
+	if (result == CUDA_SUCCESS)
+		kernel->function = function;
+	return result;
+}
+
+CUresult
+driver_find_kernel(const char *name, size_t shared_bytes, CUfunction *function)
+{
+	Kernel *kernel = slot_of(name);
+	CUresult result = kernel->function != NULL ? CUDA_SUCCESS : load_kernel(name, kernel);
+
+	/* Needed past 48 KB, static shared memory included, and harmless below. */
+	if (result == CUDA_SUCCESS && shared_bytes > kernel->shared_bytes)
+	{
+		result = driver.cuFuncSetAttribute(
+			kernel->function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int) shared_bytes);
+		if (result == CUDA_SUCCESS)
+			kernel->shared_bytes = shared_bytes;
+	}
+	*function = kernel->function;
 	return result;
 }

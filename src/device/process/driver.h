@@ -10,7 +10,13 @@
 #error "the kernels need CUDA 12 or later; for a CPU-only build, run: make NVCC="
 #endif
 
-#define MAX_MODULES 16
+#define MAX_MODULES 32
+
+/* Enough for an upload, a download and two backends' kernels to be under way at once. */
+#define STREAMS 4
+
+/* Pinned memory for each stream, through which a step's copies of pageable memory pass. */
+#define STAGING_BYTES ((size_t) 2 << 20)
 
 /* Freed device memory up to this much stays in the pool, which makes allocating cheap. */
 #define POOL_BYTES (UINT64_C(256) << 20)
@@ -27,6 +33,7 @@
 	X(cuDeviceGetAttribute)                                                                        \
 	X(cuDeviceTotalMem)                                                                            \
 	X(cuDevicePrimaryCtxRetain)                                                                    \
+	X(cuDevicePrimaryCtxSetFlags)                                                                  \
 	X(cuCtxSetCurrent)                                                                             \
 	X(cuModuleLoadData)                                                                            \
 	X(cuModuleGetFunction)                                                                         \
@@ -37,6 +44,7 @@
 	X(cuMemPoolSetAttribute)                                                                       \
 	X(cuMemAllocAsync)                                                                             \
 	X(cuMemFreeAsync)                                                                              \
+	X(cuMemHostAlloc)                                                                              \
 	X(cuMemHostRegister)                                                                           \
 	X(cuMemHostGetDevicePointer)                                                                   \
 	X(cuMemHostUnregister)                                                                         \
@@ -44,8 +52,10 @@
 	X(cuMemcpyDtoHAsync)                                                                           \
 	X(cuMemsetD8Async)                                                                             \
 	X(cuLaunchKernel)                                                                              \
+	X(cuLaunchHostFunc)                                                                            \
 	X(cuEventCreate)                                                                               \
 	X(cuEventRecord)                                                                               \
+	X(cuEventQuery)                                                                                \
 	X(cuEventElapsedTime)
 
 #define DRIVER_MEMBER(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */
@@ -54,7 +64,10 @@ typedef struct Driver
 {
 	DRIVER_FUNCTIONS(DRIVER_MEMBER)
 
-	CUstream stream;
+	CUstream streams[STREAMS];
+	CUstream free_stream; /* has no other work, so that freed memory can be used again at once */
+	uint8_t *staging;
+	int wakeups; /* an eventfd */
 
 	/* After most errors the context is useless, and only a new process gets a new one. */
 	char fault[GPU_ERROR_SIZE];
@@ -71,7 +84,8 @@ extern bool driver_check(CUresult result, const char *doing, char *error);
 /* The pool's threshold counts memory in use, so it must follow what outlasts jobs. */
 extern CUresult driver_size_pool(uint64_t lasting_bytes);
 
-extern CUresult driver_find_kernel(const char *name, CUfunction *function);
+/* Also allows the kernel that much dynamic shared memory. */
+extern CUresult driver_find_kernel(const char *name, size_t shared_bytes, CUfunction *function);
 
 /* One fatbin for each file in cuda/, and then NULL. The build generates it. */
 extern const void *const kernel_images[];

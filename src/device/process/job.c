@@ -3,6 +3,7 @@
 #include "common/clock.h"
 #include "device/cache.h"
 #include "device/process/job.h"
+#include "device/process/stream.h"
 
 /* The driver pins whole pages, and none of them twice. */
 #define PAGE_BYTES 4096
@@ -40,7 +41,6 @@ begin_program(GpuJob *job)
 	job->sink = progress->options.sinks[i];
 	job->steps = 0;
 	job->state = arena_zeroed(&job->arena, 1, job->family->state_size);
-	progress->sends_answers = false;
 }
 
 /* Returns false if the column would lie outside its buffer. */
@@ -90,40 +90,68 @@ job_begin(GpuJob *job, const GpuFamily *family, const JobSizes *sizes, const Buf
 			gpu_reject(job, "the column's buffer is unusable");
 }
 
-bool
-job_step(GpuJob *job)
+/* Returns true if the next program has begun. */
+static bool
+queue_step(GpuJob *job)
+{
+	JobProgress *progress = job->progress;
+	bool last = job->family->step(job);
+
+	job->steps++;
+	if (!last || job->error[0] != '\0')
+		return false;
+	progress->output_size[progress->current] = (uint32_t) job->output_size;
+	progress->is_complete = progress->current + 1 == progress->sizes.program_count;
+	if (progress->is_complete)
+		return false;
+	progress->current++;
+	begin_program(job);
+	return true;
+}
+
+void
+job_start_step(GpuJob *job)
 {
 	JobProgress *progress = job->progress;
 
-	if (job->error[0] != '\0')
-		return true;
-
 	/* Only now, so that the job finds what those ahead of it have left in the cache. */
-	bool can_run = progress->columns != NULL || columns_open(job);
-	bool last = can_run && job->family->step(job);
+	if (job->error[0] != '\0' || (progress->columns == NULL && !columns_open(job)))
+		progress->is_complete = true;
+	else
+		while (queue_step(job))
+			;
+	stream_submit(job);
+}
 
-	/* Even after a failure: queued copies may still be using the buffer. */
+bool
+job_finish_step(GpuJob *job)
+{
+	JobProgress *progress = job->progress;
+
+	for (uint32_t i = 0; i <= progress->current && job->error[0] == '\0'; i++)
+		if (progress->sends_answers[i])
+		{
+			progress->sends_answers[i] = false;
+			progress->output_size[i] = (uint32_t) answers_arrived(job, i);
+			if (i == progress->current)
+				job->output_size = progress->output_size[i];
+		}
+	return progress->is_complete || job->error[0] != '\0';
+}
+
+bool
+job_step(GpuJob *job)
+{
+	job_start_step(job);
 	stream_wait(job);
-	job->steps++;
-	if (progress->sends_answers && job->error[0] == '\0')
-		answers_arrived(job);
-	if (!can_run || job->error[0] != '\0')
-		return true;
-	if (!last)
-		return false;
-
-	progress->output_size[progress->current++] = (uint32_t) job->output_size;
-	if (progress->current == progress->sizes.program_count)
-		return true;
-	begin_program(job);
-	return false;
+	return job_finish_step(job);
 }
 
 void
 job_end(GpuJob *job)
 {
 	cache_end_job(job);
-	stream_free_all(job);
+	memory_end_job(job);
 	malloc_arena_destroy(&job->arena);
 }
 

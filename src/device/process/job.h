@@ -15,7 +15,8 @@ typedef struct JobProgress
 	struct JobColumn *columns; /* from the first step on */
 
 	uint32_t current;
-	bool sends_answers; /* the current program's output is a SinkOutput */
+	bool is_complete;                 /* the last program's last step is queued */
+	bool sends_answers[MAX_PROGRAMS]; /* a SinkOutput is on its way */
 	uint32_t output_size[MAX_PROGRAMS];
 } JobProgress;
 
@@ -29,7 +30,13 @@ extern const GpuFamily no_family;
 extern void job_begin(GpuJob *job, const GpuFamily *family, const JobSizes *sizes,
                       const Buffer *buffer, const Buffer *shared);
 
-/* Takes one step and waits for it. Returns true if the job has finished or failed. */
+/* Queues a step. If it is a program's last, the next program's first goes with it. */
+extern void job_start_step(GpuJob *job);
+
+/* Once the step has been collected. Returns true if the job has finished or failed. */
+extern bool job_finish_step(GpuJob *job);
+
+/* Both of those, and sleeps in between. */
 extern bool job_step(GpuJob *job);
 
 extern void job_end(GpuJob *job);
@@ -37,15 +44,12 @@ extern void job_end(GpuJob *job);
 /* Checks the columns, and deals with the cache. Returns false if the family cannot run. */
 extern bool columns_open(GpuJob *job);
 
-/* After the wait that follows gpu_send_answers(): sets the output's size. */
-extern void answers_arrived(GpuJob *job);
-
-/* Waits for what a step has queued, and adds its times to the job. */
-extern void stream_wait(GpuJob *job);
-extern void stream_free_all(GpuJob *job);
+/* After the wait that follows a program's gpu_send_answers(): returns its output's size. */
+extern size_t answers_arrived(GpuJob *job, uint32_t program);
 
 /* Device memory that outlasts the job. `others` is the size of all other such memory. */
-extern void *stream_allocate_lasting(GpuJob *job, size_t size, uint64_t others);
-extern void stream_free_lasting(void *device, uint64_t others);
+extern void *memory_allocate_lasting(GpuJob *job, size_t size, uint64_t others);
+extern void memory_free_lasting(void *device, uint64_t others);
+extern void memory_end_job(GpuJob *job);
 
 #endif

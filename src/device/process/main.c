@@ -20,7 +20,8 @@
 #include "device/cache.h"
 #include "device/process/buffer.h"
 #include "device/process/connection.h"
-#include "device/process/driver.h"
+#include "device/process/scheduler.h"
+#include "device/process/stream.h"
 
 /* Further backends are turned away, and use the CPU. */
 #define MAX_CONNECTIONS 4096
@@ -31,10 +32,17 @@
 /* The server's descriptors are not all close-on-exec, but they are the lowest. */
 #define INHERITED_DESCRIPTORS 1024
 
-/* Entry 0 is the listener's. */
-static struct pollfd sockets[1 + MAX_CONNECTIONS];
-static Connection *connections[1 + MAX_CONNECTIONS];
-static int socket_count = 1;
+/* What poll() watches. */
+enum
+{
+	LISTENER,
+	WAKEUPS,
+	FIRST_BACKEND
+};
+
+static struct pollfd sockets[FIRST_BACKEND + MAX_CONNECTIONS];
+static Connection *connections[FIRST_BACKEND + MAX_CONNECTIONS];
+static int socket_count = FIRST_BACKEND;
 static int most_connections = MAX_CONNECTIONS;
 
 static Report report;
@@ -62,7 +70,9 @@ send_heartbeat(void)
 
 	if (driver.fault[0] != '\0')
 		fail("", driver.fault);
-	if (clock_ms() - last_ms >= HEARTBEAT_MS)
+
+	/* A step that never finishes silences us, however well the other streams are doing. */
+	if (clock_ms() - last_ms >= HEARTBEAT_MS && !streams_busy_since(last_ms))
 	{
 		report.cache = (CacheUse){cache_bytes(), clock_ms()};
 		send_report();
@@ -123,16 +133,17 @@ listen_for_backends(void)
 	if (listener < 0 || bind(listener, (struct sockaddr *) &address, sizeof(address)) != 0 ||
 	    listen(listener, SOMAXCONN) != 0)
 		fail("could not listen on " SOCKET_PATH ": ", strerror(errno));
-	sockets[0] = (struct pollfd){.fd = listener, .events = POLLIN};
+	sockets[LISTENER] = (struct pollfd){.fd = listener, .events = POLLIN};
 }
 
 /* All that are waiting, since under load a whole turn passes before the next chance. */
 static void
 accept_backends(void)
 {
-	for (int socket; (socket = accept(sockets[0].fd, NULL, NULL)) >= 0;)
+	for (int socket; (socket = accept(sockets[LISTENER].fd, NULL, NULL)) >= 0;)
 	{
-		Connection *connection = socket_count <= most_connections ? connection_open(socket) : NULL;
+		Connection *connection =
+			socket_count - FIRST_BACKEND < most_connections ? connection_open(socket) : NULL;
 
 		if (connection == NULL)
 		{
@@ -144,28 +155,16 @@ accept_backends(void)
 	}
 }
 
-/* Gives each backend one step, so that a long job starves nobody. Returns whether work is left. */
-static bool
-serve_in_turn(void)
+static void
+read_requests(void)
 {
-	bool busy = false;
-
-	for (int i = socket_count - 1; i > 0; i--)
-	{
+	for (int i = socket_count - 1; i >= FIRST_BACKEND; i--)
 		if (sockets[i].revents != 0 && !connection_read(connections[i]))
 		{
 			connection_close(connections[i]);
 			connections[i] = connections[--socket_count];
 			sockets[i] = sockets[socket_count];
 		}
-		else if (connection_has_work(connections[i]))
-		{
-			connection_step(connections[i]);
-			busy |= connection_has_work(connections[i]);
-			send_heartbeat();
-		}
-	}
-	return busy;
 }
 
 int
@@ -185,14 +184,16 @@ main(int argc, char **argv)
 	check_kernels();
 	limit_cache(strtoll(argv[3], NULL, 10));
 	listen_for_backends();
+	sockets[WAKEUPS] = (struct pollfd){.fd = driver.wakeups, .events = POLLIN};
 
-	for (bool busy = false;;)
+	for (;;)
 	{
 		send_heartbeat();
-		if (poll(sockets, socket_count, busy ? 0 : HEARTBEAT_MS) < 0)
+		if (poll(sockets, socket_count, HEARTBEAT_MS) < 0)
 			continue;
-		busy = serve_in_turn();
-		if (sockets[0].revents != 0)
+		read_requests();
+		scheduler_advance();
+		if (sockets[LISTENER].revents != 0)
 			accept_backends();
 	}
 }

@@ -5,10 +5,16 @@
 /* Enough stores in flight to fill the bus. */
 #define MAX_SEND_BLOCKS 32
 
+static size_t
+room_in(size_t capacity)
+{
+	return (larger(capacity, sizeof(SinkOutput)) - sizeof(SinkOutput)) / sizeof(Answer);
+}
+
 size_t
 gpu_answer_room(const GpuJob *job)
 {
-	return (larger(job->output_capacity, sizeof(SinkOutput)) - sizeof(SinkOutput)) / sizeof(Answer);
+	return room_in(job->output_capacity);
 }
 
 /*
@@ -38,7 +44,7 @@ send_answers(GpuJob *job, const SinkOutput *output, size_t room)
 		gpu_download(job, job->output, launch.target, size);
 		job->copied_bytes += size;
 	}
-	job->progress->sends_answers = true;
+	job->progress->sends_answers[job->progress->current] = true;
 }
 
 void
@@ -47,20 +53,21 @@ gpu_send_answers(GpuJob *job, const SinkOutput *output)
 	send_answers(job, output, gpu_answer_room(job));
 }
 
-void
-answers_arrived(GpuJob *job)
+size_t
+answers_arrived(GpuJob *job, uint32_t program)
 {
-	uint32_t listed = ((const SinkOutput *) job->output)->listed;
+	const JobProgress *progress = job->progress;
+	const uint8_t *output = progress->buffer->memory + progress->layout.output[program];
+	uint32_t listed = ((const SinkOutput *) output)->listed;
 
-	job->progress->sends_answers = false;
-	if (listed > gpu_answer_room(job))
+	if (listed > room_in(progress->sizes.output_capacity[program]))
 	{
 		gpu_reject(job, "the GPU listed more answers than fit");
-		return;
+		return 0;
 	}
-	job->output_size = sink_output_size(listed);
-	if (job->progress->buffer->mapped != NULL)
-		job->copied_bytes += job->output_size;
+	if (progress->buffer->mapped != NULL)
+		job->copied_bytes += sink_output_size(listed);
+	return sink_output_size(listed);
 }
 
 void

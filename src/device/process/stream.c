@@ -1,29 +1,67 @@
-/* Queues a job's copies and launches on the one stream, and times them. */
-#include "device/process/driver.h"
-#include "device/process/job.h"
+#include <poll.h>
+#include <sys/eventfd.h>
+
+#include "common/clock.h"
+#include "device/process/stream.h"
 
 /* A step that switches between copying and computing more often is timed more coarsely. */
 #define MAX_PHASES 16
 
-typedef enum Phase
+typedef struct StagedDownload
 {
-	PHASE_COPY,
-	PHASE_KERNEL
-} Phase;
+	void *target;
+	const void *staged;
+	size_t size;
+	struct StagedDownload *next;
+} StagedDownload;
 
-typedef struct Allocation
+typedef struct Step
 {
-	CUdeviceptr address;
-	struct Allocation *next;
-} Allocation;
+	bool is_running;
+	bool has_end; /* its last event is recorded, and a wake-up queued */
+	double began_ms;
+	double shared_was; /* shared_ms at that time */
 
-/* Phase i of the current step lies between events i and i + 1. */
-static CUevent events[MAX_PHASES + 1];
-static Phase phases[MAX_PHASES];
-static int phase_count;
+	int phase_count;
+	Phase phases[MAX_PHASES];
 
-static bool
-check(GpuJob *job, CUresult result, const char *doing)
+	size_t staged_bytes;
+	StagedDownload *downloads;
+} Step;
+
+typedef struct Stream
+{
+	Step step;
+	CUevent events[MAX_PHASES + 1]; /* phase i lies between events i and i + 1 */
+} Stream;
+
+static Stream streams[STREAMS];
+
+/* A clock that runs n times slower while n steps share the GPU. */
+static double shared_ms;
+
+static double
+advance_shared_clock(void)
+{
+	static double last_ms;
+	double now_ms = clock_ms();
+	int running = 0;
+
+	for (int i = 0; i < STREAMS; i++)
+		running += streams[i].step.is_running;
+	if (running > 0)
+		shared_ms += (now_ms - last_ms) / running;
+	return last_ms = now_ms;
+}
+
+static CUstream
+handle_of(const Stream *stream)
+{
+	return driver.streams[stream - streams];
+}
+
+bool
+stream_check(GpuJob *job, CUresult result, const char *doing)
 {
 	char error[GPU_ERROR_SIZE];
 
@@ -33,181 +71,172 @@ check(GpuJob *job, CUresult result, const char *doing)
 	return false;
 }
 
-static bool
-record_event(GpuJob *job, int index)
-{
-	if (events[index] == NULL &&
-	    !check(job, driver.cuEventCreate(&events[index], CU_EVENT_DEFAULT), "make an event"))
-		return false;
-	return check(job, driver.cuEventRecord(events[index], driver.stream), "record an event");
-}
-
-/* Returns false if the job has failed, so that nothing more should be queued. */
-static bool
-enter(GpuJob *job, Phase phase)
+CUstream
+stream_of(GpuJob *job)
 {
 	if (job->error[0] != '\0')
+		return NULL;
+	for (Stream *stream = streams; job->stream == NULL; stream++)
+	{
+		if (stream == streams + STREAMS)
+		{
+			gpu_reject(job, "no stream is free");
+			return NULL;
+		}
+		if (stream->step.is_running)
+			continue;
+
+		double now_ms = advance_shared_clock();
+
+		stream->step = (Step){.is_running = true, .began_ms = now_ms, .shared_was = shared_ms};
+		job->stream = stream;
+	}
+	return handle_of(job->stream);
+}
+
+/* Ends the current phase, if there is one. */
+static bool
+record_event(GpuJob *job)
+{
+	CUevent *event = &job->stream->events[job->stream->step.phase_count];
+
+	if (*event == NULL &&
+	    !stream_check(job, driver.cuEventCreate(event, CU_EVENT_DEFAULT), "make an event"))
 		return false;
-	if (phase_count == MAX_PHASES || (phase_count > 0 && phases[phase_count - 1] == phase))
+	return stream_check(job, driver.cuEventRecord(*event, handle_of(job->stream)),
+	                    "record an event");
+}
+
+CUstream
+stream_for(GpuJob *job, Phase phase, bool is_brief)
+{
+	CUstream handle = stream_of(job);
+
+	if (handle == NULL)
+		return NULL;
+
+	Step *step = &job->stream->step;
+	int count = step->phase_count;
+
+	if (count == MAX_PHASES || (count > 0 && (is_brief || step->phases[count - 1] == phase)))
+		return handle;
+	if (!record_event(job))
+		return NULL;
+	step->phases[step->phase_count++] = phase;
+	return handle;
+}
+
+void *
+stream_stage(GpuJob *job, size_t size, void *target)
+{
+	Step *step = &job->stream->step;
+
+	if (size > STAGING_BYTES - step->staged_bytes)
+		return NULL;
+
+	uint8_t *staged = driver.staging + (job->stream - streams) * STAGING_BYTES + step->staged_bytes;
+
+	step->staged_bytes += round_up(size, PACKED_UNIT);
+	if (target != NULL)
+	{
+		StagedDownload **last = &step->downloads;
+
+		while (*last != NULL)
+			last = &(*last)->next;
+		*last = arena_allocate(&job->arena, 1, sizeof(StagedDownload));
+		**last = (StagedDownload){target, staged, size};
+	}
+	return staged;
+}
+
+/* The driver calls this on a thread of its own. */
+static void
+wake_up(void *unused)
+{
+	eventfd_write(driver.wakeups, 1);
+}
+
+void
+streams_clear_wakeups(void)
+{
+	eventfd_t count;
+
+	eventfd_read(driver.wakeups, &count);
+}
+
+void
+stream_submit(GpuJob *job)
+{
+	Stream *stream = job->stream;
+
+	/* Even after a failure: queued work may still be using the job's memory. */
+	if (stream != NULL && record_event(job) &&
+	    stream_check(job, driver.cuLaunchHostFunc(handle_of(stream), wake_up, NULL),
+	                 "ask for a wake-up"))
+		stream->step.has_end = true;
+	else
+		wake_up(NULL);
+}
+
+/* Steps that overlap slow each other down, so each is charged only its share of the time. */
+static void
+add_times(GpuJob *job, const Stream *stream, double share)
+{
+	for (int i = 0; i < stream->step.phase_count && job->error[0] == '\0'; i++)
+	{
+		float ms = 0;
+
+		stream_check(job, driver.cuEventElapsedTime(&ms, stream->events[i], stream->events[i + 1]),
+		             "read an event");
+		*(stream->step.phases[i] == PHASE_COPY ? &job->copy_ms : &job->kernel_ms) += share * ms;
+	}
+}
+
+bool
+stream_collect(GpuJob *job)
+{
+	Stream *stream = job->stream;
+
+	if (stream == NULL)
 		return true;
-	phases[phase_count] = phase;
-	return record_event(job, phase_count++);
+
+	/* Not cuStreamQuery(): the stream is busy until wake_up() has returned, which may be later. */
+	Step *step = &stream->step;
+	CUresult result =
+		step->has_end ? driver.cuEventQuery(stream->events[step->phase_count]) : CUDA_SUCCESS;
+
+	if (result == CUDA_ERROR_NOT_READY)
+		return false;
+	if (!stream_check(job, result, "finish the GPU's work") || !step->has_end)
+		stream_check(job, driver.cuStreamSynchronize(handle_of(stream)), "finish the GPU's work");
+
+	double taken_ms = advance_shared_clock() - step->began_ms;
+
+	if (step->has_end)
+		add_times(job, stream, taken_ms > 0 ? (shared_ms - step->shared_was) / taken_ms : 1);
+	for (StagedDownload *copy = step->downloads; copy != NULL && job->error[0] == '\0';
+	     copy = copy->next)
+		memcpy(copy->target, copy->staged, copy->size);
+	step->is_running = false;
+	job->stream = NULL;
+	return true;
 }
 
 void
 stream_wait(GpuJob *job)
 {
-	if (phase_count > 0 && job->error[0] == '\0')
-		record_event(job, phase_count);
-	check(job, driver.cuStreamSynchronize(driver.stream), "finish the GPU's work");
-	for (int i = 0; i < phase_count && job->error[0] == '\0'; i++)
+	while (!stream_collect(job))
 	{
-		float ms = 0;
-
-		check(job, driver.cuEventElapsedTime(&ms, events[i], events[i + 1]), "read an event");
-		*(phases[i] == PHASE_COPY ? &job->copy_ms : &job->kernel_ms) += ms;
+		poll(&(struct pollfd){.fd = driver.wakeups, .events = POLLIN}, 1, HEARTBEAT_MS);
+		streams_clear_wakeups();
 	}
-	phase_count = 0;
 }
 
-void *
-gpu_allocate(GpuJob *job, size_t size)
+bool
+streams_busy_since(double ms)
 {
-	CUdeviceptr address;
-
-	if (job->error[0] != '\0' ||
-	    !check(job, driver.cuMemAllocAsync(&address, larger(size, 1), driver.stream),
-	           "allocate GPU memory"))
-		return NULL;
-	gpu_adopt(job, (void *) address);
-	job->allocated_bytes += size;
-	return (void *) address;
-}
-
-void
-gpu_adopt(GpuJob *job, const void *device)
-{
-	Allocation *allocation = arena_allocate(&job->arena, 1, sizeof(Allocation));
-
-	*allocation = (Allocation){(CUdeviceptr) device, job->allocations};
-	job->allocations = allocation;
-}
-
-void
-gpu_keep(GpuJob *job, const void *device)
-{
-	Allocation **link = &job->allocations;
-
-	while (*link != NULL && (*link)->address != (CUdeviceptr) device)
-		link = &(*link)->next;
-	if (*link != NULL)
-		*link = (*link)->next;
-}
-
-void *
-stream_allocate_lasting(GpuJob *job, size_t size, uint64_t others)
-{
-	void *device = gpu_allocate(job, size);
-
-	if (device == NULL || !check(job, driver_size_pool(others + size), "size the memory pool"))
-		return NULL;
-	gpu_keep(job, device);
-	return device;
-}
-
-void
-stream_free_lasting(void *device, uint64_t others)
-{
-	char error[GPU_ERROR_SIZE];
-
-	driver_check(driver.cuMemFreeAsync((CUdeviceptr) device, driver.stream), "free GPU memory",
-	             error);
-	driver_check(driver_size_pool(others), "size the memory pool", error);
-}
-
-void
-stream_free_all(GpuJob *job)
-{
-	for (; job->allocations != NULL; job->allocations = job->allocations->next)
-		check(job, driver.cuMemFreeAsync(job->allocations->address, driver.stream),
-		      "free GPU memory");
-
-	/* The pool shrinks only at a wait, and the next job may be hours away. */
-	if (job->allocated_bytes > POOL_BYTES)
-		stream_wait(job);
-}
-
-void
-gpu_copy_in(GpuJob *job, void *device, const void *source, size_t size)
-{
-	if (size > 0 && enter(job, PHASE_COPY) &&
-	    check(job, driver.cuMemcpyHtoDAsync((CUdeviceptr) device, source, size, driver.stream),
-	          "copy to the GPU"))
-		job->copied_bytes += size;
-}
-
-void *
-gpu_upload(GpuJob *job, const void *source, size_t size)
-{
-	void *device = gpu_allocate(job, size);
-
-	gpu_copy_in(job, device, source, size);
-	return device;
-}
-
-PackedColumn
-gpu_upload_column(GpuJob *job, const PackedColumn *column)
-{
-	PackedColumn copy = *column;
-	int c = 0;
-
-	/* The job's own columns are sent once for all its programs. */
-	while (c < MAX_COLUMNS && column != &job->columns[c])
-		c++;
-	if (c < MAX_COLUMNS && job->uploaded[c].text != NULL)
-		return job->uploaded[c];
-	copy.ends = gpu_upload(job, column->ends, column->rows * sizeof(uint32_t));
-	copy.text = gpu_upload(job, column->text, column->size);
-	if (c < MAX_COLUMNS)
-		job->uploaded[c] = copy;
-	return copy;
-}
-
-void
-gpu_download(GpuJob *job, void *target, const void *device, size_t size)
-{
-	if (size > 0 && enter(job, PHASE_COPY))
-		check(job, driver.cuMemcpyDtoHAsync(target, (CUdeviceptr) device, size, driver.stream),
-		      "copy from the GPU");
-}
-
-void
-gpu_fill(GpuJob *job, void *device, uint8_t byte, size_t size)
-{
-	if (size > 0 && enter(job, PHASE_KERNEL))
-		check(job, driver.cuMemsetD8Async((CUdeviceptr) device, byte, size, driver.stream),
-		      "fill GPU memory");
-}
-
-void
-gpu_launch(GpuJob *job, const char *kernel, GpuGrid grid, const void *parameters)
-{
-	void *arguments[] = {(void *) parameters};
-	CUfunction function;
-
-	if (grid.blocks == 0 || job->error[0] != '\0' ||
-	    !check(job, driver_find_kernel(kernel, &function), "find a kernel"))
-		return;
-
-	/* Needed past 48 KB, static shared memory included, and harmless below. */
-	if (grid.shared_bytes > 0)
-		check(job,
-		      driver.cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-		                                (int) grid.shared_bytes),
-		      "reserve shared memory");
-	if (enter(job, PHASE_KERNEL))
-		check(job,
-		      driver.cuLaunchKernel(function, grid.blocks, 1, 1, grid.threads, 1, 1,
-		                            grid.shared_bytes, driver.stream, arguments, NULL),
-		      "launch a kernel");
+	for (int i = 0; i < STREAMS; i++)
+		if (streams[i].step.is_running && streams[i].step.began_ms < ms)
+			return true;
+	return false;
 }

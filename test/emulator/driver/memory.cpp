@@ -71,6 +71,10 @@ cuMemFreeAsync(CUdeviceptr address, CUstream handle)
 						   enqueue(stream, "a free",
 		                           [address]
 		                           { free_allocation(use_allocation(address, 1, Access::Write)); });
+
+						   /* Nothing ever waits for a stream that only frees. */
+						   if (stream.work.size() == 1)
+							   run_until(stream, stream.queued());
 						   return CUDA_SUCCESS;
 					   });
 }
