@@ -1,5 +1,4 @@
 /* Line search inside one text: a scan over its bytes finds the lines, and each gets a thread. */
-#include "device/compact.h"
 #include "grep/gpu/launch.h"
 #include "regex_machines.cuh"
 #include "scan.cuh"
@@ -46,8 +45,8 @@ __launch_bounds__(COMPACT_THREADS) grep_line_ends(Compaction job)
 
 /* A line starts anywhere, so it is read in aligned words that are shifted into place. */
 template <typename Engine>
-__device__ __forceinline__ bool
-line_matches(const Engine &engine, const uint8_t *text, uint32_t start, uint32_t length)
+__device__ __forceinline__ int32_t
+read_line(const Engine &engine, const uint8_t *text, uint32_t start, uint32_t length)
 {
 	const uint32_t *words = reinterpret_cast<const uint32_t *>(text) + start / 4;
 	uint32_t shift = start % 4 * 8;
@@ -77,34 +76,92 @@ line_matches(const Engine &engine, const uint8_t *text, uint32_t start, uint32_t
 	return engine.verdict(state);
 }
 
-/* A thread takes a line, and a warp writes a word of the bitmap. */
+__device__ __forceinline__ uint32_t
+start_of_line(const GrepLaunch &launch, uint32_t line)
+{
+	return line == 0 ? 0 : launch.ends.numbers[line - 1] + 1;
+}
+
+__device__ __forceinline__ uint32_t
+lines_before_block(const Compaction &ends, uint32_t block)
+{
+	return block < ends.blocks ? ends.block_counts[block] : *ends.count;
+}
+
+constexpr uint8_t LINE_SKIPPED = 2;
+
+/* A thread takes a line at a time. */
+template <typename Engine>
+__device__ __forceinline__ void
+read_lines(const Engine &engine, const GrepLaunch &launch, const uint8_t *text, uint32_t line,
+           uint32_t stop)
+{
+#pragma unroll 1
+	for (; line < stop; line += gridDim.x * REGEX_THREADS)
+	{
+		uint32_t start = start_of_line(launch, line);
+		uint32_t end = launch.ends.numbers[line];
+
+		end -= end > start && text[end] == '\n' && text[end - 1] == '\r';
+
+		int32_t verdict = end - start > longest_for_thread(launch.regex.machine)
+		                      ? NUMBER_SKIPPED
+		                      : read_line(engine, text, start, end - start);
+
+		launch.verdicts[line] = verdict == NUMBER_SKIPPED ? LINE_SKIPPED : verdict != 0;
+	}
+}
+
 template <typename Engine>
 __device__ __forceinline__ void
 search_lines(const GrepLaunch &launch)
 {
 	const Engine engine(launch.regex);
-	const uint8_t *text = launch.regex.column.text;
-	uint32_t line = launch.first_line + blockIdx.x * REGEX_THREADS + threadIdx.x;
-	bool matches = false;
+	const RowText text = text_of_row(launch.column, 0);
+	uint32_t line = lines_before_block(launch.ends, launch.first_block) +
+	                blockIdx.x * REGEX_THREADS + threadIdx.x;
+	uint32_t stop = lines_before_block(launch.ends, launch.last_block);
 
-	if (line < launch.last_line)
+	if (text.is_ascii || launch.regex.non_ascii < NON_ASCII_UTF8)
+		read_lines(engine, launch, text.bytes, line, stop);
+	else
+		read_lines(Recoding<Engine>(engine, launch.regex), launch, text.bytes, line, stop);
+}
+
+/* A thread lists the lines of one word of the bitmap. */
+extern "C" __global__ void
+__launch_bounds__(COMPACT_THREADS) grep_list(GrepLaunch launch)
+{
+	SinkOutput *output = launch.output;
+	uint32_t word = blockIdx.x * COMPACT_THREADS + threadIdx.x;
+	uint32_t bits = launch.hits.bitmap[word];
+	uint32_t place =
+		launch.hits.block_counts[blockIdx.x] + block_sum<COMPACT_THREADS>(__popc(bits)).before;
+
+	for (; bits != 0 && place <= launch.room; bits &= bits - 1, place++)
 	{
-		uint32_t start = line == 0 ? 0 : launch.ends[line - 1] + 1;
-		uint32_t end = launch.ends[line];
+		uint32_t line = word * WARP + __ffs((int) bits) - 1;
+		int32_t offset = (int32_t) start_of_line(launch, line);
 
-		end -= end > start && text[end] == '\n' && text[end - 1] == '\r';
-		matches = end - start > longest_for_thread(launch.regex.machine) ||
-		          line_matches(engine, text, start, end - start);
+		if (place == launch.room)
+			output->rows_done = line;
+		else
+			answers_of(output)[place] =
+				Answer{line, launch.verdicts[line] == LINE_SKIPPED ? skipped_line(offset) : offset};
 	}
-
-	uint32_t ballot = __ballot_sync(WHOLE_WARP, matches);
-
-	if (line % WARP == 0 && line < launch.last_line)
-		launch.bitmap[line / WARP] = ballot;
+	if (word == 0)
+	{
+		output->listed = min(*launch.hits.count, launch.room);
+		output->bounds = Bounds{0, 0};
+		output->counted = *launch.ends.count;
+		output->note = launch.regex.unknown_blocks != NULL ? *launch.regex.unknown_blocks : 0;
+		if (*launch.hits.count <= launch.room)
+			output->rows_done = *launch.ends.count;
+	}
 }
 
 /* clang-format off */
-#define KERNEL extern "C" __global__ void __launch_bounds__(REGEX_THREADS)
+#define KERNEL extern "C" __global__ void __launch_bounds__(REGEX_THREADS, 1)
 
 KERNEL grep_dfa(GrepLaunch launch) { search_lines<SmallDfa>(launch); }
 KERNEL grep_large_dfa(GrepLaunch launch) { search_lines<LargeDfa>(launch); }

@@ -1,7 +1,7 @@
 /* Finding one's way in a packed column. */
 #pragma once
 
-#include "common/packed.h"
+#include "device/column.h"
 
 __device__ __forceinline__ const uint4 *
 first_unit(const PackedColumn &column, uint32_t row)
@@ -26,4 +26,16 @@ first_row_from(const PackedColumn &column, uint64_t offset)
 			high = middle;
 	}
 	return low;
+}
+
+/* Of a part's own rows, from `first` up to `stop`. */
+__device__ __forceinline__ bool
+are_ascii(const ColumnPart &part, uint32_t first, uint32_t stop)
+{
+	uint32_t marked = 0;
+
+#pragma unroll 1
+	for (uint32_t row = first; row < stop; row = (row | 31) + 1)
+		marked |= part.non_ascii[row / 32] >> row % 32 << (32 - min(stop - row, 32u));
+	return marked == 0;
 }

@@ -10,10 +10,10 @@
 /* Every thread of the block must call this. */
 template <typename T>
 __device__ __forceinline__ const T *
-load_shared_table(const RegexLaunch &launch)
+load_shared_table(const DeviceRegex &regex)
 {
-	for (uint32_t i = threadIdx.x; i < launch.shared_bytes / sizeof(uint4); i += REGEX_THREADS)
-		dynamic_shared<uint4>()[i] = static_cast<const uint4 *>(launch.shared_table)[i];
+	for (uint32_t i = threadIdx.x; i < regex.shared_bytes / sizeof(uint4); i += REGEX_THREADS)
+		dynamic_shared<uint4>()[i] = static_cast<const uint4 *>(regex.shared_table)[i];
 	__syncthreads();
 	return dynamic_shared<T>();
 }
@@ -32,9 +32,9 @@ struct AnyDfa
 	{
 	}
 
-	__device__ explicit AnyDfa(const RegexLaunch &launch)
-		: dfa(reinterpret_cast<const Dfa *>(launch.machine)), start(dfa->start),
-		  table(load_shared_table<uint8_t>(launch))
+	__device__ explicit AnyDfa(const DeviceRegex &regex)
+		: dfa(reinterpret_cast<const Dfa *>(regex.machine)), start(dfa->start),
+		  table(load_shared_table<uint8_t>(regex))
 	{
 	}
 
@@ -42,7 +42,7 @@ struct AnyDfa
 	__device__ bool is_settled(State state) const { return state <= DFA_ACCEPT; }
 
 	/* A settled state is its own verdict. */
-	__device__ uint8_t verdict(State state) const { return (uint8_t) state; }
+	__device__ int32_t verdict(State state) const { return (int32_t) state; }
 };
 
 /* The whole table is shared: a byte costs one permute, one multiply-add and one load. */
@@ -61,9 +61,7 @@ struct LargeDfa : AnyDfa
 {
 	uint32_t classes;
 
-	__device__ explicit LargeDfa(const RegexLaunch &launch) : AnyDfa(launch), classes(dfa->classes)
-	{
-	}
+	__device__ explicit LargeDfa(const DeviceRegex &regex) : AnyDfa(regex), classes(dfa->classes) {}
 
 	/* With nothing shared, for a block whose threads run different machines. */
 	__device__ explicit LargeDfa(const Machine *machine)
@@ -100,9 +98,9 @@ struct BitNfa
 	const Nfa *nfa;
 	const uint64_t *enterable;
 
-	__device__ explicit BitNfa(const RegexLaunch &launch)
-		: nfa(reinterpret_cast<const Nfa *>(launch.machine)),
-		  enterable(load_shared_table<uint64_t>(launch))
+	__device__ explicit BitNfa(const DeviceRegex &regex)
+		: nfa(reinterpret_cast<const Nfa *>(regex.machine)),
+		  enterable(load_shared_table<uint64_t>(regex))
 	{
 	}
 
@@ -120,7 +118,7 @@ struct BitNfa
 		return state;
 	}
 
-	__device__ uint8_t verdict(const State &state) const
+	__device__ int32_t verdict(const State &state) const
 	{
 		return positions_meet(state.active, nfa->accepting, WORDS);
 	}
@@ -133,6 +131,76 @@ struct BitNfa
 	__device__ void step(State &state, uint32_t symbol) const
 	{
 		nfa_step(nfa, &enterable[(size_t) symbol * WORDS], state.active, WORDS);
+	}
+};
+
+/* Feeds a machine a symbol for each character, as recode() makes them, from a byte at a time. */
+template <typename Engine>
+struct Recoding
+{
+	static constexpr int UNROLLED_WORDS = 1;
+
+	struct State
+	{
+		typename Engine::State machine;
+		uint32_t code;
+		uint32_t bytes_due; /* of this character */
+		uint32_t unknown;   /* a code that the table lacks, or 0; past KNOWN_CODES if damaged */
+	};
+
+	const Engine &engine;
+	const RegexOptions *options;
+	uint32_t *unknown_blocks;
+	uint32_t known_codes;
+	bool is_utf8;
+
+	__device__ Recoding(const Engine &reader, const DeviceRegex &regex)
+		: engine(reader), options(regex.options),
+		  unknown_blocks(reinterpret_cast<uint32_t *>(regex.unknown_blocks)),
+		  known_codes(options->known_codes), is_utf8(regex.non_ascii == NON_ASCII_UTF8)
+	{
+	}
+
+	__device__ State first() const { return {engine.first(), 0, 0, 0}; }
+
+	__device__ bool is_settled(const State &state) const
+	{
+		return state.unknown != 0 || engine.is_settled(state.machine);
+	}
+
+	__device__ int32_t verdict(const State &state) const
+	{
+		uint32_t block = state.unknown / BLOCK_CODES;
+
+		if (state.unknown == 0)
+			return engine.verdict(state.machine);
+		if (state.unknown < KNOWN_CODES)
+			atomicOr(unknown_blocks + block / 32, 1u << block % 32);
+		return NUMBER_SKIPPED;
+	}
+
+	__device__ void step(State &state, uint32_t byte) const
+	{
+		if (state.bytes_due == 0)
+		{
+			state.bytes_due = __ldg(&options->length_of[byte]);
+			state.code = is_utf8 && byte >= FIRST_GROUP ? byte & 0x7F >> state.bytes_due % 8 : byte;
+		}
+		else if (is_utf8 ? byte >> 6 == 2 : byte != 0)
+			state.code = is_utf8 ? state.code << 6 | (byte & 0x3F) : state.code << 8 | byte;
+		else
+			state.bytes_due = 0;
+
+		if (state.bytes_due == 0)
+			state.unknown = KNOWN_CODES;
+		else if (--state.bytes_due == 0)
+		{
+			uint32_t symbol = __ldg(&options->known[min(state.code, known_codes)]);
+
+			if (symbol == UNKNOWN_SYMBOL && byte != END_OF_ROW)
+				state.unknown = state.code | 1;
+			engine.step(state.machine, symbol);
+		}
 	}
 };
 

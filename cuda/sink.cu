@@ -140,7 +140,7 @@ __launch_bounds__(SINK_THREADS) sink_list(SinkLaunch launch)
 		output->listed = min(*launch.listed.count, launch.room);
 		output->bounds = narrowed(launch);
 		output->counted = launch.state->counted;
-		output->note = 0;
+		output->note = launch.note != NULL ? *launch.note : 0;
 		if (*launch.listed.count <= launch.room)
 			output->rows_done = launch.listed.rows;
 	}

@@ -124,6 +124,10 @@ extern const GpuColumn *gpu_column(GpuJob *job, int column);
 /* As the end of a program's last step: puts the rows' numbers through the job's sink. */
 extern void gpu_sink(GpuJob *job, const int32_t *numbers, uint32_t rows);
 
+/* The same, with the output's note taken from device memory unless that is NULL. */
+extern void gpu_sink_with_note(GpuJob *job, const int32_t *numbers, uint32_t rows,
+                               const uint64_t *note);
+
 /* How many Answers the job's output can take. */
 extern size_t gpu_answer_room(const GpuJob *job);
 

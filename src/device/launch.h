@@ -27,6 +27,7 @@ typedef struct SinkLaunch
 	int32_t shift;
 	uint32_t room; /* in Answers */
 	SinkOutput *output;
+	const uint64_t *note; /* or NULL */
 } SinkLaunch;
 
 typedef struct SendLaunch

@@ -2,7 +2,7 @@
 #include "common/simd.h"
 #include "grep/gpu/plan.h"
 #include "grep/gpu/launch.h"
-#include "grep/engine/search.h"
+#include "grep/gpu/request.h"
 #include "regex_samples.h"
 #include "tap.h"
 
@@ -65,8 +65,9 @@ test_generated(const char *name, int documents)
 		Span text =
 			random_document(automaton, 1 + random_below(i % 5 < 2 ? 1200 : 60), i % 4 == 1, &arena);
 		Hits hits = grep_search(matcher, text, &arena);
-		JobInput input = grep_load(matcher, &text, &arena);
+		JobInput input = {.columns = {{&text, 1}}};
 
+		grep_load(matcher, &input, &arena);
 		wrong_on_cpu += !hits_agree(automaton, text, &hits, &arena);
 		wrong_on_gpu +=
 			!grep_unload(matcher, text, gpu_run(&grep_family, &input, &arena), &hits, &arena) ||

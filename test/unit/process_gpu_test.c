@@ -12,7 +12,10 @@ test_unended_row(const Arena *arena)
 	SymbolSet a = symbols_between('a', 'a');
 	const Dfa *dfa = dfa_build(automaton_of_sequence(&a, 1, arena), 10, false, arena, arena);
 	Span row = {(const uint8_t *) "x", 1};
-	JobInput input = {{(const uint8_t *) dfa, dfa->machine.size}, {{&row, 1}}, sizeof(uint32_t)};
+	JobInput input = {{(const uint8_t *) dfa, dfa->machine.size},
+	                  {{&row, 1}},
+	                  sink_output_size(1),
+	                  {SINK_ROWS, 0, {MIN_NUMBER, -1}}};
 	JobSizes sizes;
 	GpuJob job;
 
@@ -28,7 +31,8 @@ test_unended_row(const Arena *arena)
 	while (!job_step(&job))
 		;
 	job_end(&job);
-	ok(job.error[0] == '\0' && job.output_size == 0, "a row without its NULs shows no old memory");
+	ok(job.error[0] == '\0' && job.output_size == sink_output_size(0),
+	   "a row without its NULs shows no old memory");
 }
 
 static __typeof__(cuStreamSynchronize) *synchronize;

@@ -11,8 +11,10 @@
 static void
 measure(const char *name, const Machine *machine, const Span *rows, size_t count, size_t bytes)
 {
-	JobInput input = {
-		{(const uint8_t *) machine, machine->size}, {{rows, count}}, count * sizeof(uint32_t)};
+	JobInput input = {{(const uint8_t *) machine, machine->size},
+	                  {{rows, count}},
+	                  sink_output_size(count),
+	                  {SINK_ROWS, 0, {1, 1}}};
 	double best_ms = 0;
 
 	for (int i = 0; i < REPEATS; i++)

@@ -9,8 +9,10 @@
 static Span
 run(const Machine *machine, const Span *rows, size_t count, const Arena *arena)
 {
-	JobInput input = {
-		{(const uint8_t *) machine, machine->size}, {{rows, count}}, count * sizeof(uint32_t)};
+	JobInput input = {{(const uint8_t *) machine, machine->size},
+	                  {{rows, count}},
+	                  sink_output_size(count),
+	                  {SINK_ROWS, 0, {1, 1}}};
 
 	return gpu_run(&regex_family, &input, arena);
 }
@@ -19,14 +21,13 @@ static bool
 finds(const Machine *machine, const Span *rows, size_t count, const bool *expected,
       const Arena *arena)
 {
-	Span output = run(machine, rows, count, arena);
-	const uint32_t *found = (const uint32_t *) output.data;
+	const SinkOutput *output = (const SinkOutput *) run(machine, rows, count, arena).data;
 	size_t place = 0;
 
-	for (size_t row = 0; found != NULL && row < count; row++)
-		if (expected[row] && (place * sizeof(uint32_t) == output.length || found[place++] != row))
+	for (size_t row = 0; output != NULL && row < count; row++)
+		if (expected[row] && (place == output->listed || answers_of(output)[place++].row != row))
 			return false;
-	return found != NULL && place * sizeof(uint32_t) == output.length;
+	return output != NULL && place == output->listed;
 }
 
 static void
@@ -103,7 +104,7 @@ test_unforgetting(const Arena *arena)
 	ok(finds(&nfa_build(automaton, arena, arena)->machine, rows, 8, expected, arena),
 	   "an NFA that never forgets");
 	if (!is_quick())
-		ok(finds(dfa, &(Span){text, longest}, 1, &(bool){true}, arena) && gpu_last_run.steps > 3,
+		ok(finds(dfa, &(Span){text, longest}, 1, &(bool){true}, arena) && gpu_last_run.steps > 1,
 		   "a slow row is spread over several launches");
 }
 

@@ -71,12 +71,12 @@ answers_arrived(GpuJob *job, uint32_t program)
 }
 
 void
-gpu_sink(GpuJob *job, const int32_t *numbers, uint32_t rows)
+gpu_sink_with_note(GpuJob *job, const int32_t *numbers, uint32_t rows, const uint64_t *note)
 {
 	if (job->sink.kind >= SINK_KINDS || rows > MAX_COLUMN_ROWS)
 		gpu_reject(job, "malformed sink");
 
-	SinkLaunch launch = {job->sink, numbers, compaction_of(job, rows)};
+	SinkLaunch launch = {job->sink, numbers, compaction_of(job, rows), .note = note};
 	GpuGrid all = {launch.listed.blocks, SINK_THREADS, 0};
 	GpuGrid one = {1, SINK_THREADS, 0};
 
@@ -93,4 +93,10 @@ gpu_sink(GpuJob *job, const int32_t *numbers, uint32_t rows)
 	gpu_launch(job, "compact_scan", one, &launch.listed);
 	gpu_launch(job, "sink_list", all, &launch);
 	send_answers(job, launch.output, launch.room);
+}
+
+void
+gpu_sink(GpuJob *job, const int32_t *numbers, uint32_t rows)
+{
+	gpu_sink_with_note(job, numbers, rows, NULL);
 }

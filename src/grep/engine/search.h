@@ -2,7 +2,6 @@
 #ifndef GPUGREP_GREP_SEARCH_H
 #define GPUGREP_GREP_SEARCH_H
 
-#include "device/input.h"
 #include "regex/engine/matcher.h"
 
 typedef struct Hit
@@ -19,14 +18,9 @@ typedef struct Hits
 	Hit *items;
 } Hits;
 
+extern void hits_make_room(Hits *hits, size_t more, const Arena *arena);
+
 /* Without a matcher, every line may match. */
 extern Hits grep_search(Matcher *matcher, Span piece, const Arena *scratch);
-
-/* The matcher must have a machine, and the piece must not be empty. */
-extern JobInput grep_load(Matcher *matcher, const Span *piece, const Arena *scratch);
-
-/* Returns false if the output makes no sense. */
-extern bool grep_unload(Matcher *matcher, Span piece, Span output, Hits *hits,
-                        const Arena *scratch);
 
 #endif

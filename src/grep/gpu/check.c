@@ -43,12 +43,17 @@ check_gap(MachineKind kind, int gap, const Arena *arena)
 	                             ? &dfa_build(automaton, 2 * gap + 8, false, arena, arena)->machine
 	                             : &nfa_build(automaton, arena, arena)->machine;
 	JobInput input = {
-		{(const uint8_t *) machine, machine->size}, {{&text, 1}}, grep_output_size(LINES)};
-	const GrepReport *report = (const GrepReport *) gpu_run(&grep_family, &input, arena).data;
-	bool right = report != NULL && report->lines == LINES;
+		{(const uint8_t *) machine, machine->size}, {{&text, 1}}, sink_output_size(LINES)};
+	const SinkOutput *output = (const SinkOutput *) gpu_run(&grep_family, &input, arena).data;
+	bool right = output != NULL && output->counted == LINES && output->listed == LINES * 2 / 3;
 
-	for (int line = 0; right && line < LINES; line++)
-		right = (report->bitmap[line / 32] >> line % 32 & 1) == (line % 3 != 0);
+	for (uint32_t i = 0; right && i < output->listed; i++)
+	{
+		Answer hit = answers_of(output)[i];
+
+		right = hit.row == i + i / 2 + 1 && (size_t) hit.number + hit.row < text.length &&
+		        text.data[hit.number + hit.row] == 'a';
+	}
 	return right;
 }
 

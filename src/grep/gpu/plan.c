@@ -1,72 +1,89 @@
 #include <stdio.h>
 
-#include "device/compact.h"
-#include "grep/gpu/plan.h"
 #include "grep/gpu/launch.h"
+#include "grep/gpu/plan.h"
 #include "regex/gpu/machine.h"
 
-/* A DFA gets 512 rounds a launch, and so a million lines. Heavier machines get fewer. */
-#define LINES_PER_ROUND 2048
+/* The text that one block of a compaction covers. */
+#define BLOCK_BYTES ((size_t) COMPACT_THREADS * 32)
+
+/* For a machine of weight 1, calculated to take some 20 ms even if the lines are uneven. */
+#define STEP_BYTES_PER_MULTIPROCESSOR ((size_t) 8 << 20)
+
+/* Only the card knows how many lines there are, so the threads take as many as they must. */
+#define USUAL_LINE_BYTES 64
 
 typedef struct GrepPlan
 {
+	UploadedRegex regex;
 	GrepLaunch launch;
-	char kernel[KERNEL_NAME_SIZE];
-	uint32_t lines;
 } GrepPlan;
 
-static void
+static bool
 find_lines(GpuJob *job, GrepPlan *plan)
 {
-	const PackedColumn *column = &job->columns[0];
-	uint32_t length = column->ends[0];
-	RegexLaunch *regex = &plan->launch.regex;
+	const PackedColumn *text = &job->columns[0];
+	GrepLaunch *launch = &plan->launch;
 
-	(void) snprintf(plan->kernel, sizeof(plan->kernel), "grep_%s",
-	                machine_upload(job, (const Machine *) job->program.data, regex));
-	regex->column = gpu_upload_column(job, column);
+	if (text->rows != 1 || text->ends[0] == 0 || text->ends[0] >= INT32_MAX ||
+	    !regex_upload(job, &plan->regex))
+		return false;
 
-	Compaction ends = gpu_compact_with(job, "grep_line_ends", regex->column.text,
-	                                   length + (column->text[length - 1] != '\n'));
+	const GpuColumn *column = gpu_column(job, 0);
+	uint32_t places = text->ends[0] + (text->text[text->ends[0] - 1] != '\n');
 
-	plan->launch.ends = ends.numbers;
-	gpu_download(job, &plan->lines, ends.count, sizeof(uint32_t));
+	if (column->device.rows != 1)
+		return false;
+	launch->regex = plan->regex.device;
+	launch->column = column->device;
+	launch->ends = gpu_compact_with(job, "grep_line_ends", column->parts[0].packed.text, places);
+	launch->verdicts = gpu_allocate(job, places);
+	gpu_fill(job, launch->verdicts, 0, places);
+	return true;
+}
+
+static void
+search_lines(GpuJob *job, GrepPlan *plan)
+{
+	GrepLaunch *launch = &plan->launch;
+	size_t most = gpu_info()->multiprocessors * STEP_BYTES_PER_MULTIPROCESSOR / plan->regex.weight;
+	char kernel[KERNEL_NAME_SIZE];
+
+	launch->first_block = launch->last_block;
+	launch->last_block =
+		smaller(launch->first_block + divide_up(most, BLOCK_BYTES), launch->ends.blocks);
+
+	size_t lines = (launch->last_block - launch->first_block) * BLOCK_BYTES / USUAL_LINE_BYTES;
+
+	(void) snprintf(kernel, sizeof(kernel), "grep_%s", plan->regex.engine);
+	gpu_launch(
+		job, kernel,
+		(GpuGrid){divide_up(lines, REGEX_THREADS), REGEX_THREADS, launch->regex.shared_bytes},
+		launch);
+}
+
+static void
+list_hits(GpuJob *job, GrepLaunch *launch)
+{
+	launch->hits = gpu_ballot(job, launch->verdicts, launch->ends.rows);
+	launch->room = smaller(gpu_answer_room(job), launch->ends.rows);
+	launch->output = gpu_allocate(job, sink_output_size(gpu_answer_room(job)));
+	gpu_launch(job, "compact_scan", (GpuGrid){1, COMPACT_THREADS, 0}, &launch->hits);
+	gpu_launch(job, "grep_list", (GpuGrid){launch->hits.blocks, COMPACT_THREADS, 0}, launch);
+	gpu_send_answers(job, launch->output);
 }
 
 static bool
 step(GpuJob *job)
 {
 	GrepPlan *plan = job->state;
-	GrepLaunch *launch = &plan->launch;
-	GrepReport *report = (GrepReport *) job->output;
 
-	if (job->steps == 0)
-	{
-		if (job->columns[0].rows != 1 || job->columns[0].ends[0] == 0 ||
-		    !machine_is_valid(job->program))
-			return gpu_reject(job, "malformed grep request");
-		find_lines(job, plan);
+	if (job->steps == 0 && !find_lines(job, plan))
+		return gpu_reject(job, "malformed grep request");
+	search_lines(job, plan);
+	if (plan->launch.last_block < plan->launch.ends.blocks)
 		return false;
-	}
-
-	size_t size = grep_output_size(plan->lines);
-
-	if (size > job->output_capacity)
-		return gpu_reject(job, "the GPU found more lines than there is room for");
-	if (job->steps == 1)
-		launch->bitmap = gpu_allocate(job, size - sizeof(GrepReport));
-	launch->first_line = launch->last_line;
-	launch->last_line =
-		smaller(launch->first_line + (size_t) launch->regex.rounds * LINES_PER_ROUND, plan->lines);
-	gpu_launch(job, plan->kernel,
-	           (GpuGrid){divide_up(launch->last_line - launch->first_line, REGEX_THREADS),
-	                     REGEX_THREADS, launch->regex.shared_bytes},
-	           launch);
-	if (launch->last_line < plan->lines)
-		return false;
-	report->lines = plan->lines;
-	job->output_size = size;
-	gpu_download(job, report->bitmap, launch->bitmap, size - sizeof(GrepReport));
+	list_hits(job, &plan->launch);
 	return true;
 }
 

@@ -1,6 +1,6 @@
 /*
- * Line search on the GPU. The program is a Machine, and the column's one row is the text, as its
- * symbols. The output is a GrepReport.
+ * Line search on the GPU. The program is regex_program()'s, and the column's one row is the text.
+ * The output is a SinkOutput, as launch.h describes it.
  */
 #ifndef GPUGREP_GREP_GPU_PLAN_H
 #define GPUGREP_GREP_GPU_PLAN_H

@@ -11,7 +11,7 @@
 #include "pipeline/run.h"
 #include "grep/sql/document.h"
 #include "grep/engine/lines.h"
-#include "grep/engine/search.h"
+#include "grep/gpu/request.h"
 #include "regex/sql/cache.h"
 
 PG_FUNCTION_INFO_V1(gpu_grep);
@@ -66,7 +66,7 @@ load_for_gpu(void *program, Batch *batch, JobInput *input)
 
 	if (matcher == NULL || matcher->machine == NULL || batch->bytes > batch_limit())
 		return false;
-	*input = grep_load(matcher, batch->texts[0], &arena);
+	grep_load(matcher, input, &arena);
 	return true;
 }
 

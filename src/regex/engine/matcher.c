@@ -181,20 +181,3 @@ matcher_search(Matcher *matcher, const Span *rows, size_t count, uint8_t *matche
 		if (!is_ascii(rows[chosen[i]]))
 			matched[chosen[i]] = MATCHED_NON_ASCII;
 }
-
-const Span *
-matcher_symbols(Matcher *matcher, const Span *rows, size_t count, const Arena *scratch)
-{
-	if (matcher->recoder == NULL)
-		return rows;
-
-	Span *symbols = arena_allocate(scratch, count, sizeof(Span));
-	bool changed = false;
-
-	for (size_t row = 0; row < count; row++)
-	{
-		symbols[row] = recode(matcher->recoder, rows[row], scratch);
-		changed |= symbols[row].data != rows[row].data;
-	}
-	return changed ? symbols : rows;
-}

@@ -54,8 +54,4 @@ extern void matcher_limit_to_ascii(Matcher *matcher);
 extern void matcher_search(Matcher *matcher, const Span *rows, size_t count, uint8_t *matched,
                            const Arena *scratch);
 
-/* The rows as the machine reads them. */
-extern const Span *matcher_symbols(Matcher *matcher, const Span *rows, size_t count,
-                                   const Arena *scratch);
-
 #endif

@@ -5,10 +5,6 @@
 #include <immintrin.h>
 #endif
 
-/* Remembered: Unicode's first two planes, emoji included, or another encoding's two-byte codes. */
-#define KNOWN_CODES 0x20000
-#define UNKNOWN 0
-
 /* Under an allowance, UTF-8's two-byte codes are always remembered, and the second plane never. */
 #define FREE_CODES 0x800
 
@@ -28,7 +24,7 @@ static const uint8_t payload_mask[16] = {0x7F, 0x7F, 0x7F, 0x7F, 0x7F, 0x7F, 0x7
 /*
  * Words and spaces alternate too often for a branch on each character's length. So every byte
  * looks up the code point as far as it is read, and a character's later bytes overwrite the
- * symbol of its earlier ones. A character not seen before comes out as UNKNOWN.
+ * symbol of its earlier ones. A character not seen before comes out as UNKNOWN_SYMBOL.
  */
 static size_t
 recode_portably(const uint8_t *known, size_t known_codes, Span piece, uint8_t *symbols)
@@ -197,7 +193,7 @@ recode_and_learn(Recoder *recoder, Span text, size_t *offset, size_t stop, uint8
 		size_t code = code_of(recoder, character);
 		uint8_t symbol = recoder->known[smaller(code, recoder->known_codes)];
 
-		symbols[count++] = symbol != UNKNOWN ? symbol : learn(recoder, code, character);
+		symbols[count++] = symbol != UNKNOWN_SYMBOL ? symbol : learn(recoder, code, character);
 	}
 	return count;
 }
@@ -215,7 +211,7 @@ recode_piece(Recoder *recoder, Span text, size_t *offset, uint8_t *symbols)
 		Span piece = {text.data + *offset, stop - *offset};
 		size_t count = recode_known_utf8(recoder, piece, symbols);
 
-		if (memchr(symbols, UNKNOWN, count) == NULL)
+		if (memchr(symbols, UNKNOWN_SYMBOL, count) == NULL)
 		{
 			*offset = stop;
 			return count;
@@ -241,4 +237,60 @@ recode(Recoder *recoder, Span row, const Arena *scratch)
 		count += recode_piece(recoder, row, &offset, symbols + count);
 	}
 	return (Span){symbols, count};
+}
+
+uint64_t
+recoder_blocks_in(const Recoder *recoder, Span text)
+{
+	uint64_t blocks = 0;
+
+	for (size_t offset = is_ascii(text) ? text.length : 0; offset < text.length;)
+	{
+		Span character = {text.data + offset, recoder->length_of[text.data[offset]]};
+
+		offset += character.length;
+
+		size_t code = offset <= text.length ? code_of(recoder, character) : 0;
+
+		if (code >= FIRST_GROUP && code < KNOWN_CODES)
+			blocks |= UINT64_C(1) << code / BLOCK_CODES;
+	}
+	return blocks;
+}
+
+/* The inverse of code_of(), for a code that is not ASCII. Returns 0 if no character has it. */
+static size_t
+spell(const Recoder *recoder, size_t code, uint8_t *bytes)
+{
+	bool is_utf8 = recoder->encoding == ENCODING_UTF8;
+	size_t length = is_utf8 ? 2 + (code >= 0x800) + (code >= 0x10000) : 1 + (code >= 0x100);
+
+	for (size_t i = length - 1; i > 0; i--, code >>= is_utf8 ? 6 : 8)
+		bytes[i] = is_utf8 ? 0x80 | (code & 0x3F) : code & 0xFF;
+	bytes[0] = is_utf8 ? 0xF00 >> length | code : code;
+	return code <= UINT8_MAX && bytes[length - 1] != 0 && recoder->length_of[bytes[0]] == length
+	           ? length
+	           : 0;
+}
+
+void
+recoder_learn_blocks(Recoder *recoder, uint64_t blocks, const Arena *scratch)
+{
+	if (recoder->known == NULL)
+		make_room(recoder, 0);
+	for (blocks &= ~recoder->learnt_blocks; blocks != 0; blocks &= blocks - 1)
+	{
+		size_t first = (size_t) __builtin_ctzll(blocks) * BLOCK_CODES;
+
+		scratch->check_cancel();
+		for (size_t code = first + BLOCK_CODES; code-- > larger(first, FIRST_GROUP);)
+		{
+			uint8_t bytes[MAX_CHARACTER_BYTES];
+			Span character = {bytes, spell(recoder, code, bytes)};
+
+			if (character.length > 0)
+				learn(recoder, code, character);
+		}
+		recoder->learnt_blocks |= blocks & -blocks;
+	}
 }

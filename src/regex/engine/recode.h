@@ -5,6 +5,13 @@
 #include "common/text.h"
 #include "regex/engine/automaton.h"
 
+/* Remembered: Unicode's first two planes, emoji included, or another encoding's two-byte codes. */
+#define KNOWN_CODES 0x20000
+#define UNKNOWN_SYMBOL 0
+
+/* A GPU cannot ask about a character, so it is told of whole blocks, each a bit of a word. */
+#define BLOCK_CODES (KNOWN_CODES / 64)
+
 #define RECENT_CODES 61
 
 typedef struct Recoder
@@ -21,9 +28,16 @@ typedef struct Recoder
 	uint8_t *known;
 	size_t known_codes; /* those below this have an entry, and one more stands for the rest */
 	uint32_t recent[RECENT_CODES]; /* a code past those, and in the low byte its symbol */
+	uint64_t learnt_blocks;
 } Recoder;
 
 /* The symbols of a row: the row itself if it is ASCII, or else a copy made in `scratch`. */
 extern Span recode(Recoder *recoder, Span row, const Arena *scratch);
+
+/* The blocks of a text's non-ASCII characters. The last may be cut short. */
+extern uint64_t recoder_blocks_in(const Recoder *recoder, Span text);
+
+/* Enters every character of these blocks in `known`, which exists afterwards. */
+extern void recoder_learn_blocks(Recoder *recoder, uint64_t blocks, const Arena *scratch);
 
 #endif

@@ -5,10 +5,20 @@
 #include "device/gpu.h"
 #include "regex/gpu/launch.h"
 
+typedef struct UploadedRegex
+{
+	DeviceRegex device;
+	const char *engine; /* as in the kernels' names */
+	size_t weight;      /* the work for a byte, recoding included */
+} UploadedRegex;
+
 /* Whether a block is a machine that no text could lead out of its tables. */
 extern bool machine_is_valid(Span block);
 
-/* Sets the launch's machine, shared table and rounds. Returns the engine, as kernels name it. */
-extern const char *machine_upload(GpuJob *job, const Machine *machine, RegexLaunch *launch);
+/* The work for a byte, where a DFA's in shared memory is 1. */
+extern size_t machine_weight(const Machine *machine);
+
+/* Uploads the job's program. Returns false if it is malformed. */
+extern bool regex_upload(GpuJob *job, UploadedRegex *regex);
 
 #endif

@@ -7,6 +7,7 @@
 #include "pipeline/array_shape.h"
 #include "regex/sql/operators.h"
 #include "pipeline/table_shape.h"
+#include "regex/gpu/request.h"
 #include "regex/sql/cache.h"
 
 PG_FUNCTION_INFO_V1(gpu_regex_match);
@@ -39,34 +40,22 @@ run_on_cpu(void *program, Batch *batch)
 static bool
 load_for_gpu(void *program, Batch *batch, JobInput *input)
 {
-	Matcher *matcher = ((Regex *) program)->matcher;
+	const Regex *regex = program;
 	Arena arena = arena_in(CurrentMemoryContext);
 
-	if (matcher == NULL || matcher->machine == NULL)
+	if (regex->matcher == NULL || regex->matcher->machine == NULL)
 		return false;
-	input->program = (Span){(const uint8_t *) matcher->machine, matcher->machine->size};
-	input->columns[0].values = matcher_symbols(matcher, batch->texts[0], batch->rows, &arena);
-	input->columns[0].rows = batch->rows;
-	input->output_capacity = batch->rows * sizeof(uint32);
+	input->program =
+		regex_program(regex->matcher, regex->exact, batch->texts[0], batch->rows, &arena);
 	return true;
 }
 
 static void
-unload_from_gpu(void *program, Batch *batch, Span output)
+review(void *program, const SinkOutput *output)
 {
-	const uint32 *matches = (const uint32 *) output.data;
-	Verdict verdict = ((Regex *) program)->exact ? VERDICT_TRUE : VERDICT_UNSURE;
+	Arena arena = arena_in(CurrentMemoryContext);
 
-	batch->verdicts = palloc0(batch->rows);
-	for (size_t i = 0; i < output.length / sizeof(uint32); i++)
-	{
-		if (matches[i] >= (uint32) batch->rows)
-			elog(ERROR, "the GPU matched row %u of %d", matches[i], batch->rows);
-		batch->verdicts[matches[i]] = verdict;
-	}
-	for (int row = 0; ((Regex *) program)->source.ascii_only && row < batch->rows; row++)
-		if (!is_ascii(batch->texts[0][row]))
-			batch->verdicts[row] = VERDICT_UNSURE;
+	regex_review(((Regex *) program)->matcher, output->note, &arena);
 }
 
 static Datum
@@ -90,7 +79,7 @@ const BatchFunction regex_match_function = {
 	.prepare = prepare,
 	.run_on_cpu = run_on_cpu,
 	.load_for_gpu = load_for_gpu,
-	.unload_from_gpu = unload_from_gpu,
+	.review = review,
 	.result = result,
 	.support = regex_match_support,
 };
