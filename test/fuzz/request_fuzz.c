@@ -69,6 +69,7 @@ allocate_on_host(void *arena, size_t size)
 	return memset(heap.allocate(arena, size), leftover, size);
 }
 
+/* After the families comes a job with none, and then unknown ones. */
 static const GpuFamily *
 family_at(size_t place)
 {
@@ -76,7 +77,7 @@ family_at(size_t place)
 
 	for (; *family != NULL && place > 0; place--)
 		family++;
-	return *family;
+	return *family == NULL && place == 0 ? &no_family : *family;
 }
 
 static JobInput
@@ -90,8 +91,17 @@ with_short_rows(JobInput input, const Arena *arena)
 			values[row] = (Span){input.columns[c].values[row].data,
 			                     smaller(input.columns[c].values[row].length, SHORT_ROW_BYTES)};
 		input.columns[c].values = values;
+		input.columns[c].packed = NULL;
 	}
 	return input;
+}
+
+/* Appends a record to a seed. */
+static void
+append(Span *seed, Heading heading, const JobInput *input, const Arena *arena)
+{
+	seed->length += write_record(heading, input, 1, (uint8_t *) seed->data + seed->length,
+	                             SEED_ROOM - seed->length, arena);
 }
 
 /* The linker sends the self-checks' calls here. */
@@ -100,14 +110,31 @@ extern Span __real_gpu_run(const GpuFamily *family, const JobInput *input, const
 Span
 __wrap_gpu_run(const GpuFamily *family, const JobInput *input, const Arena *arena)
 {
-	uint8_t *seed = arena_allocate(arena, SEED_ROOM, 1);
+	Span seed = {arena_allocate(arena, SEED_ROOM, 1), 0};
 	JobInput small = with_short_rows(*input, arena);
+	CachedPart part = {{1}, small.columns[0].rows};
 	Heading heading = {0};
 
-	while (family_at(heading.family) != family)
+	while (family_at(heading.family) != (family != NULL ? family : &no_family))
 		heading.family++;
-	add_seed((Span){seed, write_record(heading, input, 1, seed, SEED_ROOM, arena)});
-	add_seed((Span){seed, write_record(heading, &small, 1, seed, SEED_ROOM, arena)});
+	append(&seed, heading, input, arena);
+	add_seed(seed);
+
+	seed.length = 0;
+	heading.is_pinned = true;
+	heading.sizes.shared[0] = 1;
+	append(&seed, heading, &small, arena);
+	add_seed(seed);
+
+	/* A third leaves its first column in the cache, and reads it from there. */
+	seed.length = 0;
+	small.columns[0].parts = &part;
+	small.columns[0].part_count = 1;
+	append(&seed, heading, &small, arena);
+	small.columns[0].rows = 0;
+	append(&seed, heading, &small, arena);
+	if (part.rows > 0)
+		add_seed(seed);
 	return __real_gpu_run(family, input, arena);
 }
 
@@ -118,6 +145,7 @@ set_up(const Arena *arena)
 	for (const GpuFamily *const *family = gpu_families; *family != NULL; family++)
 		assert((*family)->self_check(arena));
 	cache_empty_and_limit(CACHE_BYTES);
+	buffers_limit_pinning(SIZE_MAX);
 	emulated = driver;
 	driver.cuMemAllocAsync = allocate_on_device;
 	driver.cuMemFreeAsync = free_on_device;
@@ -129,8 +157,12 @@ check_buffer(const Record *record, const JobProgress *progress, const Arena *are
 {
 	BufferLayout layout = layout_of(&progress->sizes);
 	uint8_t *expected = copy_of(record->buffer, arena);
+	bool fits = layout.size <= record->buffer.length;
 
-	for (int i = 0; i < MAX_PROGRAMS && layout.size <= record->buffer.length; i++)
+	for (int c = 0; c < MAX_COLUMNS && fits; c++)
+		memcpy(expected + layout.held[c], progress->buffer->memory + layout.held[c],
+		       progress->sizes.part_count[c] * sizeof(uint64_t));
+	for (int i = 0; i < MAX_PROGRAMS && fits; i++)
 	{
 		size_t capacity = progress->sizes.output_capacity[i];
 
@@ -145,21 +177,25 @@ static void
 run(const Record *record, uint8_t *result, const Arena *arena)
 {
 	const Heading *heading = &record->heading;
-	uint8_t *buffer = copy_of(record->buffer, arena);
-	Buffer mapping = {buffer, record->buffer.length};
+	Buffer buffer = {copy_of(record->buffer, arena), record->buffer.length};
+	Buffer shared[SHARED_COLUMNS] = {{copy_of(record->shared, arena), record->shared.length}};
 	GpuJob job;
 
 	((GpuInfo *) gpu_info())->compute_capability = heading->is_old_card % 2 ? 75 : 90;
 	allocations_to_failure = heading->failing_allocation;
-	job_begin(&job, family_at(heading->family), &heading->sizes, &mapping, NULL);
+	if (heading->is_pinned % 2)
+		buffer_use(&buffer, 0);
+	job_begin(&job, family_at(heading->family), &heading->sizes, &buffer, shared);
 	heap = job.arena;
 	job.arena.allocate = allocate_on_host;
 	while (!job_step(&job))
 		;
 	check_buffer(record, job.progress, arena);
 	job_end(&job);
+	buffer_unpin(&buffer);
 	assert(driver.fault[0] == '\0');
-	memcpy(result, buffer, record->buffer.length);
+	assert(memcmp(shared->memory, record->shared.data, shared->size) == 0);
+	memcpy(result, buffer.memory, record->buffer.length);
 }
 
 static void

@@ -12,18 +12,23 @@
 /* A program's counts and lists lie at its two ends, and only plain tables between them. */
 #define PROGRAM_END 64
 
+static Span
+take(Span *input, size_t size)
+{
+	Span taken = {input->data, smaller(size, input->length)};
+
+	*input = (Span){taken.data + taken.length, input->length - taken.length};
+	return taken;
+}
+
 bool
 take_record(Span *input, Record *record)
 {
 	if (input->length < sizeof(Heading))
 		return false;
-	memcpy(&record->heading, input->data, sizeof(Heading));
-
-	size_t left = input->length - sizeof(Heading);
-	size_t size = smaller(layout_of(&record->heading.sizes).size, left);
-
-	record->buffer = (Span){input->data + sizeof(Heading), size};
-	*input = (Span){record->buffer.data + size, left - size};
+	memcpy(&record->heading, take(input, sizeof(Heading)).data, sizeof(Heading));
+	record->buffer = take(input, layout_of(&record->heading.sizes).size);
+	record->shared = take(input, record->heading.shared_size);
 	return true;
 }
 
@@ -31,19 +36,49 @@ size_t
 write_record(Heading heading, const JobInput *inputs, int count, uint8_t *target, size_t room,
              const Arena *arena)
 {
-	if (!sizes_of(inputs, count, &heading.sizes))
+	JobSizes *sizes = &heading.sizes;
+	int c = sizes->shared[0] == 0;
+	bool shares = sizes->shared[c] > 0;
+
+	if (!sizes_of(inputs, count, sizes))
+		return 0;
+	sizes->shared[c] = shares;
+	sizes->shared_ends[c] = sizes->text_size[c];
+	heading.shared_size = shares ? sizes->text_size[c] + sizes->rows[c] * sizeof(uint32_t) : 0;
+
+	size_t size = layout_of(sizes).size;
+	size_t total = size + heading.shared_size;
+
+	if (sizeof(Heading) + total > room)
 		return 0;
 
-	size_t size = layout_of(&heading.sizes).size;
+	uint8_t *buffer = arena_zeroed(arena, total, 1);
 
-	if (sizeof(Heading) + size > room)
-		return 0;
+	inputs_write(inputs, sizes, buffer);
+	if (shares)
+		packed_write(inputs->columns[c].values, sizes->rows[c], buffer + size,
+		             (uint32_t *) (buffer + size + sizes->text_size[c]));
+	memcpy(mempcpy(target, &heading, sizeof(Heading)), buffer, total);
+	return sizeof(Heading) + total;
+}
 
-	uint8_t *buffer = arena_zeroed(arena, size, 1);
+/* Returns false if the column lies outside the record. */
+static bool
+copy_column(const Record *record, int c, PackedColumn *column, const Arena *arena)
+{
+	const JobSizes *sizes = &record->heading.sizes;
+	bool is_shared = sizes->shared[c] > 0;
+	Span source = is_shared ? record->shared : record->buffer;
+	size_t text = is_shared ? 0 : layout_of(sizes).text[c];
+	size_t ends = is_shared ? sizes->shared_ends[c] : layout_of(sizes).ends[c];
 
-	inputs_write(inputs, &heading.sizes, buffer);
-	memcpy(mempcpy(target, &heading, sizeof(Heading)), buffer, size);
-	return sizeof(Heading) + size;
+	if (text + sizes->text_size[c] > source.length ||
+	    ends + sizes->rows[c] * sizeof(uint32_t) > source.length)
+		return false;
+	*column = (PackedColumn){arena_copy(arena, source.data + text, sizes->text_size[c], 1),
+	                         arena_copy(arena, source.data + ends, sizes->rows[c], sizeof(uint32_t)),
+	                         sizes->rows[c], sizes->text_size[c]};
+	return true;
 }
 
 /* Only the first input. Returns false if the layout is spoilt. */
@@ -56,22 +91,34 @@ unpack(const Record *record, JobInput *input, const Arena *arena)
 
 	if (layout.size > record->buffer.length)
 		return false;
-	*input = (JobInput){{buffer + layout.program[0], sizes->program_size[0]},
-	                    .output_capacity = sizes->output_capacity[0]};
+
+	const JobOptions *options = (const JobOptions *) buffer;
+
+	*input = (JobInput){
+		.program = {buffer + layout.program[0], sizes->program_size[0]},
+		.output_capacity = sizes->output_capacity[0],
+		.sink = options->sinks[0],
+		.statement = options->statement,
+		.insists = options->insists != 0,
+	};
 	for (int c = 0; c < MAX_COLUMNS; c++)
 	{
-		PackedColumn column = {buffer + layout.text[c],
-		                       (const uint32_t *) (buffer + layout.ends[c]), sizes->rows[c],
-		                       sizes->text_size[c]};
+		PackedColumn column;
+
+		if (!copy_column(record, c, &column, arena) || !packed_is_valid(&column))
+			return false;
+
 		Span *values = arena_allocate(arena, column.rows, sizeof(Span));
 
-		if (!packed_is_valid(&column))
-			return false;
 		for (uint32_t row = 0; row < column.rows; row++)
 			values[row] = (Span){column.text + packed_start(column.ends, row),
 			                     packed_length(column.ends, row)};
-		input->columns[c].values = values;
-		input->columns[c].rows = column.rows;
+		input->columns[c] = (ColumnInput){
+			.values = values,
+			.rows = column.rows,
+			.parts = (const CachedPart *) (buffer + layout.parts[c]),
+			.part_count = sizes->part_count[c],
+		};
 	}
 	return true;
 }
@@ -133,14 +180,37 @@ drop_rows(JobInput *input)
 	input->program.length -= smaller(count * row_bytes[below(3)], input->program.length);
 }
 
+/* Offers the column to the cache, or reads what was offered, some number of times over. */
+static void
+mutate_parts(ColumnInput *column, const Arena *arena)
+{
+	bool reads = column->part_count > 0;
+	size_t count = reads ? 1 + below(3) : 1;
+	CachedPart *parts = arena_allocate(arena, count, sizeof(CachedPart));
+
+	for (size_t i = 0; i < count; i++)
+		parts[i] = reads ? column->parts[0] : (CachedPart){{below(2), below(2)}, column->rows};
+	if (below(4) == 0)
+		mutate_in_place((uint8_t *) parts, count * sizeof(CachedPart));
+	column->rows = reads ? 0 : column->rows;
+	column->parts = parts;
+	column->part_count = count;
+}
+
 static void
 mutate_input(JobInput *input, const Arena *arena)
 {
 	int c = input->columns[1].rows > 0 && below(2);
 	size_t rows = input->columns[c].rows;
-	size_t kind = below(12);
+	size_t kind = below(16);
 
-	if (kind < 5)
+	if (kind >= 14)
+		mutate_parts(&input->columns[c], arena);
+	else if (kind == 13)
+		mutate_in_place((uint8_t *) &input->sink, sizeof(Sink));
+	else if (kind == 12)
+		input->sink = (Sink){below(SINK_KINDS), below(4), input->sink.bounds};
+	else if (kind < 5)
 		mutate_program(&input->program, arena);
 	else if (kind == 5)
 		input->output_capacity = below(2 * input->output_capacity + 64);
@@ -158,25 +228,29 @@ spoil_padding(const Record *record)
 {
 	const JobSizes *sizes = &record->heading.sizes;
 	int c = sizes->rows[1] > 0 && below(2);
-	size_t start = layout_of(sizes).text[c];
-	size_t end = smaller(start + sizes->text_size[c], record->buffer.length);
+	Span buffer = sizes->shared[c] > 0 ? record->shared : record->buffer;
+	size_t start = sizes->shared[c] > 0 ? 0 : layout_of(sizes).text[c];
+	size_t end = smaller(start + sizes->text_size[c], buffer.length);
 	uint8_t value = below(2);
 
 	for (size_t last = (start + below(sizes->text_size[c])) | (PACKED_UNIT - 1); last < end;
 	     last += PACKED_UNIT)
-		((uint8_t *) record->buffer.data)[last] = value;
+		((uint8_t *) buffer.data)[last] = value;
 }
 
 static size_t
 repack(const Record *record, uint8_t *target, size_t room, const Arena *arena)
 {
+	Heading heading = record->heading;
 	JobInput inputs[2];
 
 	if (!unpack(record, &inputs[0], arena))
 		return 0;
 	inputs[1] = inputs[0];
 	mutate_input(&inputs[0], arena);
-	return write_record(record->heading, inputs, below(16) == 0 ? 2 : 1, target, room, arena);
+	if (below(8) == 0)
+		heading.sizes.shared[below(MAX_COLUMNS)] = below(2);
+	return write_record(heading, inputs, below(16) == 0 ? 2 : 1, target, room, arena);
 }
 
 size_t
@@ -193,7 +267,9 @@ LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed)
 		return LLVMFuzzerMutate(data, size, most);
 
 	/* Now and then the changed record follows the old, and so meets whatever that one has kept. */
-	uint8_t *target = below(16) == 0 ? (uint8_t *) input.data : last;
+	const uint32_t *part_count = record.heading.sizes.part_count;
+	bool follows = below(part_count[0] > 0 || part_count[1] > 0 ? 2 : 16) == 0;
+	uint8_t *target = follows ? (uint8_t *) input.data : last;
 	Arena arena = malloc_arena_create();
 	size_t kind = below(16);
 	size_t written = kind < 4 ? 0 : repack(&record, target, data + most - target, &arena);
@@ -202,7 +278,7 @@ LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed)
 	if (written > 0)
 		return target + written - data;
 	if (kind == 0)
-		last[below(offsetof(Heading, unused))] = below(16);
+		last[below(offsetof(Heading, shared_size))] = below(16);
 	else if (kind == 1)
 		mutate_in_place(last, sizeof(Heading));
 	else if (kind == 2)
