@@ -321,6 +321,16 @@ place_pairs(GpuJob *job, DiffPlan *plan)
 	job->output_size = plan->count * sizeof(int32_t);
 }
 
+/* Tokens are addressed across both columns, so neither may lie in a shared one. */
+static bool
+columns_adjoin(const PackedColumn *columns)
+{
+	const uint8_t *ends = (const uint8_t *) columns[NEW].ends;
+
+	return ends == columns[OLD].text + columns[OLD].size &&
+	       columns[NEW].text == ends + round_up(columns[NEW].rows * sizeof(uint32_t), PACKED_UNIT);
+}
+
 static bool
 step(GpuJob *job)
 {
@@ -328,7 +338,7 @@ step(GpuJob *job)
 
 	if (job->steps == 0)
 	{
-		if (!read_request(job, plan))
+		if (!columns_adjoin(job->columns) || !read_request(job, plan))
 			return gpu_reject(job, "malformed diff request");
 		upload_tokens(job, plan);
 		place_pairs(job, plan);
