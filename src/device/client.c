@@ -175,15 +175,6 @@ receive_reply(void)
 		disconnect();
 }
 
-void
-device_clear_column(ColumnWriter *column)
-{
-	while (shared_column_is_lent(column))
-		receive_reply();
-	column->rows = 0;
-	column->size = 0;
-}
-
 /* Gives the slot a new buffer and returns its descriptor, or -1 with errno set. */
 static int
 make_buffer(Slot *slot, size_t needed)

@@ -27,11 +27,9 @@ extern const char *device_connect(bool wait);
 /*
  * An empty column in memory that the device process shares, which lasts until the context is reset.
  * It needs no connection, and outlasts one. Returns NULL if the backend can have no more.
+ * Only append to it: an abandoned job may still be reading what is there.
  */
 extern ColumnWriter *device_shared_column(size_t capacity, MemoryContext owner);
-
-/* The way to empty one: it first waits for any job, even an abandoned one, that is reading it. */
-extern void device_clear_column(ColumnWriter *column);
 
 /*
  * Packs the inputs and sends them, after device_connect(). Failures come as the ticket's error.

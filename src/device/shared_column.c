@@ -28,7 +28,8 @@ typedef struct SharedColumn
 } SharedColumn;
 
 static SharedColumn pool[SHARED_COLUMNS];
-static int columns_in_use = 1; /* by the last job that had any */
+static int owned;
+static int most_owned; /* since none was */
 
 static size_t
 file_size(size_t capacity)
@@ -66,13 +67,14 @@ make_file(SharedColumn *column, size_t capacity)
 	return true;
 }
 
-/* Keeps two batches' worth of idle files for each column. The smallest go first. */
+/* Keeps a batch's worth of idle files for each that was lately in use. The smallest go first. */
 static void
 release(void *released)
 {
 	size_t batch = (size_t) gpugrep_batch_size * 1024;
 
 	((SharedColumn *) released)->is_owned = false;
+	owned--;
 	for (;;)
 	{
 		SharedColumn *smallest = NULL;
@@ -88,7 +90,7 @@ release(void *released)
 			if (smallest == NULL || column->capacity < smallest->capacity)
 				smallest = column;
 		}
-		if (smallest == NULL || idle <= 2 * batch * columns_in_use)
+		if (smallest == NULL || idle <= batch * Max(most_owned, BUFFERS))
 			return;
 		drop_file(smallest);
 	}
@@ -135,6 +137,8 @@ device_shared_column(size_t capacity, MemoryContext owner)
 		.capacity = (uint32_t) capacity,
 	};
 	column->is_owned = true;
+	most_owned = owned == 0 ? 1 : Max(most_owned, owned + 1);
+	owned++;
 	*on_reset = (MemoryContextCallback){.func = release, .arg = column};
 	MemoryContextRegisterResetCallback(owner, on_reset);
 	return &column->writer;
@@ -167,8 +171,6 @@ shared_columns_find(const JobInput *input, JobSizes *sizes)
 bool
 shared_columns_lend(const JobSizes *sizes)
 {
-	int count = 0;
-
 	for (int c = 0; c < MAX_COLUMNS; c++)
 	{
 		if (sizes->shared[c] == 0)
@@ -181,7 +183,6 @@ shared_columns_lend(const JobSizes *sizes)
 			return false;
 		column->is_attached = true;
 		column->readers++;
-		columns_in_use = ++count;
 	}
 	return true;
 }
@@ -192,12 +193,6 @@ shared_columns_take_back(const JobSizes *sizes)
 	for (int c = 0; c < MAX_COLUMNS; c++)
 		if (sizes->shared[c] > 0)
 			pool[sizes->shared[c] - 1].readers--;
-}
-
-bool
-shared_column_is_lent(const ColumnWriter *column)
-{
-	return column_of(column) != NULL && column_of(column)->readers > 0;
 }
 
 void

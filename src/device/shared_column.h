@@ -13,8 +13,6 @@ extern bool shared_columns_lend(const JobSizes *sizes);
 /* Once its reply has come. */
 extern void shared_columns_take_back(const JobSizes *sizes);
 
-extern bool shared_column_is_lent(const ColumnWriter *column);
-
 /* The connection has ended, and its jobs with it. */
 extern void shared_columns_disconnect(void);
 
