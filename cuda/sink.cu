@@ -7,6 +7,18 @@
 #include "device/launch.h"
 #include "scan.cuh"
 
+/* A thread loads this many numbers at once, since a vote or an atomic would wait for each load. */
+constexpr uint32_t LOADS = 8;
+
+/* Past the last row, they are the last row's. */
+__device__ __forceinline__ void
+load_numbers(const SinkLaunch &launch, uint32_t first, uint32_t stride, int32_t *numbers)
+{
+#pragma unroll
+	for (uint32_t i = 0; i < LOADS; i++)
+		numbers[i] = __ldg(launch.numbers + min(first + i * stride, launch.listed.rows - 1));
+}
+
 extern "C" __global__ void
 __launch_bounds__(SINK_THREADS) sink_count_digits(SinkLaunch launch)
 {
@@ -21,18 +33,23 @@ __launch_bounds__(SINK_THREADS) sink_count_digits(SinkLaunch launch)
 	__syncthreads();
 
 	/* Most scores share their high digits, so counting runs keeps the threads off one counter. */
-#pragma unroll 8
-	for (uint32_t row = blockIdx.x * SINK_BLOCK_ROWS + threadIdx.x; row < end; row += SINK_THREADS)
+	for (uint32_t row = blockIdx.x * SINK_BLOCK_ROWS + threadIdx.x; row < end;)
 	{
-		uint32_t digit =
-			digit_of(launch.sink, selection, launch.shift, __ldg(launch.numbers + row));
+		int32_t numbers[LOADS];
 
-		if (digit >= DIGITS)
-			continue;
-		if (digit != run_digit && run > 0)
-			atomicAdd(&counts[run_digit], run);
-		run = digit == run_digit ? run + 1 : 1;
-		run_digit = digit;
+		load_numbers(launch, row, SINK_THREADS, numbers);
+#pragma unroll
+		for (uint32_t i = 0; i < LOADS; i++, row += SINK_THREADS)
+		{
+			uint32_t digit = digit_of(launch.sink, selection, launch.shift, numbers[i]);
+
+			if (row >= end || digit >= DIGITS)
+				continue;
+			if (digit != run_digit && run > 0)
+				atomicAdd(&counts[run_digit], run);
+			run = digit == run_digit ? run + 1 : 1;
+			run_digit = digit;
+		}
 	}
 	if (run > 0)
 		atomicAdd(&counts[run_digit], run);
@@ -91,16 +108,13 @@ __launch_bounds__(SINK_THREADS) sink_mark(SinkLaunch launch)
 	uint32_t bits = 0;
 	uint32_t within = 0;
 
-	/* Loads go out eight at a time, since a vote would wait for each. */
-	for (uint32_t turn = 0; turn < WARP && first + turn * WARP < rows; turn += 8)
+	for (uint32_t turn = 0; turn < WARP && first + turn * WARP < rows; turn += LOADS)
 	{
-		int32_t numbers[8];
+		int32_t numbers[LOADS];
 
+		load_numbers(launch, first + turn * WARP + lane, WARP, numbers);
 #pragma unroll
-		for (uint32_t i = 0; i < 8; i++)
-			numbers[i] = __ldg(launch.numbers + min(first + (turn + i) * WARP + lane, rows - 1));
-#pragma unroll
-		for (uint32_t i = 0; i < 8; i++)
+		for (uint32_t i = 0; i < LOADS; i++)
 		{
 			bool is_row = first + (turn + i) * WARP + lane < rows;
 			uint32_t ballot = __ballot_sync(

@@ -75,9 +75,10 @@ copy_column(const Record *record, int c, PackedColumn *column, const Arena *aren
 	if (text + sizes->text_size[c] > source.length ||
 	    ends + sizes->rows[c] * sizeof(uint32_t) > source.length)
 		return false;
-	*column = (PackedColumn){arena_copy(arena, source.data + text, sizes->text_size[c], 1),
-	                         arena_copy(arena, source.data + ends, sizes->rows[c], sizeof(uint32_t)),
-	                         sizes->rows[c], sizes->text_size[c]};
+	*column =
+		(PackedColumn){arena_copy(arena, source.data + text, sizes->text_size[c], 1),
+	                   arena_copy(arena, source.data + ends, sizes->rows[c], sizeof(uint32_t)),
+	                   sizes->rows[c], sizes->text_size[c]};
 	return true;
 }
 

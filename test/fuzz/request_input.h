@@ -9,8 +9,8 @@ typedef struct Heading
 	uint8_t family;             /* its place in gpu_families; no family if just past them */
 	uint8_t is_old_card;        /* if odd */
 	uint8_t failing_allocation; /* counted from 1 */
-	uint8_t is_pinned; /* if odd */
-	uint32_t shared_size; /* of shared column 0 */
+	uint8_t is_pinned;          /* if odd */
+	uint32_t shared_size;       /* of shared column 0 */
 	JobSizes sizes;
 } Heading;
 
