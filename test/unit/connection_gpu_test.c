@@ -1,53 +1,14 @@
 /* What the device process makes of requests, including those that no backend would send. */
 #include <fcntl.h>
-#include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "device/process/buffer.h"
-#include "device/process/connection.h"
-#include "device/process/scheduler.h"
+#include "gpu_client.h"
 #include "tap.h"
-
-#define NO_BUFFER (-1)
-
-typedef struct Client
-{
-	int socket;
-	Connection *connection;
-} Client;
 
 static JobInput input;
 static Request sound = {PROTOCOL_VERSION, REQUEST_RUN, 0, "probe"};
-
-static Client
-client_open(void)
-{
-	int ends[2];
-
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends) != 0)
-		abort();
-	return (Client){ends[0], connection_open(ends[1])};
-}
-
-static void
-client_close(Client client)
-{
-	connection_close(client.connection);
-	close(client.socket);
-}
-
-static int
-file_of(const void *contents, size_t size, int seals)
-{
-	int descriptor = memfd_create("batch", MFD_ALLOW_SEALING);
-
-	if (descriptor < 0 || write(descriptor, contents, size) != (ssize_t) size)
-		abort();
-	fcntl(descriptor, F_ADD_SEALS, seals);
-	return descriptor;
-}
 
 static int
 buffer_for(const Request *request, int seals)
@@ -64,37 +25,13 @@ filled_buffer(int seals)
 	return buffer_for(&sound, seals);
 }
 
-/* Returns whether the connection may stay. Closes the descriptor. */
-static bool
-send_request(Client client, Request request, size_t size, int descriptor)
-{
-	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))] = {0};
-	struct msghdr message = {.msg_iov = &(struct iovec){&request, size}, .msg_iovlen = 1};
-
-	if (descriptor != NO_BUFFER)
-	{
-		struct cmsghdr header = {CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS};
-
-		memcpy(control, &header, sizeof(header));
-		memcpy(control + CMSG_LEN(0), &descriptor, sizeof(int));
-		message.msg_control = control;
-		message.msg_controllen = sizeof(control);
-	}
-	if (sendmsg(client.socket, &message, 0) < 0)
-		abort();
-	if (descriptor != NO_BUFFER)
-		close(descriptor);
-	return connection_read(client.connection);
-}
-
 /* The waiting job's error, or else what became of it. */
 static const char *
 finish(Client client)
 {
 	static Reply reply;
 
-	while (connection_has_work(client.connection))
-		scheduler_advance();
+	serve(client);
 	if (recv(client.socket, &reply, sizeof(reply), MSG_DONTWAIT) != sizeof(reply))
 		return "no reply";
 	if (reply.error[0] != '\0')
@@ -148,10 +85,10 @@ test_ownership(void)
 	Client owner = client_open();
 
 	ok(send_request(owner, sound, sizeof(Request), filled_buffer(F_SEAL_SHRINK)), "a job waits");
-	expect("its buffer's number on another connection", sound, sizeof(Request), NO_BUFFER,
-	       "the batch's buffer is unusable");
 	ok(!send_request(owner, sound, sizeof(Request), filled_buffer(F_SEAL_SHRINK)),
 	   "a buffer in use cannot be replaced");
+	expect("its buffer's number on another connection", sound, sizeof(Request), NO_BUFFER,
+	       "the batch's buffer is unusable");
 	client_close(owner);
 }
 
