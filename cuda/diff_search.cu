@@ -138,9 +138,7 @@ trim(const uint32_t *tokens, Box box)
 	int32_t tail = follow(tokens, box.start[OLD] + box.length[OLD] - 1,
 	                      box.start[NEW] + box.length[NEW] - 1, -1, box_columns(box) - head, steps);
 
-	return {{box.start[OLD] + head, box.start[NEW] + head},
-	        {box.length[OLD] - head - tail, box.length[NEW] - head - tail},
-	        box.distance};
+	return box_without_ends(box, head, tail);
 }
 
 __device__ __forceinline__ void

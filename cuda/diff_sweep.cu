@@ -2,59 +2,8 @@
  * Sweeps, as diff/engine/sweep.h describes them. A group of lanes takes a tile, each lane a word of
  * its columns. A step takes four rows, whose loads are in flight together. Each lane works a step
  * behind the last, so that its carries are one shuffle away.
- *
- * A mask for every distinct token would not fit in shared memory. So each lane keeps a mask for
- * each value of each hexadecimal digit, and a token's mask is the AND of those of its digits. A
- * lane reads only its own masks, which lie in its own banks.
  */
-#include "diff/gpu/launch.h"
-#include "scan.cuh"
-#include "shared_memory.cuh"
-
-struct DigitMasks
-{
-	static constexpr uint32_t ROW_BYTES = WARP * sizeof(uint64_t);
-	static constexpr uint32_t TABLE_BYTES = DIGIT_VALUES * ROW_BYTES;
-
-	uint32_t own; /* the lane's offset in a row */
-	uint32_t digits;
-
-	/* With | for +, the address takes two instructions. */
-	__device__ __forceinline__ uint64_t &of(uint32_t token, uint32_t digit) const
-	{
-		uint32_t offset = (token >> digit * DIGIT_BITS) % DIGIT_VALUES * ROW_BYTES | own;
-
-		return *(uint64_t *) (dynamic_shared<uint8_t>() + digit * TABLE_BYTES + offset);
-	}
-
-	__device__ __forceinline__ void fill(const uint32_t *tokens, int32_t step,
-	                                     int32_t columns) const
-	{
-#pragma unroll 1
-		for (uint32_t i = 0; i < digits * DIGIT_VALUES; i++)
-			dynamic_shared<uint64_t>()[i * WARP + threadIdx.x] = 0;
-#pragma unroll 1
-		for (int32_t column = 0; column < columns; column++)
-		{
-			uint32_t token = __ldg(tokens + column * step);
-
-#pragma unroll 1
-			for (uint32_t digit = 0; digit < digits; digit++)
-				of(token, digit) |= 1ULL << column;
-		}
-	}
-
-	template <uint32_t DIGITS>
-	__device__ __forceinline__ uint64_t matches(uint32_t token) const
-	{
-		uint64_t mask = of(token, 0);
-
-#pragma unroll
-		for (uint32_t digit = 1; digit < DIGITS; digit++)
-			mask &= of(token, digit);
-		return mask;
-	}
-};
+#include "diff_masks.cuh"
 
 __device__ __forceinline__ int32_t
 warp_most(int32_t value)
@@ -145,13 +94,12 @@ sweep_tile(const TileLaunch &launch)
 	else if (launch.digits == 3 * BYTE_DIGITS)
 		slopes = sweep_rows<METRIC, 3 * BYTE_DIGITS>(launch, tile, masks, slopes, lane, rows);
 	else
-		slopes = sweep_rows<METRIC, 4 * BYTE_DIGITS>(launch, tile, masks, slopes, lane, rows);
+		slopes = sweep_rows<METRIC, TOKEN_DIGITS>(launch, tile, masks, slopes, lane, rows);
 	if (columns <= 0)
 		return;
 	*saved = {~slopes.rising, slopes.falling};
 	if (tile.is_lowest)
-		atomicAdd(launch.rises + tile.sweep, __popcll(slopes.rising & column_bits(columns)) -
-		                                         __popcll(slopes.falling & column_bits(columns)));
+		atomicAdd(launch.rises + tile.sweep, rise_of(slopes, columns));
 }
 
 extern "C" __global__ void

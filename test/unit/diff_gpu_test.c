@@ -1,4 +1,4 @@
-/* The GPU's scripts and distances must be the CPU's, which diff_test.c judges. */
+/* The GPU's scripts must be the CPU's, which diff_test.c judges. */
 #include "diff/gpu/plan.h"
 #include "diff/gpu/request.h"
 #include "diff_samples.h"
@@ -22,19 +22,6 @@ diffs_agree(const Pairs *pairs, bool with_scripts, const Arena *arena)
 	return right;
 }
 
-static bool
-distances_agree(const Pairs *pairs, int32_t max_distance, const Arena *arena)
-{
-	JobInput input = {0};
-	PairsJob *sent = distances_load(pairs, max_distance, &input, arena);
-	int32_t *found = arena_allocate(arena, pairs->count, sizeof(int32_t));
-	int32_t *expected = arena_allocate(arena, pairs->count, sizeof(int32_t));
-
-	distances_on_cpu(pairs, max_distance, expected, arena);
-	return distances_unload(sent, gpu_run(&distance_family, &input, arena), found) &&
-	       memcmp(found, expected, pairs->count * sizeof(int32_t)) == 0;
-}
-
 static void
 test_batch(const char *name, size_t count, Shape shape, double max_cells)
 {
@@ -46,8 +33,6 @@ test_batch(const char *name, size_t count, Shape shape, double max_cells)
 	comparison.max_cells = max_cells;
 	ok(diffs_agree(&pairs, true, &arena), "scripts of %s", name);
 	ok(diffs_agree(&pairs, false, &arena), "lengths of %s", name);
-	ok(distances_agree(&pairs, INT32_MAX, &arena), "distances of %s", name);
-	ok(distances_agree(&pairs, 20, &arena), "capped distances of %s", name);
 	malloc_arena_destroy(&arena);
 }
 
@@ -77,7 +62,6 @@ test_large_pairs(const Arena *arena)
 	   "and with searches that are interrupted within their turns");
 	search_steps_per_launch = usual_steps;
 	ok(diffs_agree(&far, true, arena), "a large pair that is swept in a band");
-	ok(distances_agree(&far, INT32_MAX, arena), "and its distance");
 
 	near.texts[NEW] = &(Span){(const uint8_t *) "\"!$#\"!$#", 8};
 	ok(diffs_agree(&near, true, arena), "a large text against a small one");
@@ -103,37 +87,18 @@ test_changed_ends(const Arena *arena)
 }
 
 static void
-test_constant(const Arena *arena)
-{
-	Comparison comparison = by_character();
-	Pairs pairs = random_pairs(&comparison, 30, (Shape){300, 120, 10}, arena);
-	Span *same = arena_allocate(arena, pairs.count, sizeof(Span));
-
-	for (size_t row = 0; row < pairs.count; row++)
-		same[row] = pairs.texts[NEW][0];
-	pairs.texts[NEW] = same;
-	ok(distances_agree(&pairs, INT32_MAX, arena), "distances from a constant");
-	pairs.texts[OLD] = same;
-	ok(distances_agree(&pairs, INT32_MAX, arena), "distances between constants");
-}
-
-static void
 test_bad_requests(const Arena *arena)
 {
 	Comparison comparison = by_character();
 	Pairs pairs = random_pairs(&comparison, 3, (Shape){50, 4, 5}, arena);
 	int refused = 0;
 
-	for (int flaw = 0; flaw < 6; flaw++)
+	for (int flaw = 0; flaw < 5; flaw++)
 	{
 		JobInput input = {0};
 
-		if (flaw == 5)
-			distances_load(&pairs, INT32_MAX, &input, arena);
-		else
-			diffs_load(&pairs, flaw != 4, &input, arena);
-		input.columns[OLD].rows = flaw >= 4 ? 1 : pairs.count;
-		input.columns[NEW].rows = flaw == 5 ? 1 : pairs.count;
+		diffs_load(&pairs, flaw != 4, &input, arena);
+		input.columns[OLD].rows = flaw == 4 ? 1 : pairs.count;
 		((PairsRequest *) input.program.data)->goal += flaw == 0 ? GOALS : 0;
 		input.program.length -= flaw == 1 ? sizeof(int32_t) : 0;
 		input.columns[NEW].rows -= flaw == 2;
@@ -141,7 +106,7 @@ test_bad_requests(const Arena *arena)
 		refused += gpu_run(&diff_family, &input, arena).data == NULL &&
 		           strstr(gpu_last_run.error, "malformed") != NULL;
 	}
-	ok(refused == 6, "damaged requests are refused");
+	ok(refused == 5, "damaged requests are refused");
 }
 
 int
@@ -150,7 +115,7 @@ main(void)
 	Arena arena = malloc_arena_create();
 
 	open_gpu();
-	ok(diff_self_check(&arena) && distance_self_check(&arena), "the start-up self-checks");
+	ok(diff_self_check(&arena), "the start-up self-check");
 	test_batch("tiny pairs", 200, (Shape){8, 2, 3}, 1e30);
 	test_batch("short pairs", 40, (Shape){400, 300, 20}, 1e30);
 	test_batch("pairs of wide characters", 8, (Shape){600, 60000, 150}, 1e30);
@@ -159,7 +124,6 @@ main(void)
 	test_large_pairs(&arena);
 	if (!is_quick())
 		test_changed_ends(&arena);
-	test_constant(&arena);
 	test_bad_requests(&arena);
 
 	token_hash_bits = 0;

@@ -2,6 +2,7 @@
 #ifndef GPUGREP_DIFF_SAMPLES_H
 #define GPUGREP_DIFF_SAMPLES_H
 
+#include "diff/engine/edits.h"
 #include "distance/engine/distances.h"
 
 typedef struct Shape

@@ -76,6 +76,16 @@ second_half(Box box, Split split)
 	return half;
 }
 
+ANY_DEVICE Box
+box_without_ends(Box box, int32_t head, int32_t tail)
+{
+	Box middle = {{box.start[OLD] + head, box.start[NEW] + head},
+	              {box.length[OLD] - head - tail, box.length[NEW] - head - tail},
+	              box.distance};
+
+	return middle;
+}
+
 ANY_DEVICE int32_t
 lesser(int32_t a, int32_t b)
 {

@@ -47,7 +47,7 @@ reduce(const Comparison *comparison, Span old, Span new, const Arena *arena)
 	reduced.skipped_bytes = trim_texts(comparison, texts);
 	reduced.pair = number_tokens(comparison, texts, arena);
 	set_aside_unmatched(&reduced, arena);
-	reduced.cap = spare_distance(comparison, reduced.pair.box.length[OLD],
+	reduced.cap = spare_distance(comparison->spare_cells, reduced.pair.box.length[OLD],
 	                             reduced.pair.box.length[NEW], reduced.cap);
 	return reduced;
 }

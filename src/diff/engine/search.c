@@ -52,12 +52,7 @@ box_trim(Box box, const uint32_t *tokens)
 	                   : follow(tokens + box.start[OLD] + box.length[OLD] - 1,
 	                            tokens + box.start[NEW] + box.length[NEW] - 1, -1, room - head);
 
-	for (int side = OLD; side < SIDES; side++)
-	{
-		box.start[side] += head;
-		box.length[side] -= head + tail;
-	}
-	return box;
+	return box_without_ends(box, head, tail);
 }
 
 SPECIALISED bool

@@ -136,13 +136,17 @@ split_at_cut(Box box, int32_t columns, int32_t kept)
 	return split;
 }
 
-static inline Sweep
+ANY_DEVICE Sweep
 sweep_of(Box box, Portion portion, int32_t bound)
 {
-	int longer = box.length[NEW] > box.length[OLD] ? NEW : OLD;
+	bool new_is_longer = box.length[NEW] > box.length[OLD];
 	int32_t slack = (bound - box_excess(box)) / 2;
-	Sweep sweep = {box.start[longer],      box.start[!longer], 1,
-	               box.length[longer],     box_columns(box),   slack,
+	Sweep sweep = {new_is_longer ? box.start[NEW] : box.start[OLD],
+	               new_is_longer ? box.start[OLD] : box.start[NEW],
+	               1,
+	               box_size(box) - box_columns(box),
+	               box_columns(box),
+	               slack,
 	               box_excess(box) + slack};
 
 	if (portion == AFTER_CUT)
@@ -164,12 +168,12 @@ typedef struct Strip
 	int32_t end_row; /* not past first_row if the strip lies outside the band */
 } Strip;
 
-static inline Strip
+ANY_DEVICE Strip
 strip_at(const Sweep *sweep, int32_t column, int32_t width)
 {
 	int32_t columns = lesser(width, sweep->columns - column);
 	Strip strip = {columns, column - lesser(column, sweep->above),
-	               (int32_t) smaller(sweep->rows, (size_t) column + columns + sweep->below)};
+	               column + columns + lesser(sweep->rows - column - columns, sweep->below)};
 
 	return strip;
 }

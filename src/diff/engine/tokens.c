@@ -233,7 +233,7 @@ allowed_distance(const Comparison *comparison, const Span texts[SIDES], int32_t 
 	size_t tokens = 0;
 
 	most = (int32_t) smaller(most, bytes);
-	if ((double) bytes * most <= comparison->max_cells)
+	if (is_affordable(comparison->max_cells, bytes, most))
 		return most;
 	for (int side = OLD; side < SIDES; side++)
 		for (size_t offset = 0; offset < texts[side].length; tokens++)
@@ -241,19 +241,5 @@ allowed_distance(const Comparison *comparison, const Span texts[SIDES], int32_t 
 			check_cancel_at(tokens, arena);
 			offset = token_end(comparison, texts[side], offset);
 		}
-
-	double allowed = comparison->max_cells / (double) tokens;
-
-	return allowed < most ? (int32_t) allowed : most;
-}
-
-int32_t
-spare_distance(const Comparison *comparison, size_t old, size_t new, int32_t most)
-{
-	double cells = comparison->spare_cells;
-	double tokens = (double) (old + new);
-
-	if (cells == 0 || (double) (old * new) <= cells || tokens * most <= cells)
-		return most;
-	return (int32_t) (cells / tokens);
+	return affordable_distance(comparison->max_cells, tokens, most);
 }

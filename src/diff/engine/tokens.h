@@ -3,6 +3,7 @@
 #define GPUGREP_DIFF_TOKENS_H
 
 #include "common/text.h"
+#include "diff/engine/limits.h"
 #include "diff/engine/search.h"
 
 typedef enum Unit
@@ -36,6 +37,13 @@ typedef struct Comparison
 	double max_cells;
 	double spare_cells; /* if not 0, a lower and rougher limit, for pairs that may not be needed */
 } Comparison;
+
+typedef struct Pairs
+{
+	const Comparison *comparison;
+	const Span *texts[SIDES];
+	size_t count;
+} Pairs;
 
 typedef struct Tokens
 {
@@ -109,9 +117,6 @@ extern size_t trim_texts(const Comparison *comparison, Span texts[SIDES]);
 /* The largest distance, up to `most`, that max_cells allows. */
 extern int32_t allowed_distance(const Comparison *comparison, const Span texts[SIDES], int32_t most,
                                 const Arena *arena);
-
-/* The same for spare_cells, and a search of so many tokens. */
-extern int32_t spare_distance(const Comparison *comparison, size_t old, size_t new, int32_t most);
 
 /* New tokens that equal no old one may share a number. */
 extern Numbered number_tokens(const Comparison *comparison, const Span texts[SIDES],

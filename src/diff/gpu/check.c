@@ -1,6 +1,6 @@
 /* Compares the GPU with the CPU, on a few pairs that between them reach every kernel. */
 #include "diff/gpu/plan.h"
-#include "distance/engine/distances.h"
+#include "diff/gpu/request.h"
 
 #define PAIRS 3
 
@@ -54,18 +54,4 @@ diff_self_check(const Arena *arena)
 		right = edits_are_same(&found[pair], &expected);
 	}
 	return right;
-}
-
-bool
-distance_self_check(const Arena *arena)
-{
-	Pairs pairs = make_pairs(PAIRS - 1, arena);
-	JobInput input = {0};
-	PairsJob *sent = distances_load(&pairs, INT32_MAX, &input, arena);
-	int32_t found[PAIRS - 1];
-	int32_t expected[PAIRS - 1];
-
-	distances_on_cpu(&pairs, INT32_MAX, expected, arena);
-	return distances_unload(sent, gpu_run(&distance_family, &input, arena), found) &&
-	       memcmp(found, expected, sizeof(found)) == 0;
 }

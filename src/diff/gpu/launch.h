@@ -1,4 +1,4 @@
-/* What the launch plans in gpu_*.c and the kernels in cuda/diff_*.cu agree on. */
+/* What the launch plans in this folder and the kernels in cuda/diff_*.cu agree on. */
 #ifndef GPUGREP_DIFF_GPU_LAUNCH_H
 #define GPUGREP_DIFF_GPU_LAUNCH_H
 
@@ -54,6 +54,14 @@ typedef struct SearchLaunch
 #define DIGIT_BITS 4
 #define DIGIT_VALUES (1 << DIGIT_BITS)
 #define BYTE_DIGITS (8 / DIGIT_BITS)
+#define TOKEN_DIGITS (4 * BYTE_DIGITS)
+
+/* The shared memory that a warp's tables take. */
+static inline size_t
+digit_masks_size(size_t digits)
+{
+	return digits * DIGIT_VALUES * DIFF_WARP * sizeof(uint64_t);
+}
 
 /* Some rows of one strip. */
 typedef struct Tile

@@ -1,4 +1,5 @@
 /* Turns a flag for each token into a list for each text. cuda/diff_layout.cu tells how. */
+#include "common/dynarray.h"
 #include "diff/gpu/plan.h"
 #include "diff/gpu/request.h"
 

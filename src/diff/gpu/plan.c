@@ -5,10 +5,7 @@
  */
 #include "diff/gpu/plan.h"
 #include "diff/gpu/request.h"
-#include "diff/engine/search.h"
-
-/* A constant text has carries for every pair, so sweeps may have to run in several rounds. */
-#define MAX_CARRIES ((size_t) 1 << 26)
+#include "diff/gpu/wavefront.h"
 
 /* A step is about one trip to memory, so this is calculated to be 10 to 20 ms. */
 int32_t search_steps_per_launch = 25000;
@@ -88,7 +85,7 @@ place_box(GpuJob *job, DiffPlan *plan, uint32_t pair, Box box)
 	}
 	else if (box.distance > limit)
 		enqueue(job, plan, WORK_CUT, pair, box, box.distance);
-	else if (plan->request->goal == GOAL_LEVENSHTEIN || box_excess(box) > limit)
+	else if (box_excess(box) > limit)
 		enqueue_measuring(job, plan, pair, box);
 	else
 		enqueue(job, plan, search, pair, box, box.distance == NOT_KNOWN ? limit : box.distance);
@@ -98,7 +95,7 @@ static void
 take_measure(GpuJob *job, DiffPlan *plan, Task task, int32_t rise)
 {
 	int32_t cap = plan->request->caps[task.pair];
-	int32_t found = box_size(task.box) - box_columns(task.box) + rise;
+	int32_t found = swept_distance(task.box, rise);
 
 	if (found < box_excess(task.box))
 		gpu_reject(job, "the GPU found an impossible distance");
@@ -196,7 +193,7 @@ start_round(GpuJob *job, DiffPlan *plan)
 	DynArray *queue = &plan->queues[plan->work];
 
 	wavefront_clear(wavefront);
-	while (queue->count > 0 && wavefront->carry_count < MAX_CARRIES)
+	while (queue->count > 0)
 	{
 		Task task = ((const Task *) queue->items)[--queue->count];
 
@@ -264,14 +261,8 @@ read_request(GpuJob *job, DiffPlan *plan)
 	plan->request = (const PairsRequest *) job->program.data;
 	plan->count = (job->program.length - sizeof(PairsRequest)) / sizeof(int32_t);
 	plan->distances = (int32_t *) job->output;
-
-	/* Otherwise the host's time and the fronts' memory would not be bounded by the request's size.
-	 */
-	bool may_share = plan->request->goal == GOAL_LEVENSHTEIN &&
-	                 larger(job->columns[OLD].rows, job->columns[NEW].rows) == plan->count;
-
 	for (int side = OLD; side < SIDES; side++)
-		if (job->columns[side].rows != plan->count && (job->columns[side].rows != 1 || !may_share))
+		if (job->columns[side].rows != plan->count)
 			return false;
 	return plan->request->goal < GOALS && job->output_capacity >= plan->count * sizeof(int32_t);
 }
@@ -282,7 +273,6 @@ upload_tokens(GpuJob *job, DiffPlan *plan)
 {
 	const PackedColumn *columns = job->columns;
 	size_t size = columns[NEW].text + columns[NEW].size - columns[OLD].text;
-	uint32_t bits = 32 - __builtin_clz(plan->request->token_bits | UINT8_MAX);
 
 	plan->tokens = (const uint32_t *) columns[OLD].text;
 	plan->launch.tokens = gpu_upload(job, plan->tokens, size);
@@ -292,10 +282,8 @@ upload_tokens(GpuJob *job, DiffPlan *plan)
 		plan->launch.changed = gpu_allocate(job, size / sizeof(uint32_t));
 		gpu_fill(job, plan->launch.changed, false, size / sizeof(uint32_t));
 	}
-	plan->wavefront.kernel =
-		plan->request->goal == GOAL_LEVENSHTEIN ? "diff_sweep_levenshtein" : "diff_sweep_indel";
-	plan->wavefront.launch.tokens = plan->launch.tokens;
-	plan->wavefront.launch.digits = divide_up(bits, 8) * BYTE_DIGITS;
+	plan->wavefront.kernel = "diff_sweep_indel";
+	wavefront_use_tokens(&plan->wavefront, plan->launch.tokens, plan->request->token_bits);
 }
 
 static void
@@ -309,11 +297,10 @@ place_pairs(GpuJob *job, DiffPlan *plan)
 		for (int side = OLD; side < SIDES; side++)
 		{
 			const PackedColumn *column = &job->columns[side];
-			uint32_t row = column->rows == 1 ? 0 : pair;
-			const uint8_t *text = column->text + packed_start(column->ends, row);
+			const uint8_t *text = column->text + packed_start(column->ends, pair);
 
 			box->start[side] = (const uint32_t *) text - plan->tokens;
-			box->length[side] = packed_length(column->ends, row) / sizeof(uint32_t);
+			box->length[side] = packed_length(column->ends, pair) / sizeof(uint32_t);
 		}
 		box->distance = plan->distances[pair] = NOT_KNOWN;
 		place_box(job, plan, pair, *box);
@@ -356,4 +343,3 @@ step(GpuJob *job)
 }
 
 const GpuFamily diff_family = {"diff", sizeof(DiffPlan), step, diff_self_check};
-const GpuFamily distance_family = {"distance", sizeof(DiffPlan), step, distance_self_check};

@@ -1,72 +1,16 @@
-/* Diffs and edit distances on the GPU. request.h has their input and output. */
+/* Diffs on the GPU. request.h has their input and output. */
 #ifndef GPUGREP_DIFF_GPU_PLAN_H
 #define GPUGREP_DIFF_GPU_PLAN_H
 
 #include "device/gpu.h"
 #include "diff/gpu/launch.h"
-#include "common/dynarray.h"
 
 extern const GpuFamily diff_family;
-extern const GpuFamily distance_family;
 
 extern bool diff_self_check(const Arena *arena);
-extern bool distance_self_check(const Arena *arena);
 
 /* The steps that a warp may take in one launch of a large search. Tests lower it. */
 extern int32_t search_steps_per_launch;
-
-/* Device memory that a job uses again and again. */
-typedef struct Scratch
-{
-	void *memory;
-	size_t size;
-} Scratch;
-
-/* What was there may be lost. Doubling keeps the outgrown memory below that in use. */
-static inline void *
-scratch_reserve(GpuJob *job, Scratch *scratch, size_t size)
-{
-	if (scratch->memory == NULL || size > scratch->size)
-	{
-		scratch->size = larger(size, 2 * scratch->size);
-		scratch->memory = gpu_allocate(job, scratch->size);
-	}
-	return scratch->memory;
-}
-
-static inline void *
-scratch_upload(GpuJob *job, Scratch *scratch, const void *source, size_t size)
-{
-	gpu_copy_in(job, scratch_reserve(job, scratch, size), source, size);
-	return scratch->memory;
-}
-
-/* Sweeps that run together, as tiles. */
-typedef struct Wavefront
-{
-	const char *kernel;
-	TileLaunch launch;
-
-	DynArray running;
-	uint32_t sweeps;
-	size_t carry_count;
-	size_t word_count;
-	uint32_t wave; /* the next to be queued */
-
-	DynArray tiles[2]; /* of this step: the wide and the narrow */
-	Scratch device_tiles[2];
-	Scratch carries;
-	Scratch slopes;
-	Scratch rises;
-} Wavefront;
-
-extern void wavefront_clear(Wavefront *wavefront);
-
-/* Returns where the sweep's slopes will start. */
-extern uint32_t wavefront_add(GpuJob *job, Wavefront *wavefront, Sweep sweep);
-
-/* Queues a step's worth of tiles. Returns true if they were the last. */
-extern bool wavefront_advance(GpuJob *job, Wavefront *wavefront);
 
 /* Appends the numbers of the changed tokens to the distances in the job's output. */
 extern void layout_scripts(GpuJob *job, const Box *pairs, size_t count, const uint8_t *changed);

@@ -1,5 +1,4 @@
 /* Makes the requests of request.h, and reads the replies. */
-#include "distance/engine/distances.h"
 #include "diff/gpu/request.h"
 
 struct PairsJob
@@ -7,8 +6,7 @@ struct PairsJob
 	size_t count;
 	PairsRequest *request;
 	Span *tokens[SIDES];
-	Reduced *reduced;     /* for diffs */
-	int32_t max_distance; /* for edit distances */
+	Reduced *reduced;
 };
 
 static PairsJob *
@@ -58,68 +56,6 @@ diffs_load(const Pairs *pairs, bool with_scripts, JobInput *input, const Arena *
 				span_of_tokens(reduced.pair.tokens + box.start[side], box.length[side]);
 		if (with_scripts)
 			input->output_capacity += box_size(box) * sizeof(int32_t);
-	}
-	return sent;
-}
-
-/* A GPU needs no dense numbers, so a character's token is its bytes. */
-static Span
-decode(const Comparison *comparison, Span text, uint32_t *token_bits, const Arena *arena)
-{
-	uint32_t *tokens = arena_allocate(arena, text.length, sizeof(uint32_t));
-	uint32_t bits = 0;
-	size_t count = 0;
-
-	if (has_only_single_bytes(comparison, text))
-	{
-		widen_bytes(text, tokens, arena);
-		*token_bits |= UINT8_MAX;
-		return span_of_tokens(tokens, text.length);
-	}
-	for (size_t offset = 0; offset < text.length;)
-	{
-		size_t end = offset + character_length(comparison, text, offset);
-		uint32_t token = 0;
-
-		while (offset < end)
-			token = token << 8 | text.data[offset++];
-		check_cancel_at(count, arena);
-		bits |= tokens[count++] = token;
-	}
-	*token_bits |= bits;
-	return span_of_tokens(tokens, count);
-}
-
-static bool
-is_constant(const Span *texts, size_t count)
-{
-	for (size_t row = 1; row < count; row++)
-		if (texts[row].data != texts[0].data || texts[row].length != texts[0].length)
-			return false;
-	return true;
-}
-
-PairsJob *
-distances_load(const Pairs *pairs, int32_t max_distance, JobInput *input, const Arena *arena)
-{
-	PairsJob *sent = begin_job(pairs->count, GOAL_LEVENSHTEIN, input, arena);
-	int longer = pairs->texts[NEW][0].length > pairs->texts[OLD][0].length ? NEW : OLD;
-
-	sent->max_distance = max_distance;
-	for (size_t row = 0; row < pairs->count; row++)
-		sent->request->caps[row] = distance_cap(pairs, row, max_distance, arena);
-	if (is_constant(pairs->texts[longer], pairs->count))
-		input->columns[longer].rows = 1;
-	else if (is_constant(pairs->texts[!longer], pairs->count))
-		input->columns[!longer].rows = 1;
-	for (int side = OLD; side < SIDES; side++)
-	{
-		for (size_t row = 0; row < input->columns[side].rows; row++)
-		{
-			arena->check_cancel();
-			sent->tokens[side][row] = decode(pairs->comparison, pairs->texts[side][row],
-			                                 &sent->request->token_bits, arena);
-		}
 	}
 	return sent;
 }
@@ -176,15 +112,4 @@ diffs_unload(const PairsJob *sent, Span output, Edits *edits, const Arena *arena
 			arena_release(arena, changed);
 	}
 	return numbers.length == 0;
-}
-
-bool
-distances_unload(const PairsJob *sent, Span output, int32_t *distances)
-{
-	if (output.length != sent->count * sizeof(int32_t))
-		return false;
-	for (size_t row = 0; row < sent->count; row++)
-		distances[row] = reported_distance(((const int32_t *) output.data)[row],
-		                                   sent->request->caps[row], sent->max_distance);
-	return true;
 }

@@ -1,8 +1,7 @@
 /*
- * What a backend asks of the device process, for diffs and edit distances alike.
+ * What a backend asks of the device process for diffs.
  *
- * The columns hold the old and the new tokens, as uint32_t. For GOAL_LEVENSHTEIN, one of them may
- * have a single row that serves every pair.
+ * The columns hold the old and the new tokens, as uint32_t.
  *
  * The output is an int32_t for each pair: its distance, or TOO_FAR if that is past its cap.
  * For GOAL_SCRIPT there follow, for each pair that is not too far, the ascending numbers of its
@@ -11,13 +10,13 @@
 #ifndef GPUGREP_DIFF_GPU_REQUEST_H
 #define GPUGREP_DIFF_GPU_REQUEST_H
 
-#include <stdint.h>
+#include "device/input.h"
+#include "diff/engine/edits.h"
 
 typedef enum Goal
 {
 	GOAL_SCRIPT,
 	GOAL_INDELS,
-	GOAL_LEVENSHTEIN,
 	GOALS
 } Goal;
 
@@ -34,5 +33,14 @@ changed_count(int32_t distance, int32_t length, int32_t other_length)
 {
 	return length - (length + other_length - distance) / 2;
 }
+
+/* What is kept of a batch while the GPU has it. */
+typedef struct PairsJob PairsJob;
+
+extern PairsJob *diffs_load(const Pairs *pairs, bool with_scripts, JobInput *input,
+                            const Arena *arena);
+
+/* Returns false if the output makes no sense. */
+extern bool diffs_unload(const PairsJob *sent, Span output, Edits *edits, const Arena *arena);
 
 #endif

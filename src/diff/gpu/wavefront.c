@@ -3,7 +3,7 @@
  * one to its left, so those on one anti-diagonal, a wave, are independent. Each wave is a launch
  * that all the sweeps share, and no block ever waits for another.
  */
-#include "diff/gpu/plan.h"
+#include "diff/gpu/wavefront.h"
 
 /* A full tile is calculated to take 0.1 ms, and a card to hold a few thousand at once. */
 #define MAX_WAVES_PER_STEP 256
@@ -29,6 +29,15 @@ static int32_t
 in_whole_steps(int32_t rows)
 {
 	return (int32_t) divide_up(rows, STEP_ROWS) * STEP_ROWS;
+}
+
+void
+wavefront_use_tokens(Wavefront *wavefront, const uint32_t *tokens, uint32_t token_bits)
+{
+	uint32_t bits = 32 - __builtin_clz(token_bits | UINT8_MAX);
+
+	wavefront->launch.tokens = tokens;
+	wavefront->launch.digits = divide_up(bits, 8) * BYTE_DIGITS;
 }
 
 void
@@ -132,14 +141,13 @@ static void
 launch_tiles(GpuJob *job, const Wavefront *wavefront, int width, size_t first, size_t end)
 {
 	TileLaunch launch = wavefront->launch;
-	size_t table_bytes = sizeof(uint64_t) * DIGIT_VALUES * DIFF_WARP;
 
 	launch.tiles = (const Tile *) wavefront->device_tiles[width].memory + first;
 	launch.count = (uint32_t) (end - first);
 	launch.lanes = width == NARROW ? NARROW_LANES : DIFF_WARP;
 	gpu_launch(job, wavefront->kernel,
 	           (GpuGrid){divide_up(launch.count, DIFF_WARP / launch.lanes), DIFF_WARP,
-	                     launch.digits * table_bytes},
+	                     digit_masks_size(launch.digits)},
 	           &launch);
 }
 

@@ -4,8 +4,8 @@
 #include "miscadmin.h"
 #include "utils/builtins.h"
 
-#include "pipeline/chooser.h"
 #include "pipeline/run.h"
+#include "diff/gpu/request.h"
 #include "diff/sql/batch.h"
 
 /* A batch runs ahead of need, so it spends no more on a pair. The rest wait to be reached. */
@@ -103,17 +103,7 @@ diff_retry(DiffProgram *program, const Batch *batch, int row)
 		                  gpugrep_max_cells),
 		        errhint("Raise gpugrep.max_cells, compare by a larger unit, or give "
 		                "gpu_edit_distance a max_distance."));
-
-	Run run = {program->function, program, {.rows = 1, .is_reached = true}, CurrentMemoryContext};
-
-	for (int side = OLD; side < SIDES; side++)
-	{
-		run.batch.texts[side] = &batch->texts[side][row];
-		run.batch.bytes += batch->texts[side][row].length;
-	}
-	run_start(&run, chooser_prefer(program->function->family));
-	run_finish(&run);
-	return run.batch;
+	return run_alone(program->function, program, batch, row);
 }
 
 void

@@ -1,9 +1,8 @@
-/* What the functions of the diff functions and gpu_edit_distance have in common. */
+/* What the diff functions and gpu_edit_distance have in common. */
 #ifndef GPUGREP_DIFF_SQL_BATCH_H
 #define GPUGREP_DIFF_SQL_BATCH_H
 
 #include "pipeline/function.h"
-#include "diff/engine/pairs.h"
 #include "diff/engine/script.h"
 
 /* The CPU reads rows while they are in its cache. The GPU's grow to 4 bytes a token. */

@@ -22,12 +22,13 @@ typedef struct Measuring
 	LaneMasks *masks;
 } Measuring;
 
-int32_t
-distance_cap(const Pairs *pairs, size_t row, int32_t max_distance, const Arena *arena)
+/* As distance_cap(), but it counts the characters only if they matter. */
+static int32_t
+cap_of(const Pairs *pairs, size_t row, int32_t max_distance, const Arena *arena)
 {
 	Span texts[SIDES] = {pairs->texts[OLD][row], pairs->texts[NEW][row]};
-	int32_t most =
-		spare_distance(pairs->comparison, texts[OLD].length, texts[NEW].length, max_distance);
+	int32_t most = spare_distance(pairs->comparison->spare_cells, texts[OLD].length,
+	                              texts[NEW].length, max_distance);
 
 	return allowed_distance(pairs->comparison, texts, most, arena);
 }
@@ -84,7 +85,7 @@ measure_row(const Measuring *measuring, size_t row)
 {
 	const Pairs *pairs = measuring->pairs;
 	const Arena *arena = measuring->arena;
-	int32_t cap = distance_cap(pairs, row, measuring->max_distance, arena);
+	int32_t cap = cap_of(pairs, row, measuring->max_distance, arena);
 	int shorter = pairs->texts[NEW][row].length < pairs->texts[OLD][row].length ? NEW : OLD;
 	Span texts[SIDES] = {pairs->texts[shorter][row], pairs->texts[!shorter][row]};
 

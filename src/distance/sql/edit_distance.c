@@ -3,7 +3,7 @@
 
 #include "pipeline/call_site.h"
 #include "diff/sql/batch.h"
-#include "distance/engine/distances.h"
+#include "distance/gpu/request.h"
 
 PG_FUNCTION_INFO_V1(gpu_edit_distance);
 
@@ -62,18 +62,8 @@ load_for_gpu(void *program, Batch *batch, JobInput *input)
 	Arena arena = arena_in(CurrentMemoryContext);
 	Pairs pairs = diff_pairs(&distance->diff.comparison, batch);
 
-	batch->results = distances_load(&pairs, distance->max_distance, input, &arena);
+	input->program = distance_request(pairs.comparison, distance->max_distance, &arena);
 	return true;
-}
-
-static void
-unload_from_gpu(void *program, Batch *batch, Span output)
-{
-	int32 *distances = palloc(batch->rows * sizeof(int32));
-
-	if (!distances_unload(batch->results, output, distances))
-		elog(ERROR, "the GPU's edit distances do not fit their texts");
-	batch->numbers = distances;
 }
 
 static Datum
@@ -101,7 +91,6 @@ static const BatchFunction edit_distance_function = {
 	.work = work,
 	.run_on_cpu = run_on_cpu,
 	.load_for_gpu = load_for_gpu,
-	.unload_from_gpu = unload_from_gpu,
 	.result = result,
 };
 

@@ -1,0 +1,232 @@
+/*
+ * Pairs that are too long for a thread. The card lists them, some thousands at a time. For as many
+ * as memory allows, it then decodes both texts and reports what lies between their common ends.
+ * Those boxes are swept as one wavefront, in bands that widen until they hold the answers.
+ */
+#include "diff/gpu/wavefront.h"
+#include "distance/gpu/plan.h"
+
+/* For each multiprocessor. */
+#define LIST_BLOCKS 8
+
+typedef struct Measure
+{
+	uint32_t row;
+	Box box;
+	int32_t cap;
+	int32_t bound; /* of this sweep */
+} Measure;
+
+struct LongPairs
+{
+	DistanceLimits limits;
+	void (*take)(GpuJob *job, LongPairs *plan); /* reads what the last step downloaded */
+
+	ListLaunch list;
+	uint32_t found;
+	bool is_last_list;
+	LongPair *listed;
+	uint32_t listed_count;
+
+	/* The listed pairs from `first` to `end` have their tokens on the card. */
+	uint32_t first;
+	uint32_t end;
+	Decoding *decodings;
+	Scratch device_decodings;
+	Scratch tokens;
+
+	Measure *measures;
+	uint32_t measure_count;
+	int32_t *rises;
+	Wavefront wavefront;
+
+	Answer *answers;
+	uint32_t answer_count;
+	Scratch device_answers;
+};
+
+LongPairs *
+long_pairs_begin(GpuJob *job, DevicePairs pairs, DistanceLimits limits)
+{
+	LongPairs *plan = arena_allocate(&job->arena, 1, sizeof(LongPairs));
+	uint32_t room = (uint32_t) smaller(pairs.count, distance_tuning.pairs_per_list);
+
+	*plan = (LongPairs){
+		.limits = limits,
+		.list = {pairs, gpu_allocate(job, sizeof(uint32_t)),
+	             gpu_allocate(job, room * sizeof(LongPair)), room},
+		.listed = arena_allocate(&job->arena, room, sizeof(LongPair)),
+		.decodings = arena_allocate(&job->arena, room, sizeof(Decoding)),
+		.measures = arena_allocate(&job->arena, room, sizeof(Measure)),
+		.rises = arena_allocate(&job->arena, room, sizeof(int32_t)),
+		.answers = arena_allocate(&job->arena, room, sizeof(Answer)),
+		.wavefront.kernel = "diff_sweep_levenshtein",
+	};
+	return plan;
+}
+
+static size_t
+bytes_of(LongPair pair)
+{
+	return (size_t) pair.bytes[OLD] + pair.bytes[NEW];
+}
+
+static void
+take_list(GpuJob *job, LongPairs *plan)
+{
+	plan->is_last_list = plan->found <= plan->list.room;
+	plan->listed_count = (uint32_t) smaller(plan->found, plan->list.room);
+	plan->end = 0;
+	for (uint32_t i = 0; i < plan->listed_count; i++)
+		if (plan->listed[i].row >= plan->list.pairs.count ||
+		    bytes_of(plan->listed[i]) > distance_tuning.decoded_bytes)
+			gpu_reject(job, "the GPU listed an impossible pair");
+}
+
+static void
+list(GpuJob *job, LongPairs *plan)
+{
+	size_t blocks = smaller(divide_up(plan->list.pairs.count, LIST_THREADS),
+	                        (size_t) gpu_info()->multiprocessors * LIST_BLOCKS);
+
+	gpu_fill(job, plan->list.found, 0, sizeof(uint32_t));
+	gpu_launch(job, "distance_list", (GpuGrid){blocks, LIST_THREADS, 0}, &plan->list);
+	gpu_download(job, &plan->found, plan->list.found, sizeof(uint32_t));
+	gpu_download(job, plan->listed, plan->list.listed, plan->list.room * sizeof(LongPair));
+	plan->take = take_list;
+}
+
+static void
+answer(LongPairs *plan, Measure measure, int32_t found)
+{
+	plan->answers[plan->answer_count++] =
+		(Answer){measure.row, reported_distance(found, measure.cap, plan->limits.max_distance)};
+}
+
+static void
+add_sweep(GpuJob *job, LongPairs *plan, Measure measure, int32_t bound)
+{
+	measure.bound = bound;
+	plan->measures[plan->measure_count++] = measure;
+	wavefront_add(job, &plan->wavefront, sweep_of(measure.box, WHOLE_BOX, bound));
+}
+
+static void
+take_decodings(GpuJob *job, LongPairs *plan)
+{
+	uint32_t token_bits = 0;
+
+	wavefront_clear(&plan->wavefront);
+	for (uint32_t i = plan->first; i < plan->end; i++)
+	{
+		LongPair pair = plan->listed[i];
+		Decoding decoding = plan->decodings[i];
+		Box box = decoding.box;
+		Measure measure = {
+			pair.row, box,
+			distance_cap(plan->limits, pair.bytes[OLD], pair.bytes[NEW], decoding.characters)};
+
+		token_bits |= decoding.token_bits;
+		if ((uint32_t) box.length[OLD] > pair.bytes[OLD] ||
+		    (uint32_t) box.length[NEW] > pair.bytes[NEW])
+			gpu_reject(job, "the GPU decoded an impossible pair");
+		else if (is_one_sided(box) || box_excess(box) > measure.cap)
+			answer(plan, measure, box_excess(box));
+		else
+			add_sweep(job, plan, measure, first_bound(box, measure.cap, STRIP_COLUMNS));
+	}
+	wavefront_use_tokens(&plan->wavefront, plan->tokens.memory, token_bits);
+}
+
+static void
+decode(GpuJob *job, LongPairs *plan)
+{
+	size_t room = 0; /* a text has at most as many tokens as bytes */
+
+	for (plan->first = plan->end; plan->end < plan->listed_count; plan->end++)
+	{
+		LongPair pair = plan->listed[plan->end];
+
+		if (room + bytes_of(pair) > distance_tuning.decoded_bytes)
+			break;
+		plan->decodings[plan->end] =
+			(Decoding){pair.row, .box.start = {(int32_t) room, (int32_t) (room + pair.bytes[OLD])}};
+		room += bytes_of(pair);
+	}
+
+	Decoding *decodings = plan->decodings + plan->first;
+	size_t count = plan->end - plan->first;
+	DecodeLaunch launch = {
+		plan->list.pairs,
+		scratch_upload(job, &plan->device_decodings, decodings, count * sizeof(Decoding)),
+		scratch_reserve(job, &plan->tokens, room * sizeof(uint32_t))};
+
+	gpu_launch(job, "distance_decode", (GpuGrid){count, DECODE_THREADS, 0}, &launch);
+	gpu_download(job, decodings, launch.decodings, count * sizeof(Decoding));
+	plan->take = take_decodings;
+}
+
+static void
+take_rises(GpuJob *job, LongPairs *plan)
+{
+	uint32_t count = plan->measure_count;
+
+	wavefront_clear(&plan->wavefront);
+	plan->measure_count = 0;
+	for (uint32_t i = 0; i < count; i++)
+	{
+		Measure measure = plan->measures[i];
+		int32_t found = swept_distance(measure.box, plan->rises[i]);
+
+		if (found < box_excess(measure.box))
+			gpu_reject(job, "the GPU found an impossible distance");
+		else if (found > measure.bound && measure.bound < measure.cap)
+			add_sweep(job, plan, measure,
+			          wider_bound(measure.box, measure.bound, found, measure.cap));
+		else
+			answer(plan, measure, found);
+	}
+}
+
+static void
+sweep(GpuJob *job, LongPairs *plan)
+{
+	if (!wavefront_advance(job, &plan->wavefront))
+		return;
+	gpu_download(job, plan->rises, plan->wavefront.launch.rises,
+	             plan->measure_count * sizeof(int32_t));
+	plan->take = take_rises;
+}
+
+static void
+store(GpuJob *job, LongPairs *plan)
+{
+	size_t size = plan->answer_count * sizeof(Answer);
+	StoreLaunch launch = {scratch_upload(job, &plan->device_answers, plan->answers, size),
+	                      plan->answer_count, plan->list.pairs.numbers};
+
+	gpu_launch(job, "distance_store",
+	           (GpuGrid){divide_up(launch.count, LIST_THREADS), LIST_THREADS, 0}, &launch);
+	plan->answer_count = 0;
+}
+
+bool
+long_pairs_advance(GpuJob *job, LongPairs *plan)
+{
+	if (plan->take != NULL)
+		plan->take(job, plan);
+	plan->take = NULL;
+	if (plan->measure_count > 0)
+		sweep(job, plan);
+	else if (plan->end < plan->listed_count)
+		decode(job, plan);
+	else
+	{
+		if (plan->answer_count > 0)
+			store(job, plan);
+		if (plan->is_last_list)
+			return true;
+		list(job, plan);
+	}
+	return false;
+}

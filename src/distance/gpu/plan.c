@@ -1,0 +1,170 @@
+/*
+ * A thread takes each short pair, straight from the raw text, and marks the others for
+ * long_pairs.c. The host knows each column's longest row. So where no pair can be long, it queues
+ * the sink at once, and the job waits only for that.
+ */
+#include "distance/gpu/plan.h"
+
+/* Blocks for each multiprocessor. */
+#define CONSTANT_BLOCKS 8
+#define PAIR_BLOCKS 16
+
+/* Fewer threads run if their carries would take more. */
+#define MAX_CARRY_BYTES ((size_t) 1 << 26)
+
+/* The words are calculated to take 15 ms, which leaves room for idle lanes and wide characters. */
+DistanceTuning distance_tuning = {
+	.words_per_step = 1 << 25,
+	.pairs_per_list = 1 << 14,
+	.decoded_bytes = 1 << 26,
+};
+
+typedef struct DistancePlan
+{
+	ShortLaunch launch;
+	uint32_t longest[SIDES];
+	bool has_constant; /* whose masks a block can keep; it is then the old side */
+	size_t blocks;
+	LongPairs *long_pairs; /* NULL if there can be none */
+} DistancePlan;
+
+/* A row outside the sink's bounds needs no exact number, unless the cell limits may refuse it. */
+static DistanceLimits
+narrow_limits(DistanceLimits limits, const uint32_t longest[SIDES], Bounds bounds)
+{
+	size_t bytes = (size_t) longest[OLD] + longest[NEW];
+	size_t cap = distance_cap(limits, longest[OLD], longest[NEW], bytes);
+
+	if (cap == smaller(limits.max_distance, bytes) && bounds.high >= 0)
+		limits.max_distance = lesser(limits.max_distance, bounds.high);
+	return limits;
+}
+
+/* So many steps share the short pairs. Their groups alternate, so long rows are spread evenly. */
+static uint32_t
+count_slices(const GpuColumn *columns[SIDES], uint32_t count)
+{
+	double words =
+		(double) divide_up(smaller(columns[OLD]->longest, columns[NEW]->longest) + 1, WORD_COLUMNS);
+	double bytes = 0;
+
+	for (int side = OLD; side < SIDES; side++)
+		bytes += (double) columns[side]->bytes * count / columns[side]->device.rows;
+
+	double most = (double) count * MAX_SHORT_WORDS;
+	size_t work = (size_t) (words * bytes < most ? words * bytes : most);
+
+	return (uint32_t) divide_up(work, distance_tuning.words_per_step * gpu_info()->multiprocessors);
+}
+
+static void
+size_grid(GpuJob *job, DistancePlan *plan)
+{
+	size_t count = divide_up(plan->launch.pairs.count, plan->launch.slices);
+	size_t multiprocessors = gpu_info()->multiprocessors;
+
+	if (plan->has_constant)
+	{
+		plan->blocks =
+			smaller(divide_up(count, CONSTANT_THREADS), multiprocessors * CONSTANT_BLOCKS);
+		return;
+	}
+	plan->blocks = smaller(divide_up(count, DIFF_WARP), multiprocessors * PAIR_BLOCKS);
+	if (smaller(plan->longest[OLD], plan->longest[NEW]) <= WORD_COLUMNS)
+		return;
+
+	/* Only a pair of two strips or more has carries. */
+	size_t rows = smaller(larger(plan->longest[OLD], plan->longest[NEW]), MAX_SHORT_WORDS / 2);
+	size_t block_bytes = divide_up(rows, PACKED_UNIT) * DIFF_WARP * sizeof(uint32_t);
+
+	plan->blocks = smaller(plan->blocks, MAX_CARRY_BYTES / block_bytes);
+	plan->launch.carries = gpu_allocate(job, plan->blocks * block_bytes);
+}
+
+static bool
+is_small_constant(const GpuColumn *column)
+{
+	return column->device.rows == 1 && column->longest <= MAX_CONSTANT_WORDS * WORD_COLUMNS;
+}
+
+/* Returns false if the request makes no sense. */
+static bool
+begin(GpuJob *job, DistancePlan *plan)
+{
+	const DistanceRequest *request = (const DistanceRequest *) job->program.data;
+
+	if (job->program.length != sizeof(DistanceRequest) || request->limits.max_distance < 0 ||
+	    !(request->limits.max_cells >= 0 && request->limits.spare_cells >= 0))
+		return false;
+
+	const GpuColumn *given[SIDES] = {gpu_column(job, OLD), gpu_column(job, NEW)};
+	int first = is_small_constant(given[NEW]) ? NEW : OLD;
+	const GpuColumn *columns[SIDES] = {given[first], given[!first]};
+	DevicePairs *pairs = &plan->launch.pairs;
+
+	pairs->count = (uint32_t) larger(given[OLD]->device.rows, given[NEW]->device.rows);
+	for (int side = OLD; side < SIDES; side++)
+	{
+		pairs->columns[side] = columns[side]->device;
+		plan->longest[side] = columns[side]->longest;
+		if (pairs->count == 0 ||
+		    (columns[side]->device.rows != pairs->count && columns[side]->device.rows != 1))
+			return false;
+	}
+	if (request->is_multibyte)
+		pairs->character_lengths =
+			gpu_upload(job, request->character_lengths, sizeof(request->character_lengths));
+	pairs->numbers = gpu_allocate(job, pairs->count * sizeof(int32_t));
+	plan->launch.limits = narrow_limits(request->limits, plan->longest, job->sink.bounds);
+	plan->launch.max_pair_bytes = distance_tuning.decoded_bytes;
+	plan->launch.slices = count_slices(columns, pairs->count);
+	plan->has_constant = is_small_constant(columns[OLD]);
+	size_grid(job, plan);
+	if (!is_short_pair(plan->longest[OLD], plan->longest[NEW]))
+		plan->long_pairs = long_pairs_begin(job, *pairs, plan->launch.limits);
+	return true;
+}
+
+static void
+launch_slice(GpuJob *job, const DistancePlan *plan)
+{
+	if (plan->has_constant)
+	{
+		size_t words = larger(divide_up(plan->longest[OLD], WORD_COLUMNS), 1);
+		size_t mask_bytes = words * sizeof(uint64_t[CONSTANT_WORD_MASKS]);
+
+		gpu_launch(job, "distance_from_constant",
+		           (GpuGrid){plan->blocks, CONSTANT_THREADS, mask_bytes}, &plan->launch);
+		return;
+	}
+
+	/* Wide characters take four times the shared memory, so their pairs have their own launch. */
+	gpu_launch(job, "distance_of_bytes",
+	           (GpuGrid){plan->blocks, DIFF_WARP, digit_masks_size(BYTE_DIGITS)}, &plan->launch);
+	if (plan->launch.pairs.character_lengths != NULL)
+		gpu_launch(job, "distance_of_characters",
+		           (GpuGrid){plan->blocks, DIFF_WARP, digit_masks_size(TOKEN_DIGITS)},
+		           &plan->launch);
+}
+
+static bool
+step(GpuJob *job)
+{
+	DistancePlan *plan = job->state;
+	ShortLaunch *launch = &plan->launch;
+
+	if (job->steps == 0 && !begin(job, plan))
+		return gpu_reject(job, "malformed distance request");
+	if (launch->slice < launch->slices)
+	{
+		launch_slice(job, plan);
+		if (++launch->slice < launch->slices)
+			return false;
+	}
+	if (plan->long_pairs != NULL && !long_pairs_advance(job, plan->long_pairs))
+		return false;
+	gpu_sink(job, launch->pairs.numbers, launch->pairs.count);
+	return true;
+}
+
+const GpuFamily distance_family = {"distance", sizeof(DistancePlan), step, distance_self_check};
