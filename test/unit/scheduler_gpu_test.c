@@ -264,7 +264,9 @@ test_turns(void)
 		jobs[i].job.progress->options.statement = i;
 		scheduler_add(&jobs[i]);
 	}
-	for (int i = 0; i <= STREAMS; i++)
+
+	/* Each call starts STREAMS steps, and the first twice as many. */
+	for (int i = 0; i < STREAMS; i++)
 		scheduler_advance();
 	for (int i = 0; i <= STREAMS; i++)
 	{

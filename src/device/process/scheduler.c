@@ -52,26 +52,34 @@ collect(ScheduledJob *scheduled)
 		scheduler_add(scheduled);
 }
 
-void
-scheduler_advance(void)
+static void
+fill_streams(void)
 {
-	ScheduledJob *scheduled;
-	ScheduledJob *next;
-
-	streams_clear_wakeups();
-
-	/* All of them, whatever woke us: after an error the driver sends no wake-up. */
-	for (scheduled = TAILQ_FIRST(&running); scheduled != NULL; scheduled = next)
+	while (running_count < STREAMS && !TAILQ_EMPTY(&waiting))
 	{
-		next = TAILQ_NEXT(scheduled, in_queue);
-		collect(scheduled);
-	}
-	while (running_count < STREAMS && (scheduled = TAILQ_FIRST(&waiting)) != NULL)
-	{
+		ScheduledJob *scheduled = TAILQ_FIRST(&waiting);
+
 		TAILQ_REMOVE(&waiting, scheduled, in_queue);
 		TAILQ_INSERT_TAIL(&running, scheduled, in_queue);
 		scheduled->is_running = true;
 		running_count++;
 		job_start_step(&scheduled->job);
 	}
+}
+
+void
+scheduler_advance(void)
+{
+	/* New work goes first, so that the GPU is busy while we reply. */
+	fill_streams();
+	streams_clear_wakeups();
+
+	/* All of them, whatever woke us: after an error the driver sends no wake-up. */
+	for (ScheduledJob *scheduled = TAILQ_FIRST(&running), *next; scheduled != NULL;
+	     scheduled = next)
+	{
+		next = TAILQ_NEXT(scheduled, in_queue);
+		collect(scheduled);
+	}
+	fill_streams();
 }

@@ -82,7 +82,8 @@ FROM faults, unnest('{cuInit, cuDriverGetVersion, cuDeviceGetCount, cuDeviceGet,
                       cuDeviceTotalMem, cuDeviceGetAttribute, cuDevicePrimaryCtxRetain,
                       cuCtxSetCurrent, cuStreamCreate, cuDeviceGetDefaultMemPool,
                       cuMemPoolSetAttribute, cuModuleLoadData, cuModuleGetFunction,
-                      cuEventCreate, cuLaunchKernel}'::text[]) function;
+                      cuDevicePrimaryCtxSetFlags, cuMemHostAlloc, cuEventCreate,
+                            cuLaunchKernel, cuLaunchHostFunc, cuEventQuery}'::text[]) function;
 
 SELECT plan(2 + count(*)::integer)
 FROM (SELECT round FROM cases UNION ALL SELECT round FROM starts) chosen WHERE round <= :rounds;
