@@ -13,11 +13,7 @@ LABELS = {"cpu": "CPU", "gpu": "GPU", "auto": "auto"}
 class Devices:
     def __init__(self, session: Session) -> None:
         self.session = session
-
-        # Asking for the GPU waits until it has started, or is known to be absent.
-        session.run("""
-            SET gpugrep.device = gpu;
-            DO $$ BEGIN PERFORM gpu_regex_match('a', 'a'); EXCEPTION WHEN OTHERS THEN END $$""")
+        session.checkout.has_gpu()
         name = session.run("SELECT name FROM gpugrep_devices WHERE state = 'ready' LIMIT 1")
         self.emulated = "emulat" in name.lower() or session.run("SHOW gpugrep_test.emulator") != ""
         self.names = ["cpu", "gpu", "auto"] if name else ["cpu"]

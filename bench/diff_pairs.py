@@ -4,10 +4,11 @@ import random
 import struct
 import subprocess
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, cast
 
-from session import PSQL, Session
+from session import Session
 
 Pair = tuple[bytes, bytes]
 
@@ -83,7 +84,8 @@ class Maker:
         return self.edited(tokens, count * percent // 100, lambda: self.letters(1, alphabet))
 
 
-def load(session: Session, pairs: list[Pair], path: Path) -> None:
+@contextmanager
+def loaded(session: Session, pairs: list[Pair], path: Path) -> Iterator[None]:
     """Writes the pairs in COPY's binary format, and makes them the uncompressed table `pairs`."""
     with path.open("wb") as file:
         file.write(b"PGCOPY\n\xff\r\n\0" + bytes(8))
@@ -95,7 +97,7 @@ def load(session: Session, pairs: list[Pair], path: Path) -> None:
     session.run("""
         CREATE UNLOGGED TABLE pairs (old text, new text);
         ALTER TABLE pairs ALTER old SET STORAGE EXTERNAL, ALTER new SET STORAGE EXTERNAL""")
-    with path.open("rb") as file:
-        copy = "COPY pairs FROM STDIN (FORMAT binary)"
-        subprocess.run([*PSQL, "--dbname=client_encoding=UTF8", "-c", copy], stdin=file, check=True)
+    session.copy("pairs", path, "binary")
     session.warm("pairs")
+    yield
+    session.run("DROP TABLE pairs")

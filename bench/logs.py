@@ -2,11 +2,10 @@
 
 import functools
 import os
-import subprocess
 from pathlib import Path
 
 from measure import Result, measure_query
-from session import PSQL, Session
+from session import Session
 from settings import BenchError, generated_rows
 
 Patterns = dict[str, str]
@@ -38,19 +37,18 @@ def generate(session: Session, table: str, function: str, rows: int) -> None:
 
 @functools.cache
 def load_tables(session: Session) -> None:
-    session.run("""
-        CREATE UNLOGGED TABLE logs (id bigint, ts timestamp, source text, line text);
-        CREATE UNLOGGED TABLE non_ascii (LIKE logs)""")
+    session.run("CREATE UNLOGGED TABLE logs (id bigint, ts timestamp, source text, line text)")
     if path := os.environ.get("ROWS"):
-        with Path(path).open("rb") as rows:
-            copy = subprocess.run([*PSQL, "-c", "COPY logs FROM STDIN (FORMAT csv)"], stdin=rows)
-        if copy.returncode != 0 or not session.run("SELECT 1 FROM logs LIMIT 1"):
-            raise BenchError(f"{path} must be CSV rows of id, ts, source and line, with no header")
+        session.copy_csv("logs", path, "id, ts, source and line")
     else:
         generate(session, "logs", "log_line", generated_rows())
+    session.warm("logs")
+
+
+def load_non_ascii(session: Session) -> None:
+    session.run("CREATE UNLOGGED TABLE non_ascii (LIKE logs)")
     count = int(session.run("SELECT count(*) FROM logs"))
     generate(session, "non_ascii", "non_ascii_line", count // 4 + 1)
-    session.warm("logs")
     session.warm("non_ascii")
 
 

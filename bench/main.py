@@ -2,14 +2,14 @@
 
 import importlib
 import os
-import subprocess
 import sys
 from pathlib import Path
 
+import baseline
 import chart
 from devices import Devices
-from report import paragraph
-from session import Session
+from report import heading, paragraph
+from session import Session, control_server
 from settings import BenchError, choose, generated_rows
 
 # Shared buffers must hold every table and index at once.
@@ -25,7 +25,8 @@ def enlarge_shared_buffers() -> None:
         size = generated_rows() * BUFFER_BYTES_PER_GENERATED_ROW
     with Session() as session:
         session.run(f"ALTER SYSTEM SET shared_buffers = '{(size + SPARE_BUFFER_BYTES) >> 20}MB'")
-    subprocess.run(["tools/server", "restart"], check=True)
+    for backend in session.backends:
+        control_server(backend.server, "restart")
 
 
 def prepare(session: Session) -> None:
@@ -33,12 +34,14 @@ def prepare(session: Session) -> None:
         CREATE EXTENSION gpugrep;
         CREATE EXTENSION pg_prewarm;
         LOAD 'gpugrep';
+        SET client_min_messages = warning;
         SET jit = off;
         SET max_parallel_workers_per_gather = 0;
         SET synchronize_seqscans = off;
         SET maintenance_work_mem = '1GB';
         SET gpugrep.enable_operators = off""")
-    session.run(Path("tools/samples/logs.sql").read_text())
+    for samples in ["logs", "sequences", "names"]:
+        session.run(Path(f"tools/samples/{samples}.sql").read_text())
 
 
 def processor() -> str:
@@ -74,8 +77,15 @@ def main() -> None:
             "buffers and JIT off. Each is the median of up to seven runs; no run starts after the "
             "first second and a half."
         )
+        if session.baseline:
+            paragraph(f"The baseline is `{os.environ['BASELINE']}`. The two builds take turns.")
         for family in families:
-            importlib.import_module(f"families.{family}").run(session, devices)
+            module = importlib.import_module(f"families.{family}")
+            if session.baseline and hasattr(module, "queries"):
+                heading(f"{family.capitalize()} on the CPU, beside the baseline")
+                baseline.compare(session, module.queries(session, devices))
+            else:
+                module.run(session, devices)
     draw_chart(version, devices)
 
 

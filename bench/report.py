@@ -3,6 +3,8 @@
 import statistics
 from collections.abc import Sequence
 
+NAME_WIDTH = 58  # for a first column whose names are not known in advance
+
 
 def heading(text: str) -> None:
     print(f"### {text}\n")
@@ -15,7 +17,8 @@ def paragraph(text: str) -> None:
 def figure(value: float | None) -> str:
     if value is None:
         return "-"
-    return f"{value:,.{0 if value >= 100 else 1 if value >= 10 else 2}f}"
+    places = 0 if value >= 100 else 1 if value >= 10 else 3 if 0 < value < 0.1 else 2
+    return f"{value:,.{places}f}"
 
 
 class Table:

@@ -2,6 +2,8 @@
 
 import os
 
+FULL_SIZE = 2_000_000
+
 
 class BenchError(Exception):
     """A reason to stop that needs no traceback."""
@@ -16,7 +18,12 @@ def choose(variable: str, known: list[str]) -> list[str]:
 
 
 def generated_rows() -> int:
-    size = os.environ.get("SIZE") or "2000000"
+    size = os.environ.get("SIZE") or str(FULL_SIZE)
     if not size.isdecimal() or int(size) == 0:
         raise BenchError(f"SIZE must be a number of rows, not {size}")
     return int(size)
+
+
+def scaled(count: int) -> int:
+    """What is `count` at the full size, at the size in SIZE."""
+    return max(1, count * generated_rows() // FULL_SIZE)

@@ -4,6 +4,7 @@ import gzip
 import os
 import subprocess
 import tempfile
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,16 +13,21 @@ from devices import LABELS, Devices
 from measure import Result
 from report import Table, heading, paragraph
 from session import PSQL, Session, literal
-from settings import BenchError, generated_rows
+from settings import FULL_SIZE, BenchError, generated_rows
 
 QUERY_LENGTHS = [150, 400, 1000]
 
-# For each of SIZE's rows. The emulated driver gets little enough to finish in seconds.
-PROTEINS_PER_ROW = 3000 / 2e6
-READS_PER_ROW = 20000 / 2e6
-NAMES_PER_ROW = 200000 / 2e6
-LONG_PAIR_PER_ROW = 50000 / 2e6
-EMULATED_ROWS = 20000
+# At the full size. The emulated driver gets little enough to finish in seconds.
+PROTEINS = 3000
+READS = 20_000
+NAMES = 200_000
+LONG_PAIR_BASES = 50_000
+EMULATED_SIZE = 20_000
+
+LONG_PAIR_QUERIES = {
+    f"`{function}`": f"SELECT md5({function}(seq, query, 'DNA')::text) FROM long_pair"
+    for function in ["gpu_sw_score", "gpu_sw_align"]
+}
 
 
 @dataclass
@@ -30,6 +36,9 @@ class Workload:
     table: str
     query: str  # SQL, as is the matrix
     matrix: str = "NULL"
+
+    def summing(self) -> str:
+        return f"SELECT sum(gpu_sw_score(seq, {self.query}, {self.matrix})) FROM {self.table}"
 
 
 class Parasail:
@@ -46,7 +55,7 @@ class Parasail:
 
     def write_blosum62(self) -> Path:
         """parasail's own copy scores X and B differently, so it is given gpugrep's."""
-        source = Path("src/align/matrices.c").read_text().partition("blosum62[] =")[2]
+        source = Path("src/align/engine/matrices.c").read_text().partition("blosum62[] =")[2]
         path = self.folder / "blosum62"
         path.write_text("".join(source.partition(";")[0].split('"')[1::2]).replace("\\n", "\n"))
         return path
@@ -74,7 +83,7 @@ def read_fasta(path: str) -> list[str]:
 
 
 def load_proteins(session: Session, count: int) -> list[Workload]:
-    session.run("CREATE UNLOGGED TABLE proteins (seq text)")
+    session.run("DROP TABLE IF EXISTS proteins; CREATE UNLOGGED TABLE proteins (seq text)")
     if path := os.environ.get("PROTEINS"):
         rows = ", ".join(f"({literal(seq)})" for seq in read_fasta(path))
         session.run(f"INSERT INTO proteins VALUES {rows}")
@@ -119,9 +128,8 @@ def compare(session: Session, devices: Devices, peer: Parasail, workloads: list[
     for load in workloads:
         size = f"SELECT sum(length(seq)::bigint * length({load.query})) FROM {load.table}"
         cells = int(session.run(size))
-        query = f"SELECT sum(gpu_sw_score(seq, {load.query}, {load.matrix})) FROM {load.table}"
         function, theirs = peer.measure(load)
-        results = [theirs, *(devices.measure(device, query) for device in devices.names)]
+        results = [theirs, *(devices.measure(device, load.summing()) for device in devices.names)]
         if len({result.answer for result in results if result}) > 1:
             raise BenchError(f"the sums of the scores differ for {load.name}: {results}")
         times = [result.ms if result else None for result in results]
@@ -135,20 +143,23 @@ def compare(session: Session, devices: Devices, peer: Parasail, workloads: list[
     report.end_with_means()
 
 
-def compare_long_pair(session: Session, devices: Devices, length: int) -> None:
-    heading("Alignment: one long pair")
-    paragraph(f"Two similar sequences of {length:,} bases, with the DNA matrix. Times in ms.")
+def load_long_pair(session: Session, length: int) -> None:
     session.run(f"""
         CREATE UNLOGGED TABLE long_pair AS
         SELECT seq, replace(replace(seq, 'ACGT', 'AT'), 'GGAC', 'GTTACC') AS query
         FROM pg_temp.letters(0, {length}, 'ACGT') seq""")
+
+
+def compare_long_pair(session: Session, devices: Devices, length: int) -> None:
+    heading("Alignment: one long pair")
+    paragraph(f"Two similar sequences of {length:,} bases, with the DNA matrix. Times in ms.")
+    load_long_pair(session, length)
     report = Table("Function", *(LABELS[device] for device in devices.names))
-    for function in ["gpu_sw_score", "gpu_sw_align"]:
-        query = f"SELECT md5({function}(seq, query, 'DNA')::text) FROM long_pair"
+    for name, query in LONG_PAIR_QUERIES.items():
         results = [devices.measure(device, query) for device in devices.names]
         if len({result.answer for result in results}) > 1:
             raise BenchError(f"the devices disagree on {query}")
-        report.add([f"`{function}`"], [result.ms for result in results])
+        report.add([name], [result.ms for result in results])
     report.end()
 
 
@@ -159,13 +170,13 @@ def report_kernels() -> None:
     paragraph(f"```\n{subprocess.check_output('build/unit-real/align_gpu_rate', text=True)}```")
 
 
+def counts(size: int) -> list[int]:
+    return [size * n // FULL_SIZE + 1 for n in [PROTEINS, READS, NAMES, LONG_PAIR_BASES]]
+
+
 def run(session: Session, devices: Devices) -> None:
-    size = min(generated_rows(), EMULATED_ROWS) if devices.emulated else generated_rows()
-    proteins, reads, names, long_pair = (
-        int(size * share) + 1
-        for share in [PROTEINS_PER_ROW, READS_PER_ROW, NAMES_PER_ROW, LONG_PAIR_PER_ROW]
-    )
-    session.run(Path("tools/samples/sequences.sql").read_text())
+    size = min(generated_rows(), EMULATED_SIZE) if devices.emulated else generated_rows()
+    proteins, reads, names, long_pair = counts(size)
     if "gpu" in devices.names and not devices.emulated:
         report_kernels()
 
@@ -187,3 +198,11 @@ def run(session: Session, devices: Devices) -> None:
         )
         compare(session, devices, peer, load_pairs(session, reads, names))
     compare_long_pair(session, devices, long_pair)
+
+
+def queries(session: Session, devices: Devices) -> Iterator[tuple[str, str]]:
+    proteins, reads, names, long_pair = counts(generated_rows())
+    for workload in load_proteins(session, proteins) + load_pairs(session, reads, names):
+        yield workload.name, workload.summing()
+    load_long_pair(session, long_pair)
+    yield from LONG_PAIR_QUERIES.items()

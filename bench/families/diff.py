@@ -4,20 +4,19 @@ import os
 import subprocess
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
 import chart
 from devices import LABELS, Devices
-from diff_pairs import BASES, LETTERS, Maker, Pair, load, revision_pairs, size_of
-from measure import Result, measure, measure_query
+from diff_pairs import BASES, LETTERS, Maker, Pair, loaded, revision_pairs, size_of
+from measure import Result, measure, measure_query, ratio
 from report import Table, figure, heading, paragraph
 from session import Session
-from settings import BenchError, generated_rows
+from settings import FULL_SIZE, BenchError, generated_rows
 
-# The sizes below are for this SIZE, and shrink with it. The emulated driver gets little.
-FULL_SIZE = 2_000_000
+# The sizes below are for the full SIZE, and shrink with it. The emulated driver gets little.
 EMULATED_SIZE = 20_000
 
 REVISION_BYTES = 100_000_000
@@ -52,16 +51,15 @@ DIFFS = [
 ]
 
 
+DISTANCE_QUERY = "SELECT sum(gpu_edit_distance(old, new)) FROM pairs"
+
+
 def stats_query(unit: str) -> str:
     return f"SELECT sum(added + removed) FROM pairs, gpu_diff_stats(old, new, '{unit}')"
 
 
 def unified_query() -> str:
     return "SELECT sum(octet_length(gpu_diff_unified(old, new))) FROM pairs"
-
-
-def ratio(a: float | None, b: float | None) -> float | None:
-    return a / b if a and b else None
 
 
 def check_same(what: str, results: list[Result | None]) -> None:
@@ -94,11 +92,8 @@ class Bench:
     def labels(self) -> list[str]:
         return [LABELS[device] for device in self.devices.names]
 
-    @contextmanager
-    def loaded(self, pairs: list[Pair]) -> Iterator[None]:
-        load(self.session, pairs, self.folder / "pairs")
-        yield
-        self.session.run("DROP TABLE pairs")
+    def loaded(self, pairs: list[Pair]) -> AbstractContextManager[None]:
+        return loaded(self.session, pairs, self.folder / "pairs")
 
     def times(self, query: str, *peers: Result | None) -> dict[str, float | None]:
         """On each device, whose answer must be that of the others and the peers."""
@@ -237,6 +232,16 @@ def compare_sizes(bench: Bench) -> None:
     report.end()
 
 
+def distance_pairs(bench: Bench) -> Iterator[tuple[str, int, list[Pair]]]:
+    """Each workload's name, its texts' length and its pairs."""
+    for full_count, full_length, percent, alphabet in DISTANCES:
+        count, length = bench.shape(full_count, full_length)
+        name = f"{length:,} {'bases' if alphabet == BASES else 'letters'}, "
+        name += "unrelated" if percent is None else f"{percent}% edits"
+        maker = Maker()
+        yield name, length, [maker.letter_pair(length, percent, alphabet) for _ in range(count)]
+
+
 def compare_distances(bench: Bench) -> None:
     heading("Edit distance")
     program = bench.build_peer("edlib", "edlib.h")
@@ -244,21 +249,16 @@ def compare_distances(bench: Bench) -> None:
     bench.session.run("CREATE EXTENSION IF NOT EXISTS fuzzystrmatch")
     peers = ["edlib", "`levenshtein`"]
     report = Table("Pairs", "Faster", *peers, *bench.labels, *(f"CPU / {peer}" for peer in peers))
-    for full_count, full_length, percent, alphabet in DISTANCES:
-        count, length = bench.shape(full_count, full_length)
-        maker = Maker()
-        pairs = [maker.letter_pair(length, percent, alphabet) for _ in range(count)]
+    for name, length, pairs in distance_pairs(bench):
         with bench.loaded(pairs):
             results = [bench.run_peer(program), None]
             if 2 * length <= LEVENSHTEIN_CHARACTERS:
                 stock = "SELECT sum(levenshtein(old, new)) FROM pairs"
                 results[1] = measure_query(bench.session, stock)
-            times = bench.times("SELECT sum(gpu_edit_distance(old, new)) FROM pairs", *results)
+            times = bench.times(DISTANCE_QUERY, *results)
         theirs = [result.ms if result else None for result in results]
         chart.record("Edit distance", {"edlib": theirs[0]} | times)
-        rates = [ratio(1e3 * count, ms) for ms in [*theirs, *times.values()]]
-        name = f"{length:,} {'bases' if alphabet == BASES else 'letters'}, "
-        name += "unrelated" if percent is None else f"{percent}% edits"
+        rates = [ratio(1e3 * len(pairs), ms) for ms in [*theirs, *times.values()]]
         report.add([name, verdict(times)], [*rates, *(ratio(ms, times["cpu"]) for ms in theirs)])
     report.end()
 
@@ -271,3 +271,21 @@ def run(session: Session, devices: Devices) -> None:
         compare_large_pairs(bench)
         compare_sizes(bench)
         compare_distances(bench)
+
+
+def queries(session: Session, devices: Devices) -> Iterator[tuple[str, str]]:
+    share = min(generated_rows() / FULL_SIZE, 1)
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(session, devices, Path(folder), share)
+        if revisions := read_revisions(bench.scaled(REVISION_BYTES)):
+            with bench.loaded(revisions):
+                yield "Revisions, `gpu_diff_stats`", stats_query("line")
+                yield "Revisions, `gpu_diff_unified`", unified_query()
+                yield "Revisions, by word", stats_query("word")
+        with bench.loaded([Maker().line_pair(bench.scaled(1_000_000), bench.scaled(1_000))]):
+            yield "One large pair", unified_query()
+        with bench.loaded([Maker().unrelated_line_pair(bench.scaled(100_000), 50)]):
+            yield "Unrelated lines", unified_query()
+        for name, _, pairs in distance_pairs(bench):
+            with bench.loaded(pairs):
+                yield f"Distance: {name}", DISTANCE_QUERY

@@ -3,6 +3,8 @@
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from devices import LABELS, Devices
@@ -17,7 +19,10 @@ DOCUMENT_BYTES = 200_000_000
 EMULATED_BYTES = 1_000_000
 
 
-def load_document(session: Session, size: int) -> None:
+@contextmanager
+def loaded(session: Session, size: int) -> Iterator[int]:
+    """Makes a value of about that size, and gives its size."""
+    load_tables(session)
     session.run(rf"""
         CREATE UNLOGGED TABLE documents (body text);
         ALTER TABLE documents ALTER body SET STORAGE EXTERNAL;
@@ -25,6 +30,12 @@ def load_document(session: Session, size: int) -> None:
         LIMIT (SELECT {size} / avg(octet_length(line) + 1) FROM logs);
         INSERT INTO documents SELECT string_agg(line, E'\n') FROM document_lines;
         CHECKPOINT""")
+    yield int(session.run("SELECT octet_length(body) FROM documents"))
+    session.run("DROP TABLE documents; DROP VIEW document_lines")
+
+
+def counting(pattern: str) -> str:
+    return f"SELECT count(line) FROM documents, gpu_grep(body, {literal(pattern)})"
 
 
 def with_ripgrep(file: Path, ascii_only: bool, pattern: str) -> Result | None:
@@ -46,10 +57,7 @@ def with_ripgrep(file: Path, ascii_only: bool, pattern: str) -> Result | None:
     return Result(str(checked.stdout.count(b"\n")), timed.ms)
 
 
-def run(session: Session, devices: Devices) -> None:
-    load_tables(session)
-    load_document(session, EMULATED_BYTES if devices.emulated else DOCUMENT_BYTES)
-    size = int(session.run("SELECT octet_length(body) FROM documents"))
+def compare(session: Session, devices: Devices, size: int) -> None:
     heading("Grep: one large value")
     paragraph(
         f"The matching lines of a {figure(size / 1e6)} MB value, read from a table that stores it "
@@ -63,9 +71,8 @@ def run(session: Session, devices: Devices) -> None:
     with tempfile.TemporaryDirectory() as folder:
         file = export_lines(session, Path(folder), "document_lines") if has_ripgrep else None
         for name, pattern in log_patterns().items():
-            query = f"SELECT count(line) FROM documents, gpu_grep(body, {literal(pattern)})"
             peer = with_ripgrep(file, ascii_only, pattern) if file else None
-            results = [devices.measure(device, query) for device in devices.names]
+            results = [devices.measure(device, counting(pattern)) for device in devices.names]
             if len({result.answer for result in [peer, *results] if result}) > 1:
                 raise BenchError(f"the counts differ for {pattern}: {peer} and {results}")
             ours = results[0].ms
@@ -75,4 +82,14 @@ def run(session: Session, devices: Devices) -> None:
                 [theirs, *(r.ms for r in results), ours / theirs if ours and theirs else None],
             )
     report.end_with_means()
-    session.run("DROP TABLE documents; DROP VIEW document_lines")
+
+
+def run(session: Session, devices: Devices) -> None:
+    with loaded(session, EMULATED_BYTES if devices.emulated else DOCUMENT_BYTES) as size:
+        compare(session, devices, size)
+
+
+def queries(session: Session, devices: Devices) -> Iterator[tuple[str, str]]:
+    with loaded(session, DOCUMENT_BYTES):
+        for name, pattern in log_patterns().items():
+            yield name, counting(pattern)

@@ -1,6 +1,7 @@
 """The gpugrep index beside ~, its peers and a batched table scan."""
 
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 import chart
@@ -105,3 +106,16 @@ def run(session: Session, devices: Devices) -> None:
     compare_counts(session, devices, peers)
     allow_scans(session, "seqscan", "indexscan")
     session.run("DROP INDEX packed; RESET enable_bitmapscan; SET gpugrep.enable_operators = off")
+
+
+def queries(session: Session, devices: Devices) -> Iterator[tuple[str, str]]:
+    load_tables(session)
+    build = "CREATE INDEX packed ON logs USING gpugrep (line)"
+    yield "Building", f"BEGIN; {build}; ROLLBACK"
+    session.run("CREATE TABLE indexed (LIKE logs); CREATE INDEX ON indexed USING gpugrep (line)")
+    yield "Inserting", f"TRUNCATE indexed; INSERT INTO indexed TABLE logs LIMIT {COPIED_ROWS // 5}"
+    session.run(f"DROP TABLE indexed; {build}; SELECT pg_prewarm('packed'); CHECKPOINT")
+    session.run("SET enable_bitmapscan = off; SET enable_seqscan = off")
+    for name, pattern in log_patterns().items():
+        yield name, f"SELECT count(*) FROM logs WHERE line ~ {literal(pattern)}"
+    session.run("DROP INDEX packed; RESET enable_bitmapscan; RESET enable_seqscan")

@@ -5,6 +5,7 @@ import re
 import statistics
 import subprocess
 import tempfile
+from collections.abc import Iterator
 
 import chart
 from devices import LABELS, Devices
@@ -92,3 +93,16 @@ def run(session: Session, devices: Devices) -> None:
     session.run("RESET enable_bitmapscan; RESET enable_indexscan")
     if not devices.emulated:
         report_overhead(session)
+
+
+def queries(session: Session, devices: Devices) -> Iterator[tuple[str, str]]:
+    """~ has the plan of gpu_regex_match, so a few patterns stand for all."""
+    load_tables(session)
+    session.run("SET gpugrep.enable_operators = on")
+    for like in LIKES:
+        yield f"`{like}`", counting(like)
+    for workers in [1, 0]:
+        session.run(f"SET max_parallel_workers_per_gather = {workers}")
+        for name, pattern in list(log_patterns().items())[::4]:
+            yield name + ", 1 worker" * workers, counting(f"~ {literal(pattern)}")
+    session.run("SET gpugrep.enable_operators = off")

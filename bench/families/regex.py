@@ -1,15 +1,26 @@
 """gpu_regex_match beside ~ and the peers."""
 
 import json
+from collections.abc import Iterator
 from typing import Any
 
 import chart
 from devices import LABELS, Devices, report_resident_rate
-from logs import Patterns, check_answer, load_tables, log_patterns, measure_stock, read_patterns
+from logs import (
+    Patterns,
+    check_answer,
+    load_non_ascii,
+    load_tables,
+    log_patterns,
+    measure_stock,
+    read_patterns,
+)
 from measure import measure_query
 from regex_peers import Counter, measure_peers
 from report import Table, figure, heading, paragraph
 from session import Session, literal
+
+NON_ASCII_PATTERNS = "bench/non-ascii-patterns.tsv"
 
 
 def ours(table: str, pattern: str, columns: str = "count(*)") -> str:
@@ -127,11 +138,21 @@ def run(session: Session, devices: Devices) -> None:
     matches = compare_counts(session, devices, "logs", patterns, measure_peers(session))
 
     heading("Regex: mostly non-ASCII text")
+    load_non_ascii(session)
     describe(session, "non_ascii")
-    non_ascii_patterns = read_patterns("bench/non-ascii-patterns.tsv")
-    compare_counts(session, devices, "non_ascii", non_ascii_patterns, {})
+    compare_counts(session, devices, "non_ascii", read_patterns(NON_ASCII_PATTERNS), {})
 
     commonest = max(matches, key=matches.__getitem__)
     compare_limit(session, devices, commonest)
     compare_memory(devices, commonest)
     report_kernels(session, devices, patterns)
+
+
+def queries(session: Session, devices: Devices) -> Iterator[tuple[str, str]]:
+    load_tables(session)
+    for name, pattern in log_patterns().items():
+        yield name, ours("logs", pattern)
+    yield "`LIMIT 10`", ours("logs", r"\d", "id") + " LIMIT 10"
+    load_non_ascii(session)
+    for name, pattern in read_patterns(NON_ASCII_PATTERNS).items():
+        yield f"Not ASCII: {name}", ours("non_ascii", pattern)

@@ -2,8 +2,9 @@
 
 import json
 import os
-import subprocess
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import chart
@@ -12,7 +13,7 @@ from logs import load_tables
 from measure import Result, measure, measure_query
 from regex_peers import PEERS, build_hyperscan, export_lines, is_ascii, run_hyperscan
 from report import Table, figure, heading, paragraph
-from session import PSQL, Session
+from session import Session
 from settings import BenchError, choose
 
 ROWS = 240_000
@@ -37,6 +38,15 @@ def matching(rules: str = "rules") -> str:
     return f"SELECT sum(cardinality({which('line', rules)})) FROM lines"
 
 
+def shapes() -> dict[str, str]:
+    return {
+        "First rule, grouped": classifying(),
+        "All rules, counted": matching(),
+        "Join, grouped": JOIN,
+        "`~ ANY`": "SELECT count(*) FROM lines WHERE line ~ ANY (ARRAY(SELECT pattern FROM rules))",
+    }
+
+
 def with_near_misses(count: int) -> str:
     """The hardest rules to add are real ones with a word that no line has."""
     return f"""
@@ -51,11 +61,7 @@ def with_near_misses(count: int) -> str:
 def load_rules(session: Session) -> None:
     session.run("CREATE TABLE templates (id integer, pattern text)")
     if path := os.environ.get("RULES"):
-        with Path(path).open("rb") as rules:
-            command = [*PSQL, "-c", "COPY templates FROM STDIN (FORMAT csv)"]
-            copy = subprocess.run(command, stdin=rules)
-        if copy.returncode != 0 or not session.run("SELECT 1 FROM templates LIMIT 1"):
-            raise BenchError(f"{path} must be CSV rows of id and pattern, with no header")
+        session.copy_csv("templates", path, "id and pattern")
     else:
         # The commonest lines, once each word with a digit stands for anything.
         session.run(rf"""
@@ -69,6 +75,16 @@ def load_rules(session: Session) -> None:
         CREATE TABLE rules AS {with_near_misses(0 if path else MADE_RULES)};
         CREATE TABLE many_rules AS {with_near_misses(MANY_RULES)};
         ANALYZE rules, many_rules""")
+
+
+@contextmanager
+def loaded(session: Session, rows: int) -> Iterator[None]:
+    load_tables(session)
+    session.run(f"CREATE UNLOGGED TABLE lines AS TABLE logs ORDER BY id LIMIT {rows}")
+    session.warm("lines")
+    load_rules(session)
+    yield
+    session.run("DROP TABLE lines, templates, rules, many_rules")
 
 
 def through_pg_trgm(session: Session) -> Result | None:
@@ -116,12 +132,7 @@ def compare_queries(session: Session, devices: Devices, peers: dict[str, Result 
     report = Table("Query", *labels, "pg_trgm / CPU", "CPU / Hyperscan")
     session.run("SET gpugrep.device = cpu; SET gpugrep.enable_operators = on")
     matches = session.run(matching())
-    for name, query in {
-        "First rule, grouped": classifying(),
-        "All rules, counted": matching(),
-        "Join, grouped": JOIN,
-        "`~ ANY`": "SELECT count(*) FROM lines WHERE line ~ ANY (ARRAY(SELECT pattern FROM rules))",
-    }.items():
+    for name, query in shapes().items():
         results = [devices.measure(device, query) for device in devices.names]
         others = [peer for peer in peers.values() if peer] if query in (JOIN, matching()) else []
         answers = {result.answer for result in [*results, *others]}
@@ -154,16 +165,8 @@ def compare_sizes(session: Session, devices: Devices) -> None:
     report.end()
 
 
-def run(session: Session, devices: Devices) -> None:
+def compare(session: Session, devices: Devices) -> None:
     chosen = choose("PEERS", list(PEERS))
-    if "gpu" in devices.names and not devices.emulated:
-        report_resident_rate("Rules")
-    load_tables(session)
-    limit = EMULATED_ROWS if devices.emulated else ROWS
-    session.run(f"CREATE UNLOGGED TABLE lines AS TABLE logs ORDER BY id LIMIT {limit}")
-    session.warm("lines")
-    load_rules(session)
-
     heading("Rules: classifying lines")
     rows, rules = session.run("SELECT count(*), (SELECT count(*) FROM rules) FROM lines").split("|")
     paragraph(f"{int(rules):,} rules over {int(rows):,} rows. Hyperscan is its bare scan.")
@@ -177,4 +180,18 @@ def run(session: Session, devices: Devices) -> None:
         f"Hyperscan compiles the smaller in {figure(hyperscan_ms)} ms."
     )
     compare_sizes(session, devices)
-    session.run("DROP TABLE lines, templates, rules, many_rules")
+
+
+def run(session: Session, devices: Devices) -> None:
+    if "gpu" in devices.names and not devices.emulated:
+        report_resident_rate("Rules")
+    with loaded(session, EMULATED_ROWS if devices.emulated else ROWS):
+        compare(session, devices)
+
+
+def queries(session: Session, devices: Devices) -> Iterator[tuple[str, str]]:
+    session.run("SET gpugrep.enable_operators = on")
+    with loaded(session, ROWS):
+        yield from shapes().items()
+        yield f"{MANY_RULES:,} rules, counted", matching("many_rules")
+    session.run("SET gpugrep.enable_operators = off")
