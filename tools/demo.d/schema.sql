@@ -2,8 +2,8 @@ SET client_min_messages = warning;
 
 CREATE EXTENSION IF NOT EXISTS gpugrep;
 
--- The demo times table scans first, and makes the index afterwards.
-DROP INDEX IF EXISTS logs_line_idx;
+-- The demo times table scans first, and makes the indexes afterwards.
+DROP INDEX IF EXISTS logs_line_idx, proteins_seq_idx;
 
 CREATE TABLE IF NOT EXISTS logs (
     id bigint GENERATED ALWAYS AS IDENTITY,
