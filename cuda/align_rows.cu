@@ -19,17 +19,13 @@ constexpr int COLUMNS = ROWS_LANE_COLUMNS;
 constexpr int UNROLLED_STEPS = 4;
 constexpr uint32_t LOW_HALVES = 0x5410, HIGH_HALVES = 0x7632; /* for __byte_perm */
 
-/* A row of a packed column, with padding before and after it. */
+/* A sequence, with padding before and after it. */
 struct Text
 {
 	const uint8_t *symbols;
 	uint32_t length;
 
-	__device__ Text(const PackedColumn &column, uint32_t row)
-		: symbols(column.text + packed_start(column.ends, row)),
-		  length(packed_length(column.ends, row))
-	{
-	}
+	__device__ Text(Sequence sequence) : symbols(sequence.symbols), length(sequence.length) {}
 
 	__device__ uint32_t at(uint32_t position, uint32_t padding = PADDING) const
 	{
@@ -182,7 +178,7 @@ struct Cells
 };
 
 /* A pointer that moves down with a lane's row, so that no load has an address to work out. */
-template <typename T, typename Value = T>
+template <typename T>
 struct Cursor
 {
 	T *here;
@@ -190,9 +186,9 @@ struct Cursor
 
 	__device__ Cursor(T *first, uint32_t rows, uint32_t lag) : here(first - lag), rows(rows) {}
 
-	__device__ Value read(uint32_t row, int ahead) const
+	__device__ uint32_t symbol(uint32_t row, int ahead) const
 	{
-		return row + ahead < rows ? here[ahead] : Value{};
+		return row + ahead < rows ? __ldg(here + ahead) : PADDING;
 	}
 };
 
@@ -204,32 +200,43 @@ score_rows(const RowsLaunch &launch)
 	uint32_t groups = WARP_LANES / lanes;
 	uint32_t group = threadIdx.x % WARP_LANES / lanes;
 	uint32_t member = threadIdx.x % WARP_LANES % lanes;
-	uint32_t number = (blockIdx.x * ALIGN_WARPS + threadIdx.x / WARP_LANES) * groups + group;
-	bool is_spare = group >= groups || number >= launch.duo_count;
-	Duo duo = launch.duos[is_spare ? 0 : number];
-	Text seqs[2] = {{launch.seqs, duo.pairs[0]}, {launch.seqs, duo.pairs[1]}};
-	Text queries[2] = {{launch.queries, min(duo.pairs[0], launch.queries.rows - 1)},
-	                   {launch.queries, min(duo.pairs[1], launch.queries.rows - 1)}};
+	uint32_t first_duo = blockIdx.x * ALIGN_WARPS * groups;
+	uint32_t duo_count = *launch.duo_count;
+
+	/* The host knows only how many duos there could be, and how many could reach this strip. */
+	if (first_duo >= duo_count)
+		return;
+
+	uint32_t number = first_duo + threadIdx.x / WARP_LANES * groups + group;
+	bool is_spare = group >= groups || number >= duo_count;
+	Duo duo = launch.duos[is_spare ? first_duo : number];
+	Text seqs[2] = {launch.pairs[duo.pairs[0]].seq, launch.pairs[duo.pairs[1]].seq};
+	Text queries[2] = {launch.pairs[duo.pairs[0]].query, launch.pairs[duo.pairs[1]].query};
 	uint32_t columns = max(queries[0].length, queries[1].length);
+	bool is_idle = is_spare || columns <= launch.first_column;
+
+	if (__syncthreads_and(is_idle))
+		return;
+
 	const Gains source(launch, queries, launch.first_column + member * COLUMNS);
 
-	if (is_spare || columns <= launch.first_column)
+	if (is_idle)
 		seqs[0].length = seqs[1].length = 0;
 
 	uint32_t rows = max(seqs[0].length, seqs[1].length);
 	bool has_left = member == 0 && launch.first_column > 0;
 	bool has_right = member == lanes - 1 && launch.first_column + lanes * COLUMNS < columns;
 	uint2 *edges = reinterpret_cast<uint2 *>(launch.edges) + duo.first_edge;
-	Cursor<const uint8_t, uint32_t> low(seqs[0].symbols, seqs[0].length, member);
-	Cursor<const uint8_t, uint32_t> high(seqs[1].symbols, seqs[1].length, member);
+	Cursor<const uint8_t> low(seqs[0].symbols, seqs[0].length, member);
+	Cursor<const uint8_t> high(seqs[1].symbols, seqs[1].length, member);
 	Cursor<uint2> left(edges, has_left ? rows : 0, member);
 	uint32_t right_rows = has_right ? rows : 0;
 	Cells<Math> cells;
 
 	/* Each step loads what the next one needs. Rows before the first wrap around to padding. */
 	uint32_t row = -member;
-	uint32_t symbols[2] = {low.read(row, 0), high.read(row, 0)};
-	uint2 edge = left.read(row, 0);
+	uint32_t symbols[2] = {low.symbol(row, 0), high.symbol(row, 0)};
+	uint2 edge = left.rows > 0 ? *left.here : uint2{};
 
 #pragma unroll 1
 	for (; __any_sync(ALL_LANES, (int32_t) row < (int32_t) rows); row += UNROLLED_STEPS)
@@ -244,9 +251,12 @@ score_rows(const RowsLaunch &launch)
 			if (member == 0)
 				neighbour = edge;
 			source.find(symbols[0], symbols[1], gains);
-			symbols[0] = low.read(row, step + 1);
-			symbols[1] = high.read(row, step + 1);
-			edge = left.read(row, step + 1);
+			symbols[0] = low.symbol(row, step + 1);
+			symbols[1] = high.symbol(row, step + 1);
+
+			/* Past the last row, its edge will do: padding cannot add to a score that was seen. */
+			if (row + step + 1 < left.rows)
+				edge = left.here[step + 1];
 			cells.fill_row(launch, gains, neighbour);
 			if (row + step < right_rows)
 				left.here[step] = make_uint2(cells.scores[COLUMNS - 1], cells.gap_across);
@@ -258,13 +268,14 @@ score_rows(const RowsLaunch &launch)
 	if (rows > 0)
 	{
 		/* The masks also clear the sign of a float's -0. */
-		atomicMax(&launch.scores[duo.pairs[0]], cells.best & INT16_MAX);
-		atomicMax(&launch.scores[duo.pairs[1]], cells.best >> 16 & INT16_MAX);
+		atomicMax(&launch.scores[duo.pairs[0]], (int32_t) (cells.best & INT16_MAX));
+		atomicMax(&launch.scores[duo.pairs[1]], (int32_t) (cells.best >> 16 & INT16_MAX));
 	}
 }
 
+/* Four blocks keep a multiprocessor busy. Left to itself, the compiler spills to fit six. */
 /* clang-format off */
-#define KERNEL extern "C" __global__ void __launch_bounds__(ALIGN_THREADS)
+#define KERNEL extern "C" __global__ void __launch_bounds__(ALIGN_THREADS, 4)
 
 KERNEL align_profile_dpx(RowsLaunch launch) { score_rows<Dpx, ByProfile>(launch); }
 KERNEL align_matrix_dpx(RowsLaunch launch) { score_rows<Dpx, ByMatrix>(launch); }

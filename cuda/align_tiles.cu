@@ -55,11 +55,7 @@ find_tile(const TilesLaunch &launch, uint32_t warp)
 __device__ __forceinline__ uint32_t
 load_symbol(Sequence sequence, uint32_t position, uint32_t padding)
 {
-	if (position >= sequence.length)
-		return padding;
-	return sequence.width == 1
-	           ? __ldg(sequence.symbols + position)
-	           : __ldg(reinterpret_cast<const uint32_t *>(sequence.symbols) + position);
+	return position < sequence.length ? __ldg(sequence.symbols + position) : padding;
 }
 
 __device__ __forceinline__ void
@@ -170,7 +166,8 @@ advance_wave(const TilesLaunch &launch, const int32_t *matrix)
 	fill_tile<HAS_MATRIX>(launch.scoring, matrix, tile, stages[warp], lane);
 }
 
-#define KERNEL extern "C" __global__ void __launch_bounds__(ALIGN_THREADS)
+/* Left to itself, the compiler spills to fit more blocks than a wave has. */
+#define KERNEL extern "C" __global__ void __launch_bounds__(ALIGN_THREADS, 4)
 
 KERNEL
 align_equality_tiles(TilesLaunch launch)

@@ -27,7 +27,7 @@ batch_limit(void)
 Batch
 batch_subset(const BatchFunction *function, const Batch *batch, const int *rows, int count)
 {
-	Batch subset = {.rows = count};
+	Batch subset = {.rows = count, .is_reached = batch->is_reached};
 
 	for (int i = 0; i < function->text_count; i++)
 	{

@@ -1,8 +1,8 @@
-/* How fast the alignment kernels fill cells, on sequences that are already on the GPU. */
+/* How fast the alignment kernels fill cells, from text that is already on the GPU to their sink. */
 #include <stdio.h>
 
 #include "align/gpu/plan.h"
-#include "align_samples.h"
+#include "align_jobs.h"
 #include "tap.h"
 
 #define POOL_SYMBOLS (1 << 22)
@@ -16,17 +16,22 @@ measure(const char *name, const Search *search)
 
 	for (size_t i = 0; i < search->count; i++)
 		cells += (double) cells_of(&search->pairs[i]);
+
+	Arena arena = malloc_arena_create();
+	JobInput input = job_of(search, SPELL_PLAINLY, &arena);
+
+	input.sink = (Sink){SINK_HIGHEST, 10, input.sink.bounds};
 	for (int i = 0; i < REPEATS; i++)
 	{
-		Arena arena = malloc_arena_create();
-		JobInput input = search_input(search, &arena);
+		Arena buffer = malloc_arena_create();
 
-		if (gpu_run(&align_family, &input, &arena).data == NULL)
+		if (gpu_run(&align_family, &input, &buffer).data == NULL)
 			printf("%s\n", gpu_last_run.error);
 		else if (best_ms == 0 || gpu_last_run.kernel_ms < best_ms)
 			best_ms = gpu_last_run.kernel_ms;
-		malloc_arena_destroy(&arena);
+		malloc_arena_destroy(&buffer);
 	}
+	malloc_arena_destroy(&arena);
 	printf("%-44s %8.0f GCUPS\n", name, cells / best_ms / 1e6);
 }
 

@@ -1,46 +1,27 @@
 /* The alignment kernels and their launch plans against the textbook algorithm. */
 #include <stdio.h>
 
+#include "align/engine/windows.h"
 #include "align/gpu/plan.h"
-#include "align_samples.h"
+#include "align_jobs.h"
 #include "tap.h"
 
 static bool
 searches_rightly(const Search *search, const Arena *arena)
 {
-	JobInput input = search_input(search, arena);
+	JobInput input = job_of(search, SPELL_PLAINLY, arena);
 	Span output = gpu_run(&align_family, &input, arena);
 
 	if (output.data == NULL)
 		printf("# %s\n", gpu_last_run.error);
-	return hits_are_right(search, (const Hit *) output.data, arena);
+	return hits_are_right(search, hits_of(search, output, arena), arena);
 }
 
-/* The 16-bit stage takes two steps: one to launch, and one to read the scores. */
+/* The 16-bit stage takes one step, and another may be needed to see that no pair is hard. */
 static bool
 needed_no_tiles(void)
 {
-	return gpu_last_run.steps == 2;
-}
-
-static Search
-random_search(const Scoring *scoring, size_t count, size_t rows, size_t columns, bool shares_query,
-              const Arena *arena)
-{
-	Pair *pairs = arena_allocate(arena, count, sizeof(Pair));
-	int letters = 2 + (int) random_below(19);
-
-	for (size_t i = 0; i < count; i++)
-	{
-		if (i == 0 || !shares_query)
-			pairs[i].query =
-				random_sequence(i == 0 ? columns : random_below(columns + 1), letters, 1, arena);
-		else
-			pairs[i].query = pairs[0].query;
-		pairs[i].seq =
-			random_relative(pairs[i].query, i == 0 ? rows : random_below(rows + 1), letters, arena);
-	}
-	return (Search){scoring, pairs, count, false};
+	return gpu_last_run.steps <= 2;
 }
 
 /* Each width of group, with queries that end just before, at and just after its last column. */
@@ -77,6 +58,41 @@ overflows_rightly(int32_t match, size_t middle, const Arena *arena)
 	return searches_rightly(&(Search){&scoring, pairs, 8, false}, arena) && !needed_no_tiles();
 }
 
+/* A seq that just enters a bin, alone in it, needs the most room for the edges of its strips. */
+static bool
+pairs_up_rightly(const Arena *arena)
+{
+	static const size_t lengths[] = {1, 63, 64, 66, 67, 127, 128, 132, 256, 264, 264, 271};
+	size_t count = sizeof(lengths) / sizeof(lengths[0]);
+	Scoring scoring = random_scoring(false, 3);
+	Search search = random_search(&scoring, count, 1, 530, true, arena);
+
+	for (size_t i = 0; i < count; i++)
+		((Pair *) search.pairs)[i].seq =
+			random_relative(search.pairs[i].query, lengths[i], 4, arena);
+	return searches_rightly(&search, arena) && needed_no_tiles();
+}
+
+/* A genome among short rows, and then one that reads share, with rounds of a few windows each. */
+static bool
+windows_are_right(int32_t limit, const Arena *arena)
+{
+	Scoring scoring = {limit / 10, limit / 20, .highest = limit / 10, .lowest = -limit / 10};
+	Pair thin = thin_pair(&scoring, 1, arena);
+	Pair rows[] = {{subsequence(thin.seq, 0, 40), thin.query}, thin};
+	Pair reads[] = {{subsequence(thin.seq, 20000, 12), thin.seq},
+	                {subsequence(thin.seq, 9, 5), thin.seq}};
+	GpuInfo *info = (GpuInfo *) gpu_info();
+	uint64_t memory_bytes = info->memory_bytes;
+	bool is_right = searches_rightly(&(Search){&scoring, rows, 2, false}, arena);
+
+	while (slice_bytes() > LONG_TEXT)
+		info->memory_bytes /= 2;
+	is_right &= is_quick() || searches_rightly(&(Search){&scoring, reads, 2, false}, arena);
+	info->memory_bytes = memory_bytes;
+	return is_right;
+}
+
 static void
 test_rows(const char *format, int32_t limit, const Arena *arena)
 {
@@ -88,6 +104,8 @@ test_rows(const char *format, int32_t limit, const Arena *arena)
 	ok(rows_are_right(true, false, arena), "%s: a matrix and many queries", format);
 	ok(rows_are_right(false, true, arena), "%s: no matrix and one query", format);
 	ok(rows_are_right(false, false, arena), "%s: no matrix and many queries", format);
+	ok(pairs_up_rightly(arena), "%s: lengths at the edges of the bins", format);
+	ok(windows_are_right(limit, arena), "%s: windows, some of which overflow", format);
 	ok(searches_rightly(&search, arena) && needed_no_tiles(), "%s: penalties past 16 bits", format);
 	ok(overflows_rightly(limit / 31, 31, arena) && overflows_rightly(limit / 89, 89, arena),
 	   "%s: scores around %d are redone in 32 bits", format, limit);
@@ -118,11 +136,11 @@ test_tiles(const Arena *arena)
 
 	for (size_t i = 0; i < 4; i++)
 	{
-		mixed[i].query = random_sequence(i == 2 ? 16400 : 270, 9, i == 0 ? 4 : 1, arena);
+		mixed[i].query = random_sequence(i == 2 ? 16400 : 270, 9, 1, arena);
 		mixed[i].seq = random_relative(mixed[i].query, 60, 9, arena);
 	}
 	ok(searches_rightly(&(Search){&scoring, mixed, 4, false}, arena),
-	   "wide and long pairs among the others");
+	   "a long pair among the others");
 
 	Scoring extreme = {INT32_MAX, INT32_MAX, .highest = INT32_MAX / 50, .lowest = INT32_MIN};
 	Pair pair = {subsequence(mixed[1].query, 9, 50), mixed[1].query};
@@ -138,7 +156,7 @@ test_tiles(const Arena *arena)
 	for (size_t i = 0; i < crowd.count; i++)
 		((Pair *) crowd.pairs)[i].seq = random_sequence(2, 3, 1, arena);
 	crowd.wants_ends = true;
-	ok(searches_rightly(&crowd, arena) && gpu_last_run.steps > 2,
+	ok(searches_rightly(&crowd, arena) && gpu_last_run.steps > 3,
 	   "more pairs than one round takes");
 }
 
@@ -148,23 +166,26 @@ test_bad_requests(const Arena *arena)
 	Scoring scoring = random_scoring(true, 3);
 	int refused = 0;
 
-	for (int flaw = 0; flaw < 7; flaw++)
+	for (int flaw = 0; flaw < 9; flaw++)
 	{
 		Search search = random_search(&scoring, 3, 20, 20, false, arena);
-		JobInput input = search_input(&search, arena);
-		SearchProgram *program = (SearchProgram *) input.program.data;
+
+		search.wants_ends = true;
+
+		JobInput input = job_of(&search, SPELL_PLAINLY, arena);
+		AlignProgram *program = program_of(&input);
 
 		input.program.length -= flaw == 0;
-		input.columns[1].rows -= flaw == 1;
-		input.output_capacity -= flaw == 2;
-		program->widths[1] = flaw == 3 ? 4 : 1;
-		program->scoring.gap_open = flaw == 5 ? INT32_MIN : scoring.gap_open;
-		program->scoring.matrix[1][2] = flaw == 6 ? INT32_MAX : 0;
-		*(uint8_t *) search.pairs[0].seq.symbols = flaw == 4 ? MATRIX_SYMBOLS : 1;
+		input.columns[1].rows = flaw == 1 ? 2 : flaw == 2 ? 0 : 3;
+		input.output_capacity -= flaw == 3;
+		program->character_lengths[9] = flaw == 4 ? 0 : flaw == 5 ? MAX_CHARACTER_BYTES + 1 : 1;
+		program->scoring.symbol_of['A'] = flaw == 6 ? MATRIX_SYMBOLS : 1;
+		program->scoring.gap_open = flaw == 7 ? INT32_MIN : scoring.gap_open;
+		program->scoring.matrix[1][2] = flaw == 8 ? INT32_MAX : 0;
 		refused += gpu_run(&align_family, &input, arena).data == NULL &&
 		           strstr(gpu_last_run.error, "malformed") != NULL;
 	}
-	ok(refused == 7, "damaged requests are refused");
+	ok(refused == 9, "damaged requests are refused");
 }
 
 int

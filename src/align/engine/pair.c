@@ -12,15 +12,6 @@ pairs_share_query(const Pair *pairs, size_t count)
 	return true;
 }
 
-/* A length as a floating-point number, with five bits of exponent and `precision` of fraction. */
-static inline uint32_t
-length_bin(uint32_t length, int precision)
-{
-	int exponent = 31 - __builtin_clz(length | 1 << precision) - precision;
-
-	return (exponent << precision) + (length >> exponent);
-}
-
 /* A radix sort, since comparing would take longer than aligning short pairs does. */
 void
 pairs_sort(const Pair *pairs, uint32_t *numbers, size_t count, const Arena *arena)

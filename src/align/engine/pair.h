@@ -65,6 +65,19 @@ hit_beats(Hit a, Hit b)
 	return a.seq_end != b.seq_end ? a.seq_end < b.seq_end : a.query_end < b.query_end;
 }
 
+/* A length as a floating-point number, with five bits of exponent and `precision` of fraction. */
+ANY_DEVICE uint32_t
+length_bin(uint32_t length, int precision)
+{
+#ifdef __CUDA_ARCH__
+	int exponent = 31 - __clz(length | 1 << precision) - precision;
+#else
+	int exponent = 31 - __builtin_clz(length | 1 << precision) - precision;
+#endif
+
+	return (exponent << precision) + (length >> exponent);
+}
+
 /* Whether the pairs all point at one query. */
 extern bool pairs_share_query(const Pair *pairs, size_t count);
 

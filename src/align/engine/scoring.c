@@ -3,6 +3,9 @@
 bool
 scoring_is_valid(const Scoring *scoring)
 {
+	for (size_t byte = 0; byte < sizeof(scoring->symbol_of); byte++)
+		if (scoring->symbol_of[byte] >= MATRIX_SYMBOLS)
+			return false;
 	for (int row = 0; row < MATRIX_SYMBOLS && scoring->has_matrix; row++)
 		for (int column = 0; column < MATRIX_SYMBOLS; column++)
 		{

@@ -39,10 +39,18 @@ score_of(const Scoring *scoring, uint32_t seq_symbol, uint32_t query_symbol)
 }
 
 /* No alignment of sequences of these lengths scores more. */
-static inline uint64_t
+ANY_DEVICE uint64_t
 score_ceiling(const Scoring *scoring, size_t seq_length, size_t query_length)
 {
-	return (uint64_t) scoring->highest * smaller(seq_length, query_length);
+	return (uint64_t) scoring->highest * (seq_length < query_length ? seq_length : query_length);
+}
+
+/* Whether such a pair has more cells than that, or could score more than 32 bits hold. */
+ANY_DEVICE bool
+is_too_large(const Scoring *scoring, double max_cells, size_t seq_length, size_t query_length)
+{
+	return (double) (int64_t) (seq_length * query_length) > max_cells ||
+	       score_ceiling(scoring, seq_length, query_length) > INT32_MAX;
 }
 
 /* Whether every score and penalty is within `limit` of 0. */

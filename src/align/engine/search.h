@@ -3,7 +3,6 @@
 #define GPUGREP_ALIGN_SEARCH_H
 
 #include "align/engine/pair.h"
-#include "device/input.h"
 
 typedef struct Search
 {
@@ -14,16 +13,5 @@ typedef struct Search
 } Search;
 
 extern void search_on_cpu(const Search *search, Hit *hits, const Arena *arena);
-
-/* The same search as a job for the GPU, whose output is the hits. */
-extern JobInput search_input(const Search *search, const Arena *arena);
-
-/* That job's program. Its columns are the seqs, and the queries or the one that all share. */
-typedef struct SearchProgram
-{
-	Scoring scoring;
-	uint32_t wants_ends;
-	uint8_t widths[]; /* of each pair's symbols */
-} SearchProgram;
 
 #endif

@@ -11,10 +11,6 @@
 #include <immintrin.h>
 #endif
 
-#define FIRST_NUMBERED 128
-#define NOT_IN_QUERY (QUERY_PADDING - 1)
-#define MAX_NUMBERED (NOT_IN_QUERY - FIRST_NUMBERED)
-
 /* A character's bytes as one number, which is all that comparing needs. */
 static inline uint32_t
 take_number(const Encoder *encoder, Span *text)

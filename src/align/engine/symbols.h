@@ -5,6 +5,11 @@
 #include "align/engine/pair.h"
 #include "common/text.h"
 
+/* Without a matrix, the symbols of the characters that are not ASCII. */
+#define FIRST_NUMBERED 128
+#define NOT_IN_QUERY (QUERY_PADDING - 1)
+#define MAX_NUMBERED (NOT_IN_QUERY - FIRST_NUMBERED)
+
 #define ALPHABET_SLOTS 256
 
 /* Loops over text check for a cancel once in this many steps. */

@@ -12,14 +12,7 @@
 #define MIN_WINDOWS 8
 #define SPANS_IN_STRIDE 4 /* so the overlaps add a quarter to the work, at most */
 
-typedef struct Cut
-{
-	size_t count;
-	size_t stride;
-	size_t span;
-} Cut;
-
-static inline Cut
+inline Cut
 cut_of(const Scoring *scoring, const Pair *pair)
 {
 	size_t longer = larger(pair->seq.length, pair->query.length);
@@ -34,7 +27,7 @@ cut_of(const Scoring *scoring, const Pair *pair)
 	return (Cut){longer < MIN_WINDOWS * stride ? 1 : divide_up(longer, stride), stride, span};
 }
 
-static Pair
+Pair
 window_of(Pair pair, Cut cut, size_t number)
 {
 	Sequence *longer = pair.seq.length > pair.query.length ? &pair.seq : &pair.query;
@@ -82,23 +75,23 @@ offset_in(Sequence whole, Sequence part)
 }
 
 void
+window_offer(const Pair *whole, const Pair *window, Hit hit, Hit *best)
+{
+	hit.seq_end += offset_in(whole->seq, window->seq);
+	hit.query_end += offset_in(whole->query, window->query);
+	if (hit_beats(hit, *best))
+		*best = hit;
+}
+
+void
 windows_join(const Windows *windows, const Hit *window_hits, Hit *hits)
 {
-	if (windows->owners == NULL)
-	{
-		memcpy(hits, window_hits, windows->whole.count * sizeof(Hit));
-		return;
-	}
 	memset(hits, 0, windows->whole.count * sizeof(Hit));
 	for (size_t i = 0; i < windows->search.count; i++)
 	{
 		uint32_t owner = windows->owners[i];
-		const Pair *whole = &windows->whole.pairs[owner];
-		Hit hit = window_hits[i];
 
-		hit.seq_end += offset_in(whole->seq, windows->search.pairs[i].seq);
-		hit.query_end += offset_in(whole->query, windows->search.pairs[i].query);
-		if (hit_beats(hit, hits[owner]))
-			hits[owner] = hit;
+		window_offer(&windows->whole.pairs[owner], &windows->search.pairs[i], window_hits[i],
+		             &hits[owner]);
 	}
 }

@@ -8,6 +8,20 @@
 /* A shorter text is never cut. */
 #define LONG_TEXT 32768
 
+typedef struct Cut
+{
+	size_t count; /* of windows; 1 for a pair that stays whole */
+	size_t stride;
+	size_t span;
+} Cut;
+
+/* These read no symbols, so the pair may be on the GPU. */
+extern Cut cut_of(const Scoring *scoring, const Pair *pair);
+extern Pair window_of(Pair pair, Cut cut, size_t number);
+
+/* Makes a window's hit the whole pair's, if it beats the best so far. */
+extern void window_offer(const Pair *whole, const Pair *window, Hit hit, Hit *best);
+
 typedef struct Windows
 {
 	Search whole;
@@ -17,7 +31,7 @@ typedef struct Windows
 
 extern Windows windows_cut(const Search *search, const Arena *arena);
 
-/* From the hits of the windows, those of the whole pairs. */
+/* From the hits of the windows, those of the whole pairs. Something must have been cut. */
 extern void windows_join(const Windows *windows, const Hit *window_hits, Hit *hits);
 
 #endif

@@ -1,8 +1,10 @@
-/* What the launch plans in gpu_*.c and the kernels in cuda/align_*.cu agree on. */
+/* What the launch plans in this folder and the kernels in cuda/align_*.cu agree on. */
 #ifndef GPUGREP_ALIGN_GPU_LAUNCH_H
 #define GPUGREP_ALIGN_GPU_LAUNCH_H
 
-#include "align/engine/pair.h"
+#include "align/gpu/request.h"
+#include "common/sink.h"
+#include "device/column.h"
 
 #define WARP_LANES 32
 #define ALIGN_WARPS 4
@@ -12,6 +14,49 @@
 #define ROWS_LANE_COLUMNS 16
 #define TILE_LANE_COLUMNS 8
 
+/* The threads that encode a text together: if it is within LONG_ROW_BYTES, and if not. */
+#define ENCODE_THREADS WARP_LANES
+#define LONG_ENCODE_THREADS 512
+
+/* Here and below, all addresses are on the device. */
+typedef struct Side
+{
+	DeviceColumn column;
+	uint8_t *symbols; /* a row's lie where its text does in the column, less first_byte */
+	uint64_t first_byte;
+} Side;
+
+typedef struct EncodedText
+{
+	Sequence sequence;
+	uint32_t has_strays; /* characters that are not in the alphabet */
+} EncodedText;
+
+/* A hash table of the characters that are not ASCII. A character's slot gives its symbol. */
+typedef uint32_t Alphabet[MAX_NUMBERED];
+
+typedef struct SharedText
+{
+	EncodedText text;
+	Alphabet alphabet;
+} SharedText;
+
+typedef struct EncodeLaunch
+{
+	const AlignProgram *program;
+	Side lead; /* its text makes a pair's alphabet */
+	Side other;
+	SharedText *shared; /* set if the lead has one row for many pairs */
+	uint32_t is_lead_seq;
+
+	/* The slice. A pair that the GPU leaves is made empty. */
+	uint32_t first_row;
+	uint32_t rows;
+	Pair *pairs;
+	int32_t *numbers;    /* if set, each becomes 0, NUMBER_UNSURE or NUMBER_SKIPPED */
+	uint32_t *long_rows; /* if set, how many rows are left to the wider blocks, and then those */
+} EncodeLaunch;
+
 /* Two pairs that share each register, a half for each. */
 typedef struct Duo
 {
@@ -19,18 +64,46 @@ typedef struct Duo
 	uint32_t first_edge;
 } Duo;
 
-/* All addresses are on the device. Scores are in the kernel's own 16-bit format. */
+/* Of the length_bin() of a pair's seq, and of its query's last strip. */
+#define SEQ_PRECISION 5
+#define STRIP_PRECISION 2
+
+/* Pairs of like shape. */
+typedef struct Bin
+{
+	uint32_t pairs;
+	uint32_t first_duo;
+	uint32_t first_edge;
+} Bin;
+
+typedef struct SortLaunch
+{
+	const Pair *pairs;
+	int32_t *scores; /* INT32_MAX is set for a pair with a longer side than these */
+	uint32_t count;
+	uint32_t longest_seq;
+	uint32_t longest_query;
+
+	uint32_t strip_columns;
+	uint32_t seq_bins;
+	uint32_t bin_count;
+	Bin *bins;
+	uint32_t *ranks; /* of each pair within its bin */
+	Duo *duos;
+	uint32_t *duo_count;
+} SortLaunch;
+
+/* Scores are in the kernel's own 16-bit format. */
 typedef struct RowsLaunch
 {
-	PackedColumn seqs;
-	PackedColumn queries; /* one for each seq, or one for all */
+	const Pair *pairs;
 	const Duo *duos;
-	uint32_t duo_count;
+	const uint32_t *duo_count;
 	uint32_t group_lanes; /* that work on one duo */
 
 	uint32_t first_column; /* of this launch's strip of the queries */
 	Edge *edges;           /* between the strips, for each row of each duo */
-	uint32_t *scores;      /* for each pair, its best so far */
+	int32_t *scores;       /* for each pair, its best so far */
 
 	/* The same in both halves. The gaps' are negative. */
 	uint32_t open;
@@ -39,6 +112,23 @@ typedef struct RowsLaunch
 	uint32_t mismatch;
 	const uint16_t *matrix;
 } RowsLaunch;
+
+/* A pair that the host must plan for. */
+typedef struct HardPair
+{
+	Pair pair;
+	Answer answer; /* its row is counted within the slice */
+} HardPair;
+
+typedef struct HardLaunch
+{
+	const Pair *pairs; /* of a slice */
+	int32_t *numbers;
+	uint32_t threads; /* one for each of those, or to settle, for each in the list */
+	int32_t least;    /* the number from which on a pair is hard */
+	uint32_t *count;
+	HardPair *list; /* or NULL, only to count */
+} HardLaunch;
 
 #define TILE_COLUMNS (WARP_LANES * TILE_LANE_COLUMNS)
 #define TILE_STEPS 256

@@ -1,4 +1,7 @@
-/* The launch plan for cuda/align_rows.cu. */
+/*
+ * The launch plan for cuda/align_sort.cu and cuda/align_rows.cu. It never learns how the pairs were
+ * sorted, so it sizes memory and grids for the worst that their total and longest lengths allow.
+ */
 #include <stdio.h>
 
 #include "align/gpu/plan.h"
@@ -6,9 +9,8 @@
 #define DPX_CAPABILITY 90
 #define FP16_LIMIT 2047
 
-/* One warp would take too long over a longer side. Tiles spread such a pair over many. */
-#define MAX_ROWS 16384
-#define MAX_QUERY_COLUMNS 16384
+/* The cells for each multiprocessor in a step: calculated as 50 ms on the slowest. */
+#define STEP_CELLS 5e8
 
 /* Warps that a multiprocessor runs as fast as one, calculated from its issue rate. */
 #define PARALLEL_WARPS 4
@@ -20,118 +22,125 @@
 /* And each group's edges, which lie in cache lines of their own: 2 of a step's 64 memory cycles. */
 #define EDGE_STEPS (1.0 / 32)
 
-/* A launch covers every row, so the windows of a whole genome must take narrow strips. */
-#define MAX_LAUNCH_CELLS (10 * STEP_CELLS)
-
-#define SAMPLED_DUOS 128
+#define SAMPLED_QUERIES 8
 
 struct RowsStage
 {
 	RowsLaunch launch;
 	char kernel[KERNEL_NAME_SIZE];
-	bool has_dpx;
-	int32_t limit; /* the highest score that the kernel can hold */
+	DevicePairs pairs;
+	size_t most_duos;
 
-	uint32_t *numbers; /* of its pairs, longest first */
-	size_t count;
-	Duo *duos;
-	uint32_t edge_count;
-	uint32_t *scores; /* set once their download is queued */
+	struct
+	{
+		Scratch bins, ranks, duos, duo_count, edges;
+	} room;
 };
+
+static bool
+has_dpx(void)
+{
+	return gpu_info()->compute_capability >= DPX_CAPABILITY;
+}
+
+/* The highest score that the kernels can hold. */
+static int32_t
+score_limit(void)
+{
+	return has_dpx() ? INT16_MAX : FP16_LIMIT;
+}
+
+/* A sum can only have passed the limit if some cell came within one gain of it. */
+int32_t
+rows_most_exact(const AlignProgram *program)
+{
+	int32_t highest = program->scoring.highest;
+
+	return program->wants_ends || highest > score_limit() / 2 ? 0 : score_limit() - highest;
+}
 
 /* A penalty beyond the limit takes any score to 0, just as one at the limit does. */
 static uint16_t
-narrow(const RowsStage *stage, int32_t score)
+narrow(int32_t score)
 {
-	if (score < -stage->limit)
-		score = -stage->limit;
-	return (uint16_t) (stage->has_dpx || score >= 0 ? score : 0x8000 | -score);
+	if (score < -score_limit())
+		score = -score_limit();
+	return (uint16_t) (has_dpx() || score >= 0 ? score : 0x8000 | -score);
 }
 
 static uint32_t
-in_both_halves(const RowsStage *stage, int32_t score)
+in_both_halves(int32_t score)
 {
-	return narrow(stage, score) * UINT32_C(0x10001);
+	return narrow(score) * UINT32_C(0x10001);
 }
 
-static void
-plan_scoring(const GpuSearch *search, RowsStage *stage)
+RowsStage *
+rows_create(const GpuSearch *search)
 {
-	const Scoring *scoring = search->scoring;
-	const char *source = !scoring->has_matrix        ? "equality"
-	                     : search->queries.rows == 1 ? "profile"
-	                                                 : "matrix";
+	const Scoring *scoring = &search->program.scoring;
+	RowsStage *stage = arena_zeroed(&search->job->arena, 1, sizeof(RowsStage));
 	size_t entries = (size_t) MATRIX_SYMBOLS * MATRIX_SYMBOLS;
 
-	(void) snprintf(stage->kernel, sizeof(stage->kernel), "align_%s_%s", source,
-	                stage->has_dpx ? "dpx" : "fp16");
-	stage->launch.open = in_both_halves(stage, -scoring->gap_open);
-	stage->launch.extend = in_both_halves(stage, -scoring->gap_extend);
-	stage->launch.match = in_both_halves(stage, scoring->highest);
-	stage->launch.mismatch = in_both_halves(stage, scoring->lowest);
-	if (!scoring->has_matrix)
-		return;
+	stage->launch.open = in_both_halves(-scoring->gap_open);
+	stage->launch.extend = in_both_halves(-scoring->gap_extend);
+	stage->launch.match = in_both_halves(scoring->highest);
+	stage->launch.mismatch = in_both_halves(scoring->lowest);
+	if (!scoring->has_matrix || rows_most_exact(&search->program) == 0)
+		return stage;
 
 	uint16_t *matrix = arena_allocate(&search->job->arena, entries, sizeof(uint16_t));
 
 	for (size_t i = 0; i < entries; i++)
-		matrix[i] = narrow(stage, scoring->matrix[i / MATRIX_SYMBOLS][i % MATRIX_SYMBOLS]);
+		matrix[i] = narrow(scoring->matrix[i / MATRIX_SYMBOLS][i % MATRIX_SYMBOLS]);
 	stage->launch.matrix = gpu_upload(search->job, matrix, entries * sizeof(uint16_t));
+	return stage;
 }
 
-static size_t
-rows_of(const GpuSearch *search, Duo duo)
-{
-	return larger(search->pairs[duo.pairs[0]].seq.length, search->pairs[duo.pairs[1]].seq.length);
-}
-
-static size_t
-columns_of(const GpuSearch *search, Duo duo)
-{
-	return larger(search->pairs[duo.pairs[0]].query.length,
-	              search->pairs[duo.pairs[1]].query.length);
-}
-
-/* For each multiprocessor. */
+/* Of a launch over seqs of that total length. */
 static double
-launch_cells(const RowsStage *stage, uint32_t lanes)
+share_of_step(uint32_t lanes, uint64_t rows)
 {
-	return 2.0 * lanes * ROWS_LANE_COLUMNS * stage->edge_count / gpu_info()->multiprocessors;
+	return (double) (rows * lanes * ROWS_LANE_COLUMNS) / gpu_info()->multiprocessors / STEP_CELLS;
+}
+
+/* The queries' lengths are taken to be spread evenly around their mean. */
+static double
+mean_strips(const DevicePairs *pairs, size_t columns)
+{
+	size_t mean = divide_up(pairs->queries.total, pairs->count);
+	size_t spread = smaller(mean - 1, pairs->queries.longest - mean);
+	size_t strips = 0;
+
+	for (size_t i = 0; i < SAMPLED_QUERIES; i++)
+		strips += divide_up(mean - spread + (2 * i + 1) * spread / SAMPLED_QUERIES, columns);
+	return (double) strips / SAMPLED_QUERIES;
 }
 
 /*
  * Narrow groups waste fewer columns and fewer steps on their slant, but take more launches, each
- * of which lasts at least as long as its longest duo.
+ * of which lasts at least as long as its longest duo. And one launch must fit in a step.
  */
 static uint32_t
-choose_group_lanes(const GpuSearch *search, const RowsStage *stage)
+choose_group_lanes(const DevicePairs *pairs)
 {
-	size_t stride = divide_up(stage->launch.duo_count, SAMPLED_DUOS);
 	double parallel = (double) gpu_info()->multiprocessors * PARALLEL_WARPS;
 	double least_time = 0;
 	uint32_t chosen = 0;
 
 	for (uint32_t lanes = 1; lanes <= WARP_LANES; lanes++)
 	{
-		if (lanes > 1 && launch_cells(stage, lanes) > MAX_LAUNCH_CELLS)
+		if (lanes > 1 && share_of_step(lanes, pairs->seqs.total) > 1)
 			break;
 
 		uint32_t groups = WARP_LANES / lanes;
-		double total = 0;
-		size_t longest = 0;
-
-		for (size_t i = 0; i < stage->launch.duo_count; i += stride)
-		{
-			size_t strips =
-				divide_up(columns_of(search, stage->duos[i]), (size_t) lanes * ROWS_LANE_COLUMNS);
-			size_t steps = rows_of(search, stage->duos[i]) + lanes + START_STEPS;
-
-			total += (double) (stride * steps) *
-			         ((double) strips / groups + (double) (strips - 1) * EDGE_STEPS);
-			longest = larger(longest, strips * (steps + LAUNCH_STEPS));
-		}
-
-		double time = total / parallel + (double) longest;
+		size_t columns = (size_t) lanes * ROWS_LANE_COLUMNS;
+		size_t slant = lanes + START_STEPS;
+		double strips = mean_strips(pairs, columns);
+		double steps = (double) (pairs->seqs.total + pairs->count * slant) / 2;
+		size_t longest = divide_up(pairs->queries.longest, columns) *
+		                 (pairs->seqs.longest + slant + LAUNCH_STEPS);
+		double time =
+			steps * (strips / groups + (strips - 1) * EDGE_STEPS) / parallel + (double) longest;
 
 		if (chosen == 0 || time < least_time)
 		{
@@ -142,117 +151,108 @@ choose_group_lanes(const GpuSearch *search, const RowsStage *stage)
 	return chosen;
 }
 
-static void
-plan_duos(const GpuSearch *search, RowsStage *stage)
+/* A duo has an edge for each row of the longest seq that its bin could have. */
+static size_t
+most_edges(Lengths seqs, size_t bin_count)
 {
-	GpuJob *job = search->job;
+	size_t odd_ones = smaller(seqs.total, bin_count * seqs.longest);
+	size_t rows = divide_up(seqs.total + odd_ones, 2);
+
+	return rows + (rows >> SEQ_PRECISION);
+}
+
+static void
+make_duos(GpuJob *job, RowsStage *stage)
+{
+	const DevicePairs *pairs = &stage->pairs;
 	RowsLaunch *launch = &stage->launch;
+	uint32_t columns = launch->group_lanes * ROWS_LANE_COLUMNS;
+	GpuGrid all = {divide_up(pairs->count, ALIGN_THREADS), ALIGN_THREADS};
+	SortLaunch sort = {
+		.pairs = pairs->pairs,
+		.scores = pairs->scores,
+		.count = pairs->count,
+		.longest_seq = pairs->seqs.longest,
+		.longest_query = pairs->queries.longest,
+		.strip_columns = pairs->share_query ? pairs->queries.longest : columns,
+		.seq_bins = length_bin(pairs->seqs.longest, SEQ_PRECISION) + 1,
+	};
+	uint32_t last_strip = (sort.longest_query - 1) / sort.strip_columns;
 
-	pairs_sort(search->pairs, stage->numbers, stage->count, &job->arena);
-	launch->duo_count = divide_up(stage->count, 2);
-	stage->duos = arena_allocate(&job->arena, launch->duo_count, sizeof(Duo));
-	for (size_t i = 0; i < launch->duo_count; i++)
-	{
-		/* An odd pair out is its own partner. */
-		Duo duo = {{stage->numbers[2 * i], stage->numbers[smaller(2 * i + 1, stage->count - 1)]},
-		           stage->edge_count};
+	sort.bin_count = (length_bin(last_strip, STRIP_PRECISION) + 1) * sort.seq_bins;
+	stage->most_duos = smaller(sort.count, (sort.count + sort.bin_count) / 2);
 
-		stage->duos[i] = duo;
-		stage->edge_count += rows_of(search, duo);
-	}
-	launch->duos = gpu_upload(job, stage->duos, launch->duo_count * sizeof(Duo));
-	launch->group_lanes = choose_group_lanes(search, stage);
-	launch->edges = gpu_allocate(job, stage->edge_count * sizeof(Edge));
+	size_t edges = sort.longest_query > columns ? most_edges(pairs->seqs, sort.bin_count) : 0;
+
+	sort.bins = scratch_on_device(job, &stage->room.bins, sort.bin_count * sizeof(Bin));
+	sort.ranks = scratch_on_device(job, &stage->room.ranks, sort.count * sizeof(uint32_t));
+	sort.duos = scratch_on_device(job, &stage->room.duos, stage->most_duos * sizeof(Duo));
+	sort.duo_count = scratch_on_device(job, &stage->room.duo_count, sizeof(uint32_t));
+	launch->edges = scratch_on_device(job, &stage->room.edges, edges * sizeof(Edge));
+	launch->duos = sort.duos;
+	launch->duo_count = sort.duo_count;
+	gpu_fill(job, sort.bins, 0, sort.bin_count * sizeof(Bin));
+	gpu_launch(job, "align_rank_pairs", all, &sort);
+	gpu_launch(job, "align_place_bins", (GpuGrid){1, ALIGN_THREADS}, &sort);
+	gpu_launch(job, "align_make_duos", all, &sort);
 }
 
-RowsStage *
-rows_begin(GpuSearch *search, bool wants_ends)
+/* Of those that this stage takes. */
+static Lengths
+suited(Lengths lengths, uint32_t count)
 {
-	GpuJob *job = search->job;
-	RowsStage *stage = arena_zeroed(&job->arena, 1, sizeof(RowsStage));
-	uint32_t count = search->seqs.rows;
+	uint32_t longest = smaller(lengths.longest, MAX_ROWS_SIDE);
 
-	stage->has_dpx = gpu_info()->compute_capability >= DPX_CAPABILITY;
-	stage->limit = stage->has_dpx ? INT16_MAX : FP16_LIMIT;
-	stage->numbers = arena_allocate(&job->arena, count, sizeof(uint32_t));
-
-	/* A lone pair would have one warp here. */
-	bool is_suited = !wants_ends && count > 1 && search->scoring->highest <= stage->limit / 2;
-
-	for (uint32_t i = 0; i < count; i++)
-	{
-		const Pair *pair = &search->pairs[i];
-
-		if (cells_of(pair) == 0)
-			continue;
-		if (is_suited && pair->seq.width == 1 && pair->seq.length <= MAX_ROWS &&
-		    pair->query.length <= MAX_QUERY_COLUMNS)
-			stage->numbers[stage->count++] = i;
-		else
-			search->hard[search->hard_count++] = i;
-	}
-	if (stage->count == 0)
-		return stage;
-
-	stage->launch.seqs = search->seqs;
-	stage->launch.queries = search->queries;
-	plan_scoring(search, stage);
-	plan_duos(search, stage);
-	stage->launch.scores = gpu_allocate(job, count * sizeof(uint32_t));
-	gpu_fill(job, stage->launch.scores, 0, count * sizeof(uint32_t));
-	return stage;
+	return (Lengths){smaller(lengths.total, (uint64_t) count * longest), longest};
 }
 
-/* A sum can only have passed the limit if some cell came within one gain of it. */
-static void
-take_scores(GpuSearch *search, const RowsStage *stage)
+void
+rows_begin(const GpuSearch *search, RowsStage *stage, DevicePairs pairs)
 {
-	uint32_t most_exact = stage->limit - search->scoring->highest;
+	const char *source = !search->program.scoring.has_matrix ? "equality"
+	                     : pairs.share_query                 ? "profile"
+	                                                         : "matrix";
 
-	for (size_t i = 0; i < stage->count; i++)
-	{
-		uint32_t number = stage->numbers[i];
-
-		if (stage->scores[number] <= most_exact)
-			search->hits[number].score = (int32_t) stage->scores[number];
-		else
-			search->hard[search->hard_count++] = number;
-	}
+	(void) snprintf(stage->kernel, sizeof(stage->kernel), "align_%s_%s", source,
+	                has_dpx() ? "dpx" : "fp16");
+	pairs.seqs = suited(pairs.seqs, pairs.count);
+	pairs.queries = suited(pairs.queries, pairs.count);
+	stage->pairs = pairs;
+	stage->most_duos = 0;
+	if (pairs.seqs.total == 0 || pairs.queries.total == 0)
+		return;
+	stage->launch.pairs = pairs.pairs;
+	stage->launch.scores = pairs.scores;
+	stage->launch.first_column = 0;
+	stage->launch.group_lanes = choose_group_lanes(&pairs);
+	make_duos(search->job, stage);
 }
 
 bool
 rows_step(GpuSearch *search, RowsStage *stage)
 {
-	GpuJob *job = search->job;
+	const DevicePairs *pairs = &stage->pairs;
 	RowsLaunch *launch = &stage->launch;
 
-	if (launch->duo_count == 0)
+	while (stage->most_duos > 0 && launch->first_column < pairs->queries.longest)
 	{
-		take_scores(search, stage);
-		return true;
-	}
+		uint32_t lanes = launch->group_lanes;
+		size_t duos_in_block = (size_t) ALIGN_WARPS * (WARP_LANES / lanes);
 
-	size_t strip = (size_t) launch->group_lanes * ROWS_LANE_COLUMNS;
-	size_t duos_in_block = (size_t) ALIGN_WARPS * (WARP_LANES / launch->group_lanes);
+		/* In the bins that reach this strip, every query is more than half as long as that. */
+		size_t duos =
+			smaller(stage->most_duos, 2 * pairs->queries.total / (launch->first_column + 1));
 
-	/* With few duos, a launch takes as long as if every multiprocessor had the first one. */
-	double cells =
-		launch_cells(stage, launch->group_lanes) +
-		2.0 * ALIGN_THREADS * ROWS_LANE_COLUMNS * (double) rows_of(search, stage->duos[0]);
+		/* With few duos, a launch takes as long as if every multiprocessor had the first block. */
+		size_t block_rows = 2 * duos_in_block * pairs->seqs.longest;
+		size_t rows = larger(smaller(pairs->seqs.total, 2 * duos * pairs->seqs.longest),
+		                     block_rows * gpu_info()->multiprocessors);
 
-	for (size_t left = (size_t) (STEP_CELLS / cells) + 1; left > 0 && launch->duo_count > 0; left--)
-	{
-		gpu_launch(job, stage->kernel,
-		           (GpuGrid){divide_up(launch->duo_count, duos_in_block), ALIGN_THREADS}, launch);
-		launch->first_column += strip;
-		while (launch->duo_count > 0 &&
-		       columns_of(search, stage->duos[launch->duo_count - 1]) <= launch->first_column)
-			launch->duo_count--;
+		if (!step_has_time(search, share_of_step(lanes, rows)))
+			return false;
+		gpu_launch(search->job, stage->kernel,
+		           (GpuGrid){divide_up(duos, duos_in_block), ALIGN_THREADS}, launch);
+		launch->first_column += lanes * ROWS_LANE_COLUMNS;
 	}
-	if (launch->duo_count == 0)
-	{
-		stage->scores = arena_allocate(&job->arena, search->seqs.rows, sizeof(uint32_t));
-		gpu_download(job, stage->scores, launch->scores, search->seqs.rows * sizeof(uint32_t));
-	}
-	return false;
+	return true;
 }

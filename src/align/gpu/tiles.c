@@ -1,21 +1,33 @@
 /* The launch plan for cuda/align_tiles.cu. */
 #include "align/gpu/plan.h"
 
+/* The cells for each multiprocessor in a step: calculated as 30 ms on the slowest. */
+#define STEP_CELLS 5e7
+
 struct TilesStage
 {
+	const Pair *all;
+	size_t total;
+	uint32_t *order; /* of those */
+	Hit *hits;
+
 	TilesLaunch launch;
-	size_t first; /* this round's pairs, in the list of hard ones */
+	size_t first; /* this round's pairs, in that order */
 	size_t count;
 	size_t unfinished; /* no pair beyond these has waves left */
 	TiledPair *pairs;
 	size_t strips;
+	Hit *downloaded; /* set once the round's last wave is queued */
 
 	/* On the device, with room for any round. */
 	Edge *edges;
 	TileLane *lanes;
 	Hit *strip_hits;
 
-	Hit *downloaded; /* set once the round's last wave is queued */
+	struct
+	{
+		Scratch order, pairs, pair_of_warp, edges, lanes, strip_hits;
+	} room;
 };
 
 static size_t
@@ -51,43 +63,54 @@ waves_of(const Pair *pair)
 }
 
 TilesStage *
-tiles_begin(GpuSearch *search)
+tiles_create(const GpuSearch *search)
+{
+	TilesStage *stage = arena_zeroed(&search->job->arena, 1, sizeof(TilesStage));
+
+	stage->launch.scoring = &search->on_device->scoring;
+	return stage;
+}
+
+void
+tiles_begin(const GpuSearch *search, TilesStage *stage, const Pair *pairs, size_t count, Hit *hits)
 {
 	GpuJob *job = search->job;
-	TilesStage *stage = arena_zeroed(&job->arena, 1, sizeof(TilesStage));
 	size_t edges = 0;
 	size_t strips = 0;
 	size_t widest = 0;
 
-	pairs_sort(search->pairs, search->hard, search->hard_count, &job->arena);
-	for (size_t i = 0; i < search->hard_count; i++)
+	stage->all = pairs;
+	stage->total = count;
+	stage->first = 0;
+	stage->hits = memset(hits, 0, count * sizeof(Hit));
+	stage->order = scratch_on_host(job, &stage->room.order, count * sizeof(uint32_t));
+	for (size_t i = 0; i < count; i++)
 	{
-		const Pair *pair = &search->pairs[search->hard[i]];
-
-		edges += edges_of(pair);
-		strips += strips_of(pair);
-		widest = larger(widest, strips_of(pair));
+		stage->order[i] = i;
+		edges += edges_of(&pairs[i]);
+		strips += strips_of(&pairs[i]);
+		widest = larger(widest, strips_of(&pairs[i]));
 	}
+	pairs_sort(pairs, stage->order, count, &job->arena);
 	strips = smaller(strips, round_strips() + widest);
-	stage->launch.scoring = gpu_upload(job, search->scoring, sizeof(Scoring));
-	stage->edges = gpu_allocate(job, edges * sizeof(Edge));
-	stage->lanes = gpu_allocate(job, strips * WARP_LANES * sizeof(TileLane));
-	stage->strip_hits = gpu_allocate(job, strips * sizeof(Hit));
-	return stage;
+	stage->edges = scratch_on_device(job, &stage->room.edges, edges * sizeof(Edge));
+	stage->lanes =
+		scratch_on_device(job, &stage->room.lanes, strips * WARP_LANES * sizeof(TileLane));
+	stage->strip_hits = scratch_on_device(job, &stage->room.strip_hits, strips * sizeof(Hit));
 }
 
 static void
 begin_round(const GpuSearch *search, TilesStage *stage)
 {
 	GpuJob *job = search->job;
-	size_t most_pairs = smaller(search->hard_count - stage->first, round_strips());
+	size_t most_pairs = smaller(stage->total - stage->first, round_strips());
 	Edge *edges = stage->edges;
 	uint32_t warps = 0;
 
-	stage->pairs = arena_allocate(&job->arena, most_pairs, sizeof(TiledPair));
+	stage->pairs = scratch_on_host(job, &stage->room.pairs, most_pairs * sizeof(TiledPair));
 	for (stage->strips = 0; stage->count < most_pairs && stage->strips < round_strips();)
 	{
-		const Pair *pair = &search->pairs[search->hard[stage->first + stage->count]];
+		const Pair *pair = &stage->all[stage->order[stage->first + stage->count]];
 
 		stage->pairs[stage->count++] = (TiledPair){
 			.pair = *pair,
@@ -102,13 +125,15 @@ begin_round(const GpuSearch *search, TilesStage *stage)
 		warps += warps_of(pair);
 	}
 
-	uint32_t *pair_of_warp = arena_allocate(&job->arena, warps, sizeof(uint32_t));
+	uint32_t *pair_of_warp =
+		scratch_on_host(job, &stage->room.pair_of_warp, warps * sizeof(uint32_t));
 
 	for (uint32_t i = 0; i < stage->count; i++)
 		for (size_t warp = 0; warp < warps_of(&stage->pairs[i].pair); warp++)
 			pair_of_warp[stage->pairs[i].first_warp + warp] = i;
-	stage->launch.pairs = gpu_upload(job, stage->pairs, stage->count * sizeof(TiledPair));
-	stage->launch.pair_of_warp = gpu_upload(job, pair_of_warp, warps * sizeof(uint32_t));
+	stage->launch.pairs = scratch_upload(job, &stage->room.pairs, stage->count * sizeof(TiledPair));
+	stage->launch.pair_of_warp =
+		scratch_upload(job, &stage->room.pair_of_warp, warps * sizeof(uint32_t));
 	stage->launch.warps = warps;
 	stage->launch.wave = 0;
 	stage->unfinished = stage->count;
@@ -117,13 +142,13 @@ begin_round(const GpuSearch *search, TilesStage *stage)
 }
 
 static void
-end_round(GpuSearch *search, TilesStage *stage)
+end_round(TilesStage *stage)
 {
 	const Hit *strip_hit = stage->downloaded;
 
 	for (size_t i = 0; i < stage->count; i++)
 	{
-		Hit *best = &search->hits[search->hard[stage->first + i]];
+		Hit *best = &stage->hits[stage->order[stage->first + i]];
 
 		for (size_t strip = 0; strip < stage->pairs[i].strips; strip++, strip_hit++)
 			if (hit_beats(*strip_hit, *best))
@@ -140,31 +165,29 @@ tiles_step(GpuSearch *search, TilesStage *stage)
 	GpuJob *job = search->job;
 	TilesLaunch *launch = &stage->launch;
 	const char *kernel =
-		search->scoring->has_matrix ? "align_matrix_tiles" : "align_equality_tiles";
+		search->program.scoring.has_matrix ? "align_matrix_tiles" : "align_equality_tiles";
 
 	if (stage->downloaded != NULL)
-		end_round(search, stage);
-	if (stage->first == search->hard_count)
+		end_round(stage);
+	if (stage->first == stage->total)
 		return true;
 	if (stage->count == 0)
 		begin_round(search, stage);
 
-	for (size_t cells = 0; (double) cells < STEP_CELLS && stage->unfinished > 0;)
+	while (stage->unfinished > 0)
 	{
 		size_t blocks = divide_up(launch->warps, ALIGN_WARPS);
+		size_t cells = divide_up(blocks, gpu_info()->multiprocessors) * ALIGN_WARPS * TILE_STEPS *
+		               TILE_COLUMNS;
 
+		if (!step_has_time(search, (double) cells / STEP_CELLS))
+			return false;
 		gpu_launch(job, kernel, (GpuGrid){blocks, ALIGN_THREADS}, launch);
 		launch->wave++;
-		cells += divide_up(blocks, gpu_info()->multiprocessors) * ALIGN_WARPS * TILE_STEPS *
-		         TILE_COLUMNS;
 		while (stage->unfinished > 0 &&
 		       waves_of(&stage->pairs[stage->unfinished - 1].pair) <= launch->wave)
 			launch->warps = stage->pairs[--stage->unfinished].first_warp;
 	}
-	if (stage->unfinished == 0)
-	{
-		stage->downloaded = arena_allocate(&job->arena, stage->strips, sizeof(Hit));
-		gpu_download(job, stage->downloaded, stage->strip_hits, stage->strips * sizeof(Hit));
-	}
+	stage->downloaded = scratch_download(job, &stage->room.strip_hits, stage->strips * sizeof(Hit));
 	return false;
 }

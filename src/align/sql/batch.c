@@ -10,7 +10,7 @@
 #include "utils/memutils.h"
 
 #include "align/engine/windows.h"
-#include "pipeline/chooser.h"
+#include "align/gpu/request.h"
 #include "pipeline/run.h"
 #include "align/sql/batch.h"
 #include "align/sql/options.h"
@@ -36,26 +36,23 @@ aligner_encoder(const Scoring *scoring, const Arena *arena)
 	return (Encoder){scoring, pg_wchar_table[GetDatabaseEncoding()].mblen, arena};
 }
 
-static inline double
-most_cells(const Batch *batch, int row)
-{
-	return (double) (int64) (batch->texts[ARG_SEQ][row].length *
-	                         batch->texts[ARG_QUERY][row].length);
-}
-
 static inline bool
 might_pass(double cells, const Aligner *aligner, const Batch *batch, int row)
 {
-	return most_cells(batch, row) > cells ||
-	       score_ceiling(&aligner->scoring, batch->texts[ARG_SEQ][row].length,
-	                     batch->texts[ARG_QUERY][row].length) > PG_INT32_MAX;
+	return is_too_large(&aligner->scoring, cells, batch->texts[ARG_SEQ][row].length,
+	                    batch->texts[ARG_QUERY][row].length);
+}
+
+static inline double
+most_cells_ahead(void)
+{
+	return Min(LARGE_PAIR_CELLS, gpugrep_max_cells);
 }
 
 static inline bool
 must_wait(const Aligner *aligner, const Batch *batch, int row)
 {
-	return !batch->is_reached &&
-	       might_pass(Min(LARGE_PAIR_CELLS, gpugrep_max_cells), aligner, batch, row);
+	return !batch->is_reached && might_pass(most_cells_ahead(), aligner, batch, row);
 }
 
 static void
@@ -117,7 +114,8 @@ align_work(void *program, const Batch *batch)
 
 	for (int row = 0; row < batch->rows; row++)
 		if (!must_wait(program, batch, row))
-			cells += most_cells(batch, row);
+			cells += (double) (int64) (batch->texts[ARG_SEQ][row].length *
+			                           batch->texts[ARG_QUERY][row].length);
 	return cells;
 }
 
@@ -161,15 +159,6 @@ search_portion(const Aligner *aligner, const Batch *batch, bool is_transposed, i
 	return (int) search.count;
 }
 
-static void
-keep_hits(const Aligner *aligner, Batch *batch, Hit *hits)
-{
-	batch->results = hits;
-	batch->numbers = palloc(batch->rows * sizeof(int32));
-	for (int row = 0; row < batch->rows; row++)
-		batch->numbers[row] = must_wait(aligner, batch, row) ? NUMBER_UNSURE : hits[row].score;
-}
-
 void
 align_run_on_cpu(void *program, Batch *batch)
 {
@@ -189,7 +178,10 @@ align_run_on_cpu(void *program, Batch *batch)
 		done += search_portion(aligner, batch, is_transposed, done, hits, memory);
 		MemoryContextDelete(memory);
 	}
-	keep_hits(aligner, batch, hits);
+	batch->results = hits;
+	batch->numbers = palloc(batch->rows * sizeof(int32));
+	for (int row = 0; row < batch->rows; row++)
+		batch->numbers[row] = must_wait(aligner, batch, row) ? NUMBER_UNSURE : hits[row].score;
 }
 
 bool
@@ -197,56 +189,71 @@ align_load_for_gpu(void *program, Batch *batch, JobInput *input)
 {
 	const Aligner *aligner = program;
 	Arena arena = arena_in(CurrentMemoryContext);
-	Windows *windows = batch->results = palloc(sizeof(Windows));
+	Encoder encoder = aligner_encoder(&aligner->scoring, &arena);
+	AlignProgram *request = align_program(&encoder, aligner->wants_ends);
 
 	check_limits(aligner, batch);
-
-	Search search = encode_portion(aligner, batch,
-	                               !aligner->wants_ends && is_better_transposed(batch), 0, &arena);
-
-	*windows = windows_cut(&search, &arena);
-	*input = search_input(&windows->search, &arena);
+	request->max_cells = most_cells_ahead();
+	request->is_reached = batch->is_reached;
+	input->program = (Span){(const uint8_t *) request, sizeof(AlignProgram)};
+	if (aligner->wants_ends)
+		input->output_capacity = batch->rows * sizeof(Hit);
 	return true;
 }
 
+/* The CPU takes the rare pairs whose characters the GPU cannot number. */
 void
-align_unload_from_gpu(void *program, Batch *batch, Span output)
+align_unload_hits(void *program, Batch *batch, Span output)
 {
-	const Windows *windows = batch->results;
-	size_t count = windows->search.count;
-	Hit *hits = palloc(batch->rows * sizeof(Hit));
+	if (output.length != batch->rows * sizeof(Hit))
+		elog(ERROR, "the GPU returned %zu bytes for %d alignments", output.length, batch->rows);
 
-	if (output.length != count * sizeof(Hit))
-		elog(ERROR, "the GPU returned %zu bytes for %zu alignments", output.length, count);
-	windows_join(windows, (const Hit *) output.data, hits);
-	for (int row = (int) windows->whole.count; row < batch->rows; row++)
-		hits[row].score = NUMBER_UNSURE;
-	keep_hits(program, batch, hits);
+	Hit *hits = batch->results = memcpy(palloc(output.length), output.data, output.length);
+	int *rows = palloc(batch->rows * sizeof(int));
+	int count = 0;
+
+	batch->numbers = palloc(batch->rows * sizeof(int32));
+	for (int row = 0; row < batch->rows; row++)
+		if ((batch->numbers[row] = hits[row].score) == NUMBER_SKIPPED)
+			rows[count++] = row;
+	if (count == 0)
+		return;
+
+	Batch skipped = batch_subset(&sw_align_function, batch, rows, count);
+
+	align_run_on_cpu(program, &skipped);
+	for (int i = 0; i < count; i++)
+	{
+		hits[rows[i]] = ((const Hit *) skipped.results)[i];
+		batch->numbers[rows[i]] = skipped.numbers[i];
+	}
+}
+
+static Hit
+hit_of(const Aligner *aligner, const Batch *batch, int row)
+{
+	return aligner->wants_ends ? ((const Hit *) batch->results)[row] : (Hit){batch->numbers[row]};
+}
+
+static pg_noinline Hit
+hit_alone(Aligner *aligner, const Batch *batch, int row)
+{
+	MemoryContext memory =
+		AllocSetContextCreate(CurrentMemoryContext, "gpugrep pair", ALLOCSET_SMALL_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(memory);
+	Batch alone = run_alone(aligner->function, aligner, batch, row);
+	Hit hit = hit_of(aligner, &alone, 0);
+
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(memory);
+	return hit;
 }
 
 Hit
 align_hit(Aligner *aligner, const Batch *batch, int row)
 {
-	if (batch->numbers[row] != NUMBER_UNSURE)
-		return aligner->wants_ends ? ((const Hit *) batch->results)[row]
-		                           : (Hit){batch->numbers[row]};
-
-	MemoryContext memory =
-		AllocSetContextCreate(CurrentMemoryContext, "gpugrep pair", ALLOCSET_SMALL_SIZES);
-	MemoryContext caller = MemoryContextSwitchTo(memory);
-	Span *texts[] = {&batch->texts[ARG_SEQ][row], &batch->texts[ARG_QUERY][row]};
-	Run run = {aligner->function, aligner, {1, {texts[0], texts[1]}, .is_reached = true}, memory};
-
-	run.batch.bytes = texts[0]->length + texts[1]->length;
-	run_start(&run, chooser_prefer(FAMILY_ALIGN));
-	run_finish(&run);
-
-	Batch alone = run.batch;
-	Hit hit = aligner->wants_ends ? *(const Hit *) alone.results : (Hit){alone.numbers[0]};
-
-	MemoryContextSwitchTo(caller);
-	MemoryContextDelete(memory);
-	return hit;
+	return batch->numbers[row] == NUMBER_UNSURE ? hit_alone(aligner, batch, row)
+	                                            : hit_of(aligner, batch, row);
 }
 
 void

@@ -29,7 +29,7 @@ extern Encoder aligner_encoder(const Scoring *scoring, const Arena *arena);
 extern double align_work(void *program, const Batch *batch);
 extern void align_run_on_cpu(void *program, Batch *batch);
 extern bool align_load_for_gpu(void *program, Batch *batch, JobInput *input);
-extern void align_unload_from_gpu(void *program, Batch *batch, Span output);
+extern void align_unload_hits(void *program, Batch *batch, Span output);
 
 /* clang-format off */
 #define ALIGN_FUNCTION_MEMBERS \
@@ -39,8 +39,7 @@ extern void align_unload_from_gpu(void *program, Batch *batch, Span output);
 	.work = align_work, \
 	.gpu_work = LARGE_PAIR_CELLS, \
 	.run_on_cpu = align_run_on_cpu, \
-	.load_for_gpu = align_load_for_gpu, \
-	.unload_from_gpu = align_unload_from_gpu
+	.load_for_gpu = align_load_for_gpu
 /* clang-format on */
 
 /* Runs the row now if it had to wait, which may raise an error. */

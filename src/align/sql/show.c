@@ -94,6 +94,7 @@ const BatchFunction sw_align_function = {
 	/* The CPU takes these pairs one at a time, so it gains nothing from reading far ahead. */
 	.batch_bytes = {[DEVICE_CPU] = (size_t) 32 * 1024, [DEVICE_GPU] = (size_t) 2 * 1024 * 1024},
 	.prepare = prepare,
+	.unload_from_gpu = align_unload_hits,
 	.result = result,
 };
 

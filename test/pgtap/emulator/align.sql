@@ -1,7 +1,7 @@
 -- Each generation of card gets its own alignment kernels, and one long pair gets many threads.
 \ir helpers.psql
 \ir ../align.psql
-SELECT plan(28);
+SELECT plan(32);
 SET gpugrep.device = gpu;
 
 CREATE FUNCTION launches(format text) RETURNS bigint[] LANGUAGE sql AS $$
@@ -44,6 +44,22 @@ SELECT counter('launches.align_matrix_tiles') AS launches \gset
 SELECT is((gpu_sw_align(repeat('N', 50000) || 'ACGT', 'ACGT', 'DNA')).seq_start, 50001, 'a thin pair');
 SELECT cmp_ok(counter('launches.align_matrix_tiles') - :launches, '<', 20::bigint,
               'has its windows filled side by side');
+
+-- A short pair needs nothing from the host between its text and its score.
+SELECT counter('launches.align_encode') AS encoded, counter('launches.align_list_hard') AS listed \gset
+SELECT results_eq($$SELECT score FROM gpu_sw_score(ARRAY['ac gt', 'éACé', ''], 'ACGT', 'DNA')$$,
+                  ARRAY[20, 10, 0], 'raw text');
+SELECT is(ARRAY[counter('launches.align_encode') - :encoded, counter('launches.align_list_hard') - :listed],
+          ARRAY[1, 0]::bigint[], 'is encoded on the card, in one pass');
+
+-- The CPU takes over a pair with more characters than the GPU can number, even one that had to wait.
+SELECT string_agg(chr(19968 + n), '') AS han FROM generate_series(1, 200) n \gset
+SET gpugrep.max_cells = 40000;
+SELECT results_eq(format($$SELECT gpu_sw_score(seq, %1$L), (gpu_sw_align(seq, %1$L)).query_end
+                           FROM unnest(ARRAY[right(%1$L, 20), %1$L, 'a']) seq$$, :'han'),
+                  'VALUES (40, 200), (400, 200), (0, NULL)', 'a query of 200 different characters');
+SELECT is(gpu_sw_score(:'han', :'han'), 400, 'also in a single call');
+RESET gpugrep.max_cells;
 
 -- Work is judged from bytes, so white space makes a pair that looks large and is quick to emulate.
 SET gpugrep.device = auto;
