@@ -12,9 +12,13 @@
 #include "varatt.h"
 #define TUPLES_RETURNED(status) ((status)->counts.tuples_returned)
 #define RELATION_FILE(relation) ((relation)->rd_locator)
+#define TRANSLATE_FOR_CHILD(root, node, child)                                                     \
+	adjust_appendrel_attrs_multilevel(root, node, child, (child)->top_parent)
 #else
 #define TUPLES_RETURNED(status) ((status)->t_counts.t_tuples_returned)
 #define RELATION_FILE(relation) ((relation)->rd_node)
+#define TRANSLATE_FOR_CHILD(root, node, child)                                                     \
+	adjust_appendrel_attrs_multilevel(root, node, (child)->relids, (child)->top_parent_relids)
 #endif
 
 #if PG_VERSION_NUM >= 170000
@@ -33,6 +37,8 @@
 #define INHERIT_DISABLED_NODES(path, a, b)                                                         \
 	((path)->disabled_nodes = (a)->disabled_nodes + (b)->disabled_nodes)
 #define VACUUM_DELAY_POINT() vacuum_delay_point(false)
+#define BEGIN_INDEX_SCAN(table, index, snapshot) index_beginscan(table, index, snapshot, NULL, 0, 0)
+#define IS_DESCENDING(pathkey) ((pathkey)->pk_cmptype == COMPARE_GT)
 #define COUNT_INDEX_SEARCH(scan) ((scan)->instrument != NULL ? (scan)->instrument->nsearches++ : 0)
 #else
 #define EXPLAIN_FORMAT_HEADER "commands/explain.h"
@@ -41,6 +47,8 @@
 #define EXECUTE_ONCE_ARGUMENT , execute_once
 #define INHERIT_DISABLED_NODES(path, a, b) ((void) 0)
 #define VACUUM_DELAY_POINT() vacuum_delay_point()
+#define BEGIN_INDEX_SCAN(table, index, snapshot) index_beginscan(table, index, snapshot, 0, 0)
+#define IS_DESCENDING(pathkey) ((pathkey)->pk_strategy == BTGreaterStrategyNumber)
 #define COUNT_INDEX_SEARCH(scan) ((void) 0)
 #endif
 

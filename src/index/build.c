@@ -73,13 +73,11 @@ add_row(Relation index, ItemPointer row, Datum *values, bool *isnull, bool is_al
 {
 	Build *build = context;
 
-	if (isnull[0])
-		return;
 	if (build->rows++ == 0)
 		start_page(build);
 
 	MemoryContext caller = MemoryContextSwitchTo(build->row_memory);
-	NewValue value = new_value(row, values[0]);
+	NewValue value = new_value(row, values[0], isnull[0]);
 
 	while (!page_takes(&build->page, &value) || !page_add(&build->page, build->blocks, &value))
 	{

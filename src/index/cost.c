@@ -3,8 +3,8 @@
  *
  * The planner charges a sequential scan for its pages and rows, and next to nothing for matching.
  * That is about right for one that is batched when it starts, since both scans then run the same
- * engines over the same text. So matching is left out here too, but for one thing: the index
- * passes over its rows once for each pattern of an array, where a batched scan takes them together.
+ * engines over the same text. So matching is left out here too, but for the patterns of an array,
+ * which the planner does count.
  */
 #include "compat.h"
 
@@ -21,6 +21,7 @@
 
 #include "pipeline/chooser.h"
 #include "device/status.h"
+#include "index/cost.h"
 #include "index/method.h"
 #include "index/query.h"
 
@@ -60,22 +61,6 @@ is_useless(const IndexPath *path, const List *conditions)
 	return true;
 }
 
-static double
-pattern_count(PlannerInfo *root, const List *conditions)
-{
-	double count = 0;
-	ListCell *cell;
-
-	foreach (cell, conditions)
-	{
-		const ScalarArrayOpExpr *any =
-			(ScalarArrayOpExpr *) lfirst_node(RestrictInfo, cell)->clause;
-
-		count += IsA(any, ScalarArrayOpExpr) ? ESTIMATE_ARRAY_LENGTH(root, lsecond(any->args)) : 1;
-	}
-	return count;
-}
-
 /* As the query has them, so that the estimate for gpu_regex_match is the same for every path. */
 static List *
 written_clauses(const IndexPath *path)
@@ -88,8 +73,8 @@ written_clauses(const IndexPath *path)
 	return clauses;
 }
 
-static double
-resident_share(const IndexOptInfo *index)
+double
+index_resident_share(const IndexOptInfo *index)
 {
 	DeviceStatus status = device_status();
 
@@ -117,21 +102,46 @@ parallel_handicap(RelOptInfo *table)
 	return Max(1, (workers + 1.0) / EVEN_PROCESSES);
 }
 
-static Cost
-search_cost(const IndexOptInfo *index, double patterns, double matches)
+Cost
+index_search_cost(const IndexOptInfo *index, double matches)
 {
 	double pages = Min(index->pages, MAX_PAGES_PER_TABLE_PAGE * index->rel->pages);
-	double share = resident_share(index);
+	double share = index_resident_share(index);
+	double resident =
+		RESIDENT_SEGMENT_PAGES * pages / SEGMENT_PAGES + pages_touched(matches, pages) / 4;
 	double page_cost;
 
 	get_tablespace_page_costs(index->reltablespace, NULL, &page_cost);
+	return (share * resident + (1 - share) * pages * parallel_handicap(index->rel)) * page_cost;
+}
 
-	Cost streamed = pages * page_cost + patterns * index->tuples * cpu_operator_cost;
-	Cost resident = (patterns * RESIDENT_SEGMENT_PAGES * pages / SEGMENT_PAGES +
-	                 pages_touched(matches, pages) / 4) *
-	                page_cost;
+Cost
+index_fetch_cost(void)
+{
+	return FETCH_COST * cpu_operator_cost;
+}
 
-	return share * resident + (1 - share) * streamed * parallel_handicap(index->rel);
+/*
+ * An array costs what the planner charges a table scan for it, even on the GPU. GpuIndexScan then
+ * takes it where it can, as that rechecks a row against its candidate patterns and not against all.
+ */
+static Cost
+matching_cost(PlannerInfo *root, const IndexOptInfo *index, const List *conditions)
+{
+	double streamed = (1 - index_resident_share(index)) * parallel_handicap(index->rel);
+	double operators = 0;
+	ListCell *cell;
+
+	foreach (cell, conditions)
+	{
+		const ScalarArrayOpExpr *any =
+			(ScalarArrayOpExpr *) lfirst_node(RestrictInfo, cell)->clause;
+
+		operators += IsA(any, ScalarArrayOpExpr)
+		                 ? Max(0.5 * ESTIMATE_ARRAY_LENGTH(root, lsecond(any->args)), 1)
+		                 : streamed;
+	}
+	return operators * index->tuples * cpu_operator_cost;
 }
 
 /* A path that serves an arm of an OR can only become a bitmap. */
@@ -189,7 +199,6 @@ estimate_scan(PlannerInfo *root, IndexPath *path, double loops, Cost *startup, C
 	*correlation = 1;
 	*pages = index->pages;
 	*startup = index_other_operands_eval_cost(root, conditions) + random_page_cost;
-	*total = *startup + search_cost(index, pattern_count(root, conditions), matches) +
-	         matches * FETCH_COST * cpu_operator_cost +
-	         lossy_cost(path, pages_touched(matches, table->pages));
+	*total = *startup + index_search_cost(index, matches) + matching_cost(root, index, conditions) +
+	         matches * index_fetch_cost() + lossy_cost(path, pages_touched(matches, table->pages));
 }

@@ -157,11 +157,11 @@ bool
 insert_row(Relation index, Datum *values, bool *isnull, ItemPointer row, Relation table,
            IndexUniqueCheck unique, bool unchanged, IndexInfo *info)
 {
-	if (isnull[0])
+	if (isnull[0] && storage_read_meta(index).version < VERSION_WITH_NULLS)
 		return false;
 
-	text *detoasted = DatumGetTextPP(values[0]);
-	NewValue value = new_value(row, PointerGetDatum(detoasted));
+	Datum detoasted = isnull[0] ? values[0] : PointerGetDatum(DatumGetTextPP(values[0]));
+	NewValue value = new_value(row, detoasted, isnull[0]);
 	Buffer meta_buffer = storage_pin(index, META_BLOCK, NULL);
 
 	for (Progress progress = ADDED_NOTHING; progress != ADDED_ALL;)
@@ -176,7 +176,7 @@ insert_row(Relation index, Datum *values, bool *isnull, ItemPointer row, Relatio
 		LockBuffer(meta_buffer, BUFFER_LOCK_UNLOCK);
 	}
 	ReleaseBuffer(meta_buffer);
-	if (PointerGetDatum(detoasted) != values[0])
-		pfree(detoasted);
+	if (detoasted != values[0])
+		pfree(DatumGetPointer(detoasted));
 	return false;
 }

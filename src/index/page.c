@@ -55,6 +55,13 @@ end_item(DataPage *page, Tid tid)
 bool
 page_add(DataPage *page, uint32_t block, NewValue *value)
 {
+	if (value->rest.data == NULL)
+	{
+		end_item(page,
+		         (Tid){value->tid.block_high, value->tid.block_low, value->tid.offset | ITEM_NULL});
+		return true;
+	}
+
 	bool first = fits(page, value);
 	size_t length = first ? value->rest.length : room_of(page) - sizeof(PageItem) - sizeof(Link);
 	Tid tid = value->tid;
@@ -77,7 +84,10 @@ page_summary(const DataPage *page)
 	PageSummary summary = {0, (uint16_t) room_of(page)};
 
 	for (int i = 0; i < item_count(page); i++)
+	{
 		summary.rows += item_is_row(&page->items[i]);
+		summary.room |= item_is_null(&page->items[i]) ? SUMMARY_HAS_NULLS : 0;
+	}
 	return summary;
 }
 

@@ -20,7 +20,11 @@
 #include "common/span.h"
 
 #define INDEX_MAGIC 0x47505547
-#define INDEX_VERSION 1
+#define INDEX_VERSION 2
+
+/* An index keeps the version that it was built with. The first has no items for NULLs. */
+#define OLDEST_INDEX_VERSION 1
+#define VERSION_WITH_NULLS 2
 
 #define PAGE_BYTES 8192
 #define SEGMENT_PAGES 255
@@ -59,8 +63,10 @@ typedef struct MetaPage
 typedef struct PageSummary
 {
 	uint16_t rows;
-	uint16_t room;
+	uint16_t room; /* with SUMMARY_HAS_NULLS */
 } PageSummary;
+
+#define SUMMARY_HAS_NULLS 0x8000
 
 typedef struct SegmentPage
 {
@@ -82,6 +88,9 @@ typedef struct Tid
 #define ITEM_LINKED 0x8000 /* its bytes start with a Link */
 #define ITEM_LATER 0x4000  /* it is not its value's first piece, and so not a row */
 #define ITEM_FLAGS (ITEM_LINKED | ITEM_LATER)
+
+/* As all of its flags: the item stands for a NULL. It has no bytes, and is not a row of text. */
+#define ITEM_NULL ITEM_LATER
 
 /* Its bytes end where those of the item before it start, or at the end of the page. */
 typedef struct PageItem
@@ -150,6 +159,12 @@ summary_in(SegmentPage *segment, uint32_t block)
 }
 
 static inline int
+summary_room(PageSummary summary)
+{
+	return summary.room & ~SUMMARY_HAS_NULLS;
+}
+
+static inline int
 item_count(const DataPage *page)
 {
 	return (int) ((page->head.lower - sizeof(PageHead)) / sizeof(PageItem));
@@ -159,6 +174,12 @@ static inline bool
 item_is_row(const PageItem *item)
 {
 	return !(item->tid.offset & ITEM_LATER);
+}
+
+static inline bool
+item_is_null(const PageItem *item)
+{
+	return (item->tid.offset & ITEM_FLAGS) == ITEM_NULL;
 }
 
 static inline Tid
@@ -208,7 +229,7 @@ extern const char *page_check(const void *page, uint32_t block, PagePart part, v
 typedef struct NewValue
 {
 	Tid tid;
-	Span rest;
+	Span rest; /* with no data for a NULL */
 	Link stored;
 } NewValue;
 

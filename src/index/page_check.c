@@ -102,14 +102,16 @@ link_is_sound(const DataPage *page, int i)
 
 /* Every piece has some text, so following links always comes to an end. */
 static bool
-pieces_are_sound(const DataPage *page, PagePart part)
+flagged_items_are_sound(const DataPage *page, PagePart part)
 {
 	for (int i = 0; i < item_count(page); i++)
 	{
 		unsigned flags = page->items[i].tid.offset & ITEM_FLAGS;
+		size_t length = item_bytes(page, i).length;
 
-		if (flags != 0 && (flags == ITEM_LATER || item_bytes(page, i).length <= sizeof(Link) ||
-		                   (part == PAGE_WHOLE && !link_is_sound(page, i))))
+		if (flags == ITEM_NULL ? length > 0
+		                       : flags != 0 && (length <= sizeof(Link) ||
+		                                        (part == PAGE_WHOLE && !link_is_sound(page, i))))
 			return false;
 	}
 	return true;
@@ -127,7 +129,7 @@ data_is_sound(const DataPage *page, PagePart part)
 		end = page->items[i].start;
 	}
 	return page->head.lower % sizeof(PageItem) == 0 && lengths >= 0 && end == page->head.upper &&
-	       (!has_pieces(page) || pieces_are_sound(page, part));
+	       (!has_pieces(page) || flagged_items_are_sound(page, part));
 }
 
 const char *

@@ -10,7 +10,7 @@
 #include "index/prefetch.h"
 
 void
-prefetch_rows(Relation table, const Entry *entries, int count)
+prefetch_rows(Relation table, const Match *matches, int count)
 {
 	BlockNumber last_block = InvalidBlockNumber;
 	Buffer buffer = InvalidBuffer;
@@ -22,7 +22,7 @@ prefetch_rows(Relation table, const Entry *entries, int count)
 		return;
 	for (int i = 0; i < count; i++)
 	{
-		ItemPointerData row = pointer_of(entries[i].tid);
+		ItemPointerData row = pointer_of(matches[i].tid);
 
 		if (ItemPointerGetBlockNumber(&row) != last_block)
 		{

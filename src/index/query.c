@@ -1,14 +1,11 @@
 #include "compat.h"
 
 #include "catalog/pg_type.h"
-#include "miscadmin.h"
 #include "utils/array.h"
-#include "utils/fmgroids.h"
-#include "utils/lsyscache.h"
 
-#include "pipeline/run.h"
-#include "regex/sql/pattern.h"
 #include "index/query.h"
+#include "regex/sql/cache.h"
+#include "regex/sql/operators.h"
 
 PG_FUNCTION_INFO_V1(gpugrep_match_flagged);
 
@@ -19,23 +16,16 @@ static const PatternKind kinds[] = {
 	[STRATEGY_ILIKE] = PATTERN_ILIKE,
 };
 
-static int
-unpack_texts(Datum array, Datum **texts, bool **nulls)
-{
-	int count;
-
-	deconstruct_array(DatumGetArrayTypeP(array), TEXTOID, -1, false, TYPALIGN_INT, texts, nulls,
-	                  &count);
-	return count;
-}
-
 static bool
 unpack_flagged(Datum array, text **pattern, text **flags)
 {
 	Datum *texts;
 	bool *nulls;
+	int count;
 
-	if (unpack_texts(array, &texts, &nulls) != 2)
+	deconstruct_array(DatumGetArrayTypeP(array), TEXTOID, -1, false, TYPALIGN_INT, &texts, &nulls,
+	                  &count);
+	if (count != 2)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 		        errmsg("the array after ~@ must hold a pattern and its flags"));
 	if (nulls[0] || nulls[1])
@@ -68,150 +58,68 @@ query_takes(Strategy strategy, text *pattern, Oid collation)
 	return pattern_as_regex(kinds[strategy], pattern, collation, &source);
 }
 
-/* Adds a pattern's regex to the list, unless it is NULL. Returns false if it has none. */
-static bool
-compile_pattern(const ScanKeyData *key, Datum argument, List **regexes)
+typedef struct Condition
 {
-	RegexSource source;
-	text *pattern;
-	text *flags;
-
-	if (key->sk_strategy != STRATEGY_FLAGGED)
-	{
-		if (!pattern_as_regex(kinds[key->sk_strategy], DatumGetTextPP(argument), key->sk_collation,
-		                      &source))
-			return false;
-		*regexes = lappend(*regexes, regex_acquire_source(&source));
-	}
-	else if (unpack_flagged(argument, &pattern, &flags))
-		*regexes = lappend(*regexes, regex_acquire(pattern, flags, key->sk_collation));
-	return true;
-}
-
-typedef struct Compilation
-{
-	IndexQuery *query;
 	const ScanKeyData *key;
-} Compilation;
+	const BatchFunction *function;
+	void *program;
+	bool is_unsatisfiable;
+} Condition;
+
+static bool
+is_empty_array(Datum array)
+{
+	return ARR_NDIM((ArrayType *) DatumGetPointer(array)) == 0;
+}
 
 static void
-compile_key(void *compilation)
+prepare_condition(void *argument)
 {
-	IndexQuery *query = ((Compilation *) compilation)->query;
-	const ScanKeyData *key = ((Compilation *) compilation)->key;
-	Datum *patterns = unconstify(Datum *, &key->sk_argument);
-	bool *nulls = &(bool){key->sk_flags & SK_ISNULL};
-	List *regexes = NIL;
-	int count = 1;
-
-	if ((key->sk_flags & SK_SEARCHARRAY) && !nulls[0])
-		count = unpack_texts(key->sk_argument, &patterns, &nulls);
-	for (int i = 0; i < count; i++)
-	{
-		CHECK_FOR_INTERRUPTS();
-		if (!nulls[i] && !compile_pattern(key, patterns[i], &regexes))
-		{
-			query->incomplete = true;
-			return;
-		}
-	}
-	query->unsatisfiable |= regexes == NIL;
-	query->conditions = lappend(query->conditions, regexes);
-}
-
-BatchFunction
-query_function(bool for_call)
-{
+	Condition *condition = argument;
+	const ScanKeyData *key = condition->key;
+	bool is_array = key->sk_flags & SK_SEARCHARRAY;
+	NullableDatum args[3] = {[1] = {PointerGetDatum(PG_DETOAST_DATUM_COPY(key->sk_argument))}};
+	text *pattern = NULL;
+	text *flags = NULL;
 	bool negated;
-	BatchFunction function = *batch_operator_of(F_TEXTREGEXEQ, QUANTIFIER_NONE, &negated);
 
-	function.is_operator = !for_call;
-	return function;
+	if (key->sk_strategy == STRATEGY_FLAGGED)
+	{
+		condition->function = &regex_match_function;
+		condition->is_unsatisfiable = !unpack_flagged(args[1].value, &pattern, &flags);
+		args[1].value = PointerGetDatum(pattern);
+		args[2].value = PointerGetDatum(flags);
+	}
+	else
+	{
+		condition->function = batch_operator_of(
+			key->sk_func.fn_oid, is_array ? QUANTIFIER_ANY : QUANTIFIER_NONE, &negated);
+		condition->is_unsatisfiable = is_array && is_empty_array(args[1].value);
+	}
+	if (condition->function != NULL && !condition->is_unsatisfiable)
+		condition->program =
+			condition->function->prepare(args, flags != NULL ? 3 : 2, key->sk_collation);
 }
 
 /* A bad pattern is left to the server: as in a table scan, it fails only if a row reaches it. */
-IndexQuery
-query_compile(const ScanKeyData *keys, int count)
+QueryFit
+query_add_steps(IndexSearch *search, const ScanKeyData *keys, int count)
 {
-	IndexQuery query = {0};
-	bool has_call = false;
+	static const Sink true_rows = {SINK_ROWS, .bounds = {VERDICT_TRUE, VERDICT_TRUE}};
+	QueryFit fit = QUERY_EXACT;
 
 	for (int i = 0; i < count; i++)
 	{
-		has_call |= keys[i].sk_strategy == STRATEGY_FLAGGED;
-		if (regex_try(compile_key, &(Compilation){&query, &keys[i]}) != NULL)
-			query.incomplete = true;
+		Condition condition = {&keys[i], .is_unsatisfiable = keys[i].sk_flags & SK_ISNULL};
+
+		if (!condition.is_unsatisfiable)
+			regex_try(prepare_condition, &condition);
+		if (condition.is_unsatisfiable)
+			return QUERY_UNSATISFIABLE;
+		if (condition.program != NULL)
+			search_add_step(search, condition.function, condition.program, &true_rows);
+		else
+			fit = QUERY_INCOMPLETE;
 	}
-	query.function = query_function(has_call);
-	return query;
-}
-
-static uint8 *
-run_regex(const BatchFunction *function, Regex *regex, const Rows *rows, Device device)
-{
-	Run run = {
-		function, regex, {rows->count, {rows->texts}, .bytes = rows->bytes}, CurrentMemoryContext};
-
-	if (device == DEVICE_UNCOUNTED)
-		run.function->run_on_cpu(regex, &run.batch);
-	else
-	{
-		run_start(&run, device);
-		run_finish(&run);
-		for (int row = 0; (!regex->exact || regex->source.ascii_only) && row < rows->count; row++)
-			if (run.batch.verdicts[row] == VERDICT_UNSURE)
-				run_count_recheck(&run);
-	}
-	return run.batch.verdicts;
-}
-
-/* Three-valued OR, with `decisive` true, or AND. The result takes the place of `second`. */
-static uint8 *
-combine(const uint8 *first, uint8 *second, int count, Verdict decisive)
-{
-	for (int row = 0; first != NULL && row < count; row++)
-		if (first[row] == decisive || (first[row] == VERDICT_UNSURE && second[row] != decisive))
-			second[row] = first[row];
-	return second;
-}
-
-/* Each regex works in memory of its own, since an array can have thousands. */
-static uint8 *
-run_condition(const BatchFunction *function, const List *regexes, const Rows *rows, Device device)
-{
-	if (list_length(regexes) == 1)
-		return run_regex(function, linitial(regexes), rows, device);
-
-	uint8 *any = palloc0(rows->count);
-	MemoryContext scratch =
-		AllocSetContextCreate(CurrentMemoryContext, "gpugrep alternative", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext caller = MemoryContextSwitchTo(scratch);
-	ListCell *cell;
-
-	foreach (cell, regexes)
-	{
-		combine(run_regex(function, lfirst(cell), rows, device), any, rows->count, VERDICT_TRUE);
-		MemoryContextReset(scratch);
-	}
-	MemoryContextSwitchTo(caller);
-	MemoryContextDelete(scratch);
-	return any;
-}
-
-const uint8 *
-query_judge(const IndexQuery *query, const Rows *rows, Device device)
-{
-	uint8 *all = NULL;
-	ListCell *cell;
-
-	foreach (cell, query->conditions)
-		all = combine(all, run_condition(&query->function, lfirst(cell), rows, device), rows->count,
-		              VERDICT_FALSE);
-	if (query->incomplete || all == NULL)
-		all = combine(all, memset(palloc(rows->count), VERDICT_UNSURE, rows->count), rows->count,
-		              VERDICT_FALSE);
-	for (int row = 0; rows->has_broken && row < rows->count; row++)
-		if (rows->entries[row].recheck)
-			all[row] = VERDICT_UNSURE;
-	return all;
+	return fit;
 }

@@ -1,11 +1,10 @@
-/* A scan's conditions, compiled. */
+/* The conditions that the operator class takes. */
 #ifndef GPUGREP_INDEX_QUERY_H
 #define GPUGREP_INDEX_QUERY_H
 
 #include "access/skey.h"
 
-#include "index/rows.h"
-#include "regex/sql/cache.h"
+#include "index/search.h"
 
 /* The operators, as the operator class numbers them. */
 typedef enum Strategy
@@ -18,27 +17,17 @@ typedef enum Strategy
 	STRATEGIES = STRATEGY_FLAGGED
 } Strategy;
 
-typedef struct IndexQuery
+typedef enum QueryFit
 {
-	BatchFunction function;
-	List *conditions;   /* a row must meet all, each by matching any Regex in its List */
-	bool incomplete;    /* some condition is left to the server, so every row is rechecked */
-	bool unsatisfiable; /* some condition has no pattern but NULL */
-} IndexQuery;
+	QUERY_EXACT,
+	QUERY_INCOMPLETE,   /* some condition is left to the server, so every match is rechecked */
+	QUERY_UNSATISFIABLE /* some condition has no pattern, or a NULL */
+} QueryFit;
 
-/* Under gpugrep.device = gpu, a gpu_* call may not fall back on the CPU as an operator may. */
-extern BatchFunction query_function(bool for_call);
-
-/* The regexes are held for as long as the current memory context. */
-extern IndexQuery query_compile(const ScanKeyData *keys, int count);
+/* The programs are held for as long as the current memory context. */
+extern QueryFit query_add_steps(IndexSearch *search, const ScanKeyData *keys, int count);
 
 /* Whether the pattern of one of the server's operators can be searched for. */
 extern bool query_takes(Strategy strategy, text *pattern, Oid collation);
-
-/* The CPU, for rows that are already in gpugrep_stats as a GPU's. */
-#define DEVICE_UNCOUNTED DEVICES
-
-/* A Verdict for each row, of which there must be some. */
-extern const uint8 *query_judge(const IndexQuery *query, const Rows *rows, Device device);
 
 #endif

@@ -15,7 +15,7 @@ reader_open(Relation index, Snapshot snapshot)
 	bool is_large = meta.blocks > (BlockNumber) NBuffers / 4;
 
 	return (Reader){index, snapshot, is_large ? GetAccessStrategy(BAS_BULKREAD) : NULL,
-	                segment_count(&meta)};
+	                segment_count(&meta), meta.version >= VERSION_WITH_NULLS};
 }
 
 /* Pages that were loaded in order tend to lie in order, up or down, and a guess misses the cache
@@ -63,6 +63,15 @@ segment_read(const Reader *reader, uint32 number)
 	for (int page = 0; page < SEGMENT_PAGES; page++)
 		segment.rows += segment.page.pages[page].rows;
 	return segment;
+}
+
+/* The id alone decides a hit. The rest lets a new id push out the old, after REINDEX too. */
+CachedPart
+segment_part(const Reader *reader, const Segment *segment)
+{
+	uint64 owner = (uint64) MyDatabaseId << 32 | RelationGetRelid(reader->index);
+
+	return (CachedPart){{owner, segment->number, segment->page.id}, segment->rows};
 }
 
 bool

@@ -10,6 +10,7 @@ typedef struct Reader
 	Snapshot snapshot; /* or NULL, for the cache */
 	BufferAccessStrategy strategy;
 	uint32 segments;
+	bool has_nulls; /* whether the index's version records them */
 	BlockNumber last_block;
 	Buffer last_buffer;
 	int direction; /* in which the buffers' numbers went as the blocks' rose: 1 or -1 */
@@ -28,6 +29,9 @@ typedef struct Segment
 } Segment;
 
 extern Segment segment_read(const Reader *reader, uint32 number);
+
+/* What the GPU would keep the segment's sealed rows as. */
+extern CachedPart segment_part(const Reader *reader, const Segment *segment);
 
 /* Whether its row numbers still hold, and so held for all pages read since it was. */
 extern bool segment_is_current(const Reader *reader, const Segment *segment);

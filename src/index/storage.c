@@ -20,11 +20,13 @@ check(Relation index, BlockNumber block, const void *page, PagePart part, void *
 {
 	const MetaPage *meta = page;
 
-	if (block == META_BLOCK && meta->magic == INDEX_MAGIC && meta->version != INDEX_VERSION)
+	if (block == META_BLOCK && meta->magic == INDEX_MAGIC &&
+	    (meta->version < OLDEST_INDEX_VERSION || meta->version > INDEX_VERSION))
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 		        errmsg("index \"%s\" has the unknown format version %u and needs REINDEX",
 		               RelationGetRelationName(index), meta->version),
-		        errdetail("This release of gpugrep reads version %d.", INDEX_VERSION));
+		        errdetail("This release of gpugrep reads versions %d to %d.", OLDEST_INDEX_VERSION,
+		                  INDEX_VERSION));
 
 	const char *problem = page_check(page, block, part, copy);
 
@@ -157,16 +159,16 @@ int
 segment_find_room(const SegmentPage *segment)
 {
 	for (int page = 0; page < SEGMENT_PAGES; page++)
-		if (segment->pages[page].room >= MIN_REUSED_BYTES)
+		if (summary_room(segment->pages[page]) >= MIN_REUSED_BYTES)
 			return page;
 	return -1;
 }
 
 NewValue
-new_value(ItemPointer row, Datum datum)
+new_value(ItemPointer row, Datum datum, bool is_null)
 {
 	if (row->ip_posid & ITEM_FLAGS)
 		elog(ERROR, "a gpugrep index cannot hold the offset number %u", row->ip_posid);
 	return (NewValue){{row->ip_blkid.bi_hi, row->ip_blkid.bi_lo, row->ip_posid},
-	                  span_of_text(DatumGetTextPP(datum))};
+	                  is_null ? (Span){0} : span_of_text(DatumGetTextPP(datum))};
 }

@@ -62,6 +62,6 @@ pointer_of(Tid tid)
 }
 
 /* May detoast into the current memory context. */
-extern NewValue new_value(ItemPointer row, Datum datum);
+extern NewValue new_value(ItemPointer row, Datum datum, bool is_null);
 
 #endif

@@ -28,17 +28,18 @@ mark_dead_items(const Sweep *sweep, DataPage *page)
 	for (int i = 0; i < item_count(page); i++)
 	{
 		ItemPointerData row = pointer_of(item_tid(&page->items[i]));
+		bool is_tuple = item_is_row(&page->items[i]) || item_is_null(&page->items[i]);
 
 		if (!ItemPointerIsValid(&row))
 			continue;
 		if (sweep->is_dead(&row, sweep->context))
 		{
 			page_mark_dead(page, i);
-			sweep->stats->tuples_removed += item_is_row(&page->items[i]);
+			sweep->stats->tuples_removed += is_tuple;
 			marked = true;
 		}
 		else
-			sweep->stats->num_index_tuples += item_is_row(&page->items[i]);
+			sweep->stats->num_index_tuples += is_tuple;
 	}
 	return marked;
 }

@@ -6,6 +6,7 @@
 #include "pipeline/stats.h"
 #include "pipeline/invariant.h"
 #include "planner/batch_plan.h"
+#include "planner/index_plan.h"
 #include "planner/join_plan.h"
 #include "module/settings.h"
 
@@ -22,6 +23,7 @@ _PG_init(void)
 	stats_init();
 	FOR_EACH_FAMILY(INITIALISE)
 	invariant_init();
+	index_planner_init();
 	join_planner_init();
 	executor_hooks_init();
 }

@@ -1,31 +1,41 @@
-/* The GpuBatch node's life: see state.h for how it works. */
+/* The GpuBatch node's life: see batch.h for how it works. */
 #include "compat.h"
 
 #include "executor/executor.h"
 #include "miscadmin.h"
-#include "utils/memutils.h"
 
 #include "nodes/batch.h"
 
-/* Enough for a small chunk's arrays, so that resetting it frees nothing. */
-#define CHUNK_BLOCK_BYTES ((size_t) 64 * 1024)
-
-/* Gives back pins and memory, which a finished partition must not hold while others are read. */
+/* Drops those of the source's remaining rows that fail the conditions. */
 static void
-release_all(BatchScan *scan)
+test_ahead(BatchScan *scan, ExprState *conditions)
 {
-	ListCell *cell;
+	TupleSource *source = scan->tuples;
+	int kept = source->next;
 
-	ExecClearTuple(scan->slot);
-	for (Chunk *chunk = scan->chunks; chunk < scan->chunks + lengthof(scan->chunks); chunk++)
+	if (conditions == NULL)
+		return;
+	for (int i = source->next; i < source->count; i++)
 	{
-		chunk_release(chunk);
-		if (chunk->memory != NULL)
-			MemoryContextDelete(chunk->memory);
-		chunk->memory = NULL;
+		tuple_source_show(source, &source->rows[i], scan->slot);
+		source->rows[kept] = source->rows[i];
+		kept += ExecQualAndReset(conditions, scan->node.ss.ps.ps_ExprContext);
 	}
-	foreach (cell, scan->calls)
-		call_forget(lfirst(cell));
+	InstrCountFiltered1(scan, source->count - kept);
+	source->count = kept;
+}
+
+static void
+sift(void *context, TupleSource *source, const Chunk *chunk, bool is_new_page)
+{
+	BatchScan *scan = context;
+
+	if (is_new_page)
+		test_ahead(scan, scan->harmless_quals);
+	scan->drain_tested &= !is_new_page;
+	if (chunk->is_drained && !scan->drain_tested)
+		test_ahead(scan, scan->drained_quals);
+	scan->drain_tested |= chunk->is_drained;
 }
 
 static void
@@ -35,93 +45,113 @@ begin_node(CustomScanState *node, EState *state, int flags)
 	const CustomScan *plan = (CustomScan *) node->ss.ps.plan;
 
 	outerPlanState(node) = ExecInitNode(outerPlan(plan), state, flags);
-	if (outerPlanState(node) != NULL)
-		scan->feeder = plan_feeder_create(outerPlanState(node));
 	scan->demand = list_nth_int(plan->custom_private, PLAN_DEMAND);
 	scan->must_drain = list_nth_int(plan->custom_private, PLAN_MUST_DRAIN);
-	scan->current = &scan->chunks[0];
-	scan->following = &scan->chunks[1];
-	scan->allowance = BLCKSZ;
+	pipeline_init(&scan->pipeline, NULL, &scan->tally);
+	create_slot(scan);
 	compile_expressions(scan, list_nth_int(plan->custom_private, PLAN_HARMLESS_QUALS),
-	                    list_nth_int(plan->custom_private, PLAN_DRAINED_QUALS));
+	                    list_nth_int(plan->custom_private, PLAN_DRAINED_QUALS), plan->custom_exprs);
+	if (outerPlanState(node) != NULL)
+		scan->pipeline.source = plan_source_create(outerPlanState(node), scan->texts, NULL, NULL);
 }
 
-/* Gathers a chunk and starts its first call. Returns whether the GPU is now working on that. */
-static bool
-load_chunk(BatchScan *scan, Chunk *chunk)
+/* Not before it is needed, since most of a table's partitions may be pruned. */
+void
+batch_open_heap(BatchScan *scan)
 {
-	if (scan->exhausted)
-		return false;
-	if (chunk->memory == NULL)
-		chunk->memory =
-			AllocSetContextCreate(scan->node.ss.ps.state->es_query_cxt, "gpugrep chunk",
-		                          CHUNK_BLOCK_BYTES, CHUNK_BLOCK_BYTES, ALLOCSET_DEFAULT_MAXSIZE);
-	chunk_gather(scan, chunk);
+	if (scan->pipeline.source != NULL)
+		return;
+	scan->tuples = heap_source_create(scan->node.ss.ss_currentRelation,
+	                                  scan->node.ss.ps.state->es_snapshot, scan->texts);
+	scan->tuples->context = scan;
+	if (scan->harmless_quals != NULL || scan->drained_quals != NULL)
+		scan->tuples->sift = sift;
+	scan->pipeline.source = &scan->tuples->source;
+}
 
-	Call *first = scan->calls != NIL ? linitial(scan->calls) : NULL;
+/* Gives back pins and memory, which a finished partition must not hold while others are read. */
+static void
+release_all(BatchScan *scan)
+{
+	ListCell *cell;
 
-	if (first == NULL || !call_can_start(first, chunk))
-		return false;
-	call_start(first, chunk, 0);
-	return chunk->passes[0].run.ticket != NULL;
+	ExecClearTuple(scan->slot);
+	pipeline_reset(&scan->pipeline);
+	if (scan->tuples != NULL)
+		tuple_source_reset(scan->tuples);
+	sinks_forget(scan);
+	foreach (cell, scan->calls)
+		call_forget(lfirst(cell));
+	scan->next = 0;
+}
+
+static ReadAhead
+read_ahead_of(const BatchScan *scan)
+{
+	if (scan->turned)
+		return READ_NOTHING_AHEAD;
+	if (scan->demand == DEMAND_ALL ||
+	    (scan->demand == DEMAND_AS_CLIENT && client_reads_to_end(scan->node.ss.ps.state)))
+		return READ_TO_END;
+	return scan->must_drain ? READ_NOTHING_AHEAD : READ_SOME_AHEAD;
 }
 
 /* Returns false at the end of the scan. */
 static bool
 next_chunk(BatchScan *scan)
 {
-	Chunk *spent = scan->current;
 	ListCell *cell;
 
-	foreach (cell, scan->calls)
-		call_review(lfirst(cell), spent);
-	chunk_release(spent);
-	parallel_share_tally(&scan->node);
-	scan->current = scan->following;
-	scan->following = spent;
-
-	Chunk *chunk = scan->current;
-	bool in_flight =
-		chunk->count > 0 ? chunk->passes[0].run.device == DEVICE_GPU : load_chunk(scan, chunk);
-
-	if (chunk->count == 0)
+	if (scan->pipeline.is_exhausted && scan->pipeline.current->count == 0)
 		return false;
-	if (in_flight && !scan->turned)
-		load_chunk(scan, scan->following);
+	batch_open_heap(scan);
+	if (!scan->has_planned_sinks)
+		sinks_plan(scan);
+	foreach (cell, scan->calls)
+		call_review(lfirst(cell), scan->pipeline.current);
+	parallel_share_tally(&scan->node);
+	scan->next = scan->settled_filters = 0;
+
+	Chunk *chunk = pipeline_next(&scan->pipeline, read_ahead_of(scan));
+
+	if (chunk == NULL)
+		return false;
 	foreach (cell, scan->offers)
 		call_offer(lfirst(cell), chunk);
+	if (scan->counted != NULL && count_apply(scan, chunk))
+		return true;
 
 	/* A filter may not drop rows that an earlier condition has yet to see. */
-	foreach (cell, chunk->drained || scan->drained_quals == NULL ? scan->filters : NIL)
+	foreach (cell, chunk->is_drained || scan->drained_quals == NULL ? scan->filters : NIL)
 		if (!filter_apply(lfirst(cell), scan, chunk))
 			break;
+	if (scan->ranked != NULL)
+		rank_apply(scan, chunk);
 	return true;
 }
 
-static void
-rescan_node(CustomScanState *node)
+void
+batch_rescan(CustomScanState *node)
 {
 	BatchScan *scan = (BatchScan *) node;
 
 	release_all(scan);
-	scan->exhausted = scan->turned = false;
-	scan->allowance = BLCKSZ;
-	if (scan->feeder != NULL)
-	{
-		scan->feeder->rewind(scan->feeder);
-		scan->feeder->next = scan->feeder->count = 0;
-	}
+	scan->turned = false;
+	if (scan->pipeline.source != NULL)
+		scan->pipeline.source->rewind(scan->pipeline.source);
 }
 
 /* Batches only run forwards. So the scan finds its current row again, and goes on without them. */
 static void
 turn_around(BatchScan *scan)
 {
-	ItemPointerData current = scan->tuple.t_self;
+	batch_open_heap(scan);
+
+	ItemPointerData current = scan->tuples->stored.t_self;
 	bool has_row = !TupIsNull(scan->slot);
 
-	rescan_node(&scan->node);
-	heap_feeder_turn(scan->feeder, has_row ? &current : NULL,
+	batch_rescan(&scan->node);
+	heap_source_turn(scan->tuples, has_row ? &current : NULL,
 	                 &scan->node.ss.ps.state->es_direction);
 	scan->turned = true;
 }
@@ -131,59 +161,82 @@ passes_conditions(BatchScan *scan, const Chunk *chunk)
 {
 	PlanState *state = &scan->node.ss.ps;
 
-	return (chunk->drained || ExecQual(scan->drained_quals, state->ps_ExprContext)) &&
-	       (chunk->settled_filters == scan->condition_count ||
+	return (chunk->is_drained || ExecQual(scan->drained_quals, state->ps_ExprContext)) &&
+	       (scan->settled_filters == scan->condition_count ||
 	        ExecQual(state->qual, state->ps_ExprContext));
 }
 
-static TupleTableSlot *
-next_row(CustomScanState *node)
+/* Returns NULL at the end of the chunk. */
+static inline TupleTableSlot *
+next_in_chunk(BatchScan *scan, const Chunk *chunk)
 {
-	BatchScan *scan = (BatchScan *) node;
-	PlanState *state = &node->ss.ps;
+	PlanState *state = &scan->node.ss.ps;
 
-	if (scan->feeder == NULL)
-		scan->feeder =
-			heap_feeder_create(node->ss.ss_currentRelation, state->state->es_snapshot, NULL);
-	if (ScanDirectionIsBackward(state->state->es_direction) && !scan->turned)
-		turn_around(scan);
-	scan->exhausted &= !scan->turned;
-	do
+	while (scan->next < chunk->wanted_count)
 	{
-		Chunk *chunk = scan->current;
-
-		while (chunk->next < chunk->wanted_count)
+		CHECK_FOR_INTERRUPTS();
+		scan->row = wanted_row(chunk, scan->next++);
+		if (scan->ranked != NULL && rank_rules_out(scan, chunk, scan->row))
+			continue;
+		ResetExprContext(state->ps_ExprContext);
+		scan->pipeline.source->store(scan->pipeline.source, chunk, scan->row, scan->slot);
+		if (!passes_conditions(scan, chunk))
 		{
-			CHECK_FOR_INTERRUPTS();
-			ResetExprContext(state->ps_ExprContext);
-			scan->row = wanted_row(chunk, chunk->next++);
-			store_row(scan, &chunk->rows[scan->row]);
-			if (passes_conditions(scan, chunk))
-				return state->ps_ProjInfo != NULL ? ExecProject(state->ps_ProjInfo) : scan->slot;
-			InstrCountFiltered1(node, 1);
+			InstrCountFiltered1(scan, 1);
+			continue;
 		}
-	} while (next_chunk(scan));
 
-	release_all(scan);
+		TupleTableSlot *result =
+			state->ps_ProjInfo != NULL ? ExecProject(state->ps_ProjInfo) : scan->slot;
+
+		if (scan->ranked != NULL)
+			rank_note(scan, result);
+		return result;
+	}
 	return NULL;
 }
 
-static void
-end_node(CustomScanState *node)
+TupleTableSlot *
+batch_next_row(CustomScanState *node)
+{
+	BatchScan *scan = (BatchScan *) node;
+	TupleTableSlot *result;
+
+	if (ScanDirectionIsBackward(node->ss.ps.state->es_direction) && !scan->turned)
+		turn_around(scan);
+	scan->pipeline.is_exhausted &= !scan->turned;
+	do
+	{
+		if (scan->empty_rows > 0)
+		{
+			scan->empty_rows--;
+			return ExecStoreVirtualTuple(ExecClearTuple(node->ss.ps.ps_ResultTupleSlot));
+		}
+		if ((result = next_in_chunk(scan, scan->pipeline.current)) != NULL)
+			return result;
+	} while (next_chunk(scan));
+
+	release_all(scan);
+	scan->pipeline.is_exhausted = true;
+	return NULL;
+}
+
+void
+batch_end(CustomScanState *node)
 {
 	BatchScan *scan = (BatchScan *) node;
 
 	release_all(scan);
-	if (scan->feeder != NULL)
-		scan->feeder->end(scan->feeder);
+	if (scan->pipeline.source != NULL)
+		scan->pipeline.source->end(scan->pipeline.source);
 }
 
 static const CustomExecMethods exec_methods = {
 	.CustomName = "GpuBatch",
 	.BeginCustomScan = begin_node,
-	.ExecCustomScan = next_row,
-	.EndCustomScan = end_node,
-	.ReScanCustomScan = rescan_node,
+	.ExecCustomScan = batch_next_row,
+	.EndCustomScan = batch_end,
+	.ReScanCustomScan = batch_rescan,
 	.EstimateDSMCustomScan = parallel_estimate,
 	.InitializeDSMCustomScan = parallel_begin,
 	.ReInitializeDSMCustomScan = parallel_restart,

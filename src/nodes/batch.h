@@ -1,10 +1,10 @@
 /*
  * The GpuBatch node while it runs.
  *
- * It gathers rows into a chunk, runs each call's function over the chunk as one batch, and then
- * returns the rows one by one through the plan's own conditions and target list. In those, each
- * batched call has been replaced by a look-up of the current row's result. Everything else about
- * the expressions, such as CASE, NULLs and the order of errors, stays the server's business.
+ * It has a pipeline with a step for each call, and returns each chunk's rows one by one through the
+ * plan's own conditions and target list. In those, each batched call has been replaced by a look-up
+ * of the current row's result. Everything else about the expressions, such as CASE, NULLs and the
+ * order of errors, stays the server's business.
  *
  * A call learns its options when a row first reaches it, so a bad pattern fails exactly when it
  * would without batching. From then on its function runs as soon as a chunk is full.
@@ -15,20 +15,15 @@
 #include "access/parallel.h"
 #include "nodes/extensible.h"
 
+#include "pipeline/best.h"
 #include "pipeline/call_site.h"
-#include "pipeline/run.h"
-#include "planner/expressions.h"
-#include "pipeline/feeder.h"
+#include "pipeline/pipeline.h"
+#include "pipeline/tuple_source.h"
 #include "planner/batch_plan.h"
+#include "planner/expressions.h"
 
-/* More pins than this leave the backend's fast array of them, and crowd a scan's ring. */
-#define MAX_PINS 6
-
-#define NO_COLUMN (-1)
-
-/* A row's place in a call's batch, or one of these. */
-#define PLACE_NULL (-1)
-#define PLACE_SINGLE (-2) /* a text is too large for a batch, and waits until its row is due */
+/* The row in the slot is in no chunk, so calls on it run alone. */
+#define NO_ROW (-1)
 
 typedef struct BatchScan BatchScan;
 
@@ -40,11 +35,12 @@ typedef struct Call
 	int number;
 	Node *expression;
 	CallShape shape;
-	int columns[MAX_COLUMNS];            /* for each text, its index in the scan's, or NO_COLUMN */
-	ExprState *fixed[MAX_FUNCTION_ARGS]; /* the arguments that are not columns */
-	ExprState *stock;                    /* an operator as it was written */
+	Step *step;                              /* NULL if the source has the call's answers */
+	bool varies[MAX_COLUMNS];                /* for each text: by row */
+	ExprState *arguments[MAX_FUNCTION_ARGS]; /* those that are not the step's columns */
+	ExprState *stock;                        /* an operator as it was written */
 
-	/* For this pass over the rows. */
+	/* For this scan of the rows. */
 	MemoryContext memory;
 	CallSite *site; /* NULL until a row reaches the call */
 	NullableDatum args[MAX_FUNCTION_ARGS];
@@ -53,44 +49,14 @@ typedef struct Call
 
 	/* Under CASE, say, so few rows may reach a call that batches cost more than they save. */
 	int rows_asked; /* in the current chunk */
-	bool is_rare;
 } Call;
-
-/* One call over one chunk. */
-typedef struct Pass
-{
-	bool singly; /* the function is not to run ahead in this chunk */
-	Device preferred;
-	Run run;     /* zero until the pass starts */
-	int *places; /* by row, or NULL if the batch is the whole chunk */
-} Pass;
-
-typedef struct Chunk
-{
-	MemoryContext memory; /* NULL unless the scan is under way */
-	int count;
-	Row *rows;
-	int column_count;
-	Span **values; /* [column][row], as column_read() gives them */
-	bool plain;    /* none is NULL or toasted */
-	Pass *passes;  /* by call */
-
-	int *wanted; /* the rows that no filter has dropped, or NULL for all */
-	int wanted_count;
-	int next; /* in `wanted` */
-
-	bool drained;        /* it was gathered when every row was sure to be asked for */
-	int settled_filters; /* that every wanted row is known to pass */
-
-	Buffer pins[MAX_PINS];
-	int pin_count;
-} Chunk;
 
 struct BatchScan
 {
 	CustomScanState node;
-	Feeder *feeder;
-	TupleTableSlot *slot; /* for the feeder's rows */
+	Pipeline pipeline;
+	TupleSource *tuples;  /* the source, unless that is a child plan */
+	TupleTableSlot *slot; /* for the source's rows */
 
 	/* As in PlanField. The other conditions are the node's qual. */
 	Demand demand;
@@ -102,46 +68,65 @@ struct BatchScan
 	List *offers;  /* the calls that are for a lateral function scan */
 	List *filters; /* for as many leading conditions of the qual as have one */
 	int condition_count;
-	List *columns; /* of ColumnReader: those that the calls read */
+	List *texts; /* the numbers of the attributes that are the source's columns */
 
-	Chunk chunks[2];
-	Chunk *current;
-	Chunk *following;  /* gathered while the GPU works on the current one */
-	size_t allowance;  /* for the next chunk; it starts small, for LIMIT's sake */
-	bool drain_tested; /* the feeder's rows have passed drained_quals */
-	bool exhausted;
-	bool turned; /* a cursor has gone backwards, so a chunk is one row */
+	/* See batch_sinks.c. */
+	bool has_planned_sinks;
+	Call *counted; /* the one condition, if no row's contents are wanted; or NULL */
+	Sink count_sink;
+	Call *ranked;    /* what a sort above keeps the best rows by; or NULL */
+	int rank_column; /* its place in the target list */
+	Best best;
 
-	int row; /* the one in the slot */
-	HeapTupleData tuple;
+	bool drain_tested; /* the source's rows in hand have passed drained_quals */
+	bool turned;       /* a cursor has gone backwards, so a chunk is one row */
+
+	/* In the current chunk. */
+	int next;            /* among the wanted rows */
+	int row;             /* the one in the slot, or NO_ROW */
+	int settled_filters; /* that every wanted row is known to pass */
+	uint64 empty_rows;   /* that are yet to be returned for a count */
 
 	Tally tally;
 	struct SharedScan *shared; /* in a parallel scan */
 };
 
-/* gather.c */
-extern void chunk_gather(BatchScan *scan, Chunk *chunk);
-extern void chunk_release(Chunk *chunk);
+/* batch.c. GpuIndexScan is this node with another source, and shares the last three. */
+extern void batch_open_heap(BatchScan *scan);
+extern TupleTableSlot *batch_next_row(CustomScanState *node);
+extern void batch_rescan(CustomScanState *node);
+extern void batch_end(CustomScanState *node);
 
-/* calls.c */
+/* batch_calls.c */
 extern Call *call_create(BatchScan *scan, Node *expression);
+extern Call *call_create_answered(BatchScan *scan, Node *expression, int varying_text);
 extern Call *find_call(const BatchScan *scan, const Node *expression);
 extern void call_forget(Call *call);
 extern void call_review(Call *call, const Chunk *spent);
 extern Datum call_result(Call *call, ReturnSetInfo *set, bool *is_null);
 extern void call_offer(Call *call, Chunk *chunk);
 
-/* pass.c */
-extern void call_start(Call *call, Chunk *chunk, int first_wanted);
+/* For a call that has no step. Returns its program, or NULL if its function has no answers. */
+extern void *call_prepare(Call *call);
 
-/* filter.c: a condition may have no filter, and a filter's calls may not be ready to run. */
+/* batch_filter.c: a condition may have no filter, and a filter's calls may not be ready to run. */
 extern Filter *filter_create(const BatchScan *scan, Node *condition);
 extern bool filter_apply(const Filter *filter, BatchScan *scan, Chunk *chunk);
 
-/* compile.c */
-extern void compile_expressions(BatchScan *scan, int harmless_count, int drained_count);
+/* batch_sinks.c */
+extern void sinks_plan(BatchScan *scan);
+extern void sinks_forget(BatchScan *scan);
+extern bool count_apply(BatchScan *scan, Chunk *chunk);
+extern void rank_apply(BatchScan *scan, Chunk *chunk);
+extern bool rank_rules_out(BatchScan *scan, const Chunk *chunk, int row);
+extern void rank_note(BatchScan *scan, TupleTableSlot *returned);
 
-/* parallel.c */
+/* batch_compile.c */
+extern void create_slot(BatchScan *scan);
+extern void compile_expressions(BatchScan *scan, int harmless_count, int drained_count,
+                                List *offers);
+
+/* batch_parallel.c */
 extern Size parallel_estimate(CustomScanState *node, ParallelContext *context);
 extern void parallel_begin(CustomScanState *node, ParallelContext *context, void *shared);
 extern void parallel_restart(CustomScanState *node, ParallelContext *context, void *shared);
@@ -149,34 +134,20 @@ extern void parallel_join(CustomScanState *node, shm_toc *contents, void *shared
 extern void parallel_share_tally(CustomScanState *node);
 extern void parallel_shutdown(CustomScanState *node);
 
-/* explain.c */
+/* batch_explain.c */
 extern void explain_batches(CustomScanState *node, List *ancestors, struct ExplainState *explain);
 
 static inline bool
 call_can_start(const Call *call, const Chunk *chunk)
 {
-	return call->program != NULL && !chunk->passes[call->number].singly;
+	return call->step != NULL && pass_can_start(call->step, chunk);
 }
 
-static inline int
-place_of(const Pass *pass, int row)
+/* What the index knows of the row in the slot, or NULL. */
+static inline const Known *
+known_of_row(const BatchScan *scan)
 {
-	return pass->places != NULL ? pass->places[row] : row;
-}
-
-static inline int
-wanted_row(const Chunk *chunk, int i)
-{
-	return chunk->wanted != NULL ? chunk->wanted[i] : i;
-}
-
-static inline void
-store_row(BatchScan *scan, const Row *row)
-{
-	scan->tuple.t_data = row->tuple;
-	scan->tuple.t_len = row->length;
-	scan->tuple.t_self = row->tid;
-	ExecStoreHeapTuple(&scan->tuple, scan->slot, false);
+	return ((const TupleRow *) scan->pipeline.current->rows)[scan->row].known;
 }
 
 #endif

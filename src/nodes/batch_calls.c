@@ -7,7 +7,6 @@
 #include "utils/memutils.h"
 
 #include "pipeline/chooser.h"
-#include "pipeline/attribute.h"
 #include "nodes/batch.h"
 
 /* A smaller chunk says too little about how many rows reach a call. */
@@ -18,12 +17,11 @@ column_index(BatchScan *scan, AttrNumber attribute)
 {
 	ListCell *cell;
 
-	foreach (cell, scan->columns)
-		if (column_reader_attribute(lfirst(cell)) == attribute)
+	foreach (cell, scan->texts)
+		if (lfirst_int(cell) == attribute)
 			return foreach_current_index(cell);
-	scan->columns =
-		lappend(scan->columns, column_reader_create(scan->slot->tts_tupleDescriptor, attribute));
-	return list_length(scan->columns) - 1;
+	scan->texts = lappend_int(scan->texts, attribute);
+	return list_length(scan->texts) - 1;
 }
 
 Call *
@@ -37,29 +35,56 @@ find_call(const BatchScan *scan, const Node *expression)
 	return NULL;
 }
 
-Call *
-call_create(BatchScan *scan, Node *expression)
+static Call *
+new_call(BatchScan *scan, Node *expression)
 {
 	Call *call = palloc0(sizeof(Call));
-	ListCell *cell;
 
 	call->scan = scan;
 	call->number = list_length(scan->calls);
 	call->expression = expression;
 	if (!is_batch_call(expression, &call->shape))
-		elog(ERROR, "GpuBatch was given a call without a kernel");
+		elog(ERROR, "a gpugrep plan node was given a call that cannot be batched");
+	if (call->shape.function->is_operator)
+		call->stock = ExecInitExpr((Expr *) expression, &scan->node.ss.ps);
+	scan->calls = lappend(scan->calls, call);
+	return call;
+}
+
+Call *
+call_create(BatchScan *scan, Node *expression)
+{
+	Call *call = new_call(scan, expression);
+	ListCell *cell;
+
+	call->step = pipeline_add_step(&scan->pipeline, call->shape.function);
 	foreach (cell, call->shape.args)
 	{
 		int i = foreach_current_index(cell);
 		Var *column = column_of(lfirst(cell));
 
 		if (i < call->shape.function->text_count)
-			call->columns[i] = column != NULL ? column_index(scan, column->varattno) : NO_COLUMN;
+		{
+			call->varies[i] = column != NULL;
+			call->step->columns[i] =
+				column != NULL ? column_index(scan, column->varattno) : NO_COLUMN;
+		}
 		if (column == NULL)
-			call->fixed[i] = ExecInitExpr(lfirst(cell), &scan->node.ss.ps);
+			call->arguments[i] = ExecInitExpr(lfirst(cell), &scan->node.ss.ps);
 	}
-	if (call->shape.function->is_operator)
-		call->stock = ExecInitExpr((Expr *) expression, &scan->node.ss.ps);
+	return call;
+}
+
+Call *
+call_create_answered(BatchScan *scan, Node *expression, int varying_text)
+{
+	Call *call = new_call(scan, expression);
+	ListCell *cell;
+
+	call->varies[varying_text] = true;
+	foreach (cell, call->shape.args)
+		call->arguments[foreach_current_index(cell)] =
+			ExecInitExpr(lfirst(cell), &scan->node.ss.ps);
 	return call;
 }
 
@@ -73,6 +98,11 @@ call_forget(Call *call)
 	call->site = NULL;
 	call->prepared = false;
 	call->program = NULL;
+	if (call->step != NULL)
+	{
+		call->step->program = NULL;
+		call->step->sink = NULL;
+	}
 }
 
 /* Decides, from a chunk that is done, whether the next is worth batching. */
@@ -81,11 +111,17 @@ call_review(Call *call, const Chunk *spent)
 {
 	const BatchFunction *function = call->shape.function;
 
-	if (spent->wanted_count >= MIN_REVIEWED_ROWS)
-		call->is_rare =
+	if (call->step != NULL && spent->wanted_count >= MIN_REVIEWED_ROWS)
+		call->step->is_rare =
 			gpugrep_device != DEVICE_GPU &&
 			call->rows_asked * function->single_cost < spent->wanted_count * function->batched_cost;
 	call->rows_asked = 0;
+}
+
+static bool
+is_fixed_argument(const Call *call, int i)
+{
+	return i >= call->shape.function->text_count || !call->varies[i];
 }
 
 static void
@@ -109,9 +145,9 @@ evaluate_fixed_arguments(Call *call)
 		NullableDatum *arg = &call->args[i];
 
 		*arg = (NullableDatum){0};
-		if (call->fixed[i] == NULL)
+		if (!is_fixed_argument(call, i))
 			continue;
-		arg->value = ExecEvalExprSwitchContext(call->fixed[i], context, &arg->isnull);
+		arg->value = ExecEvalExprSwitchContext(call->arguments[i], context, &arg->isnull);
 		if (!arg->isnull && !call->site->by_value[i])
 			arg->value = PointerGetDatum(PG_DETOAST_DATUM_COPY(arg->value));
 	}
@@ -127,37 +163,99 @@ take_arguments(Call *call)
 	if (call->site == NULL)
 		evaluate_fixed_arguments(call);
 	for (int i = 0; i < call->shape.function->text_count; i++)
-		if (call->columns[i] != NO_COLUMN)
-			call->args[i].value = slot_getattr(
-				scan->slot, column_reader_attribute(list_nth(scan->columns, call->columns[i])),
-				&call->args[i].isnull);
+	{
+		NullableDatum *arg = &call->args[i];
+
+		if (call->varies[i] && call->step == NULL)
+			arg->value =
+				ExecEvalExpr(call->arguments[i], scan->node.ss.ps.ps_ExprContext, &arg->isnull);
+		else if (call->varies[i])
+			arg->value = slot_getattr(scan->slot, list_nth_int(scan->texts, call->step->columns[i]),
+			                          &arg->isnull);
+	}
 	return !call_gives_null(call->shape.function, call->args, 0, call->site->count);
 }
 
-/* Returns false if the function has no answer: for a NULL, or an operator that it has declined. */
+static void
+prepare(Call *call)
+{
+	call->program = call_site_program(call->site, call->args);
+	call->prepared = true;
+	if (call->step == NULL)
+		return;
+	call->step->program = call->program;
+	for (int i = 0; i < call->shape.function->text_count; i++)
+		if (!call->varies[i])
+			call->step->constants[i] = span_of_text((text *) DatumGetPointer(call->args[i].value));
+}
+
+void *
+call_prepare(Call *call)
+{
+	if (call->site != NULL)
+		return call->program;
+	evaluate_fixed_arguments(call);
+	if (!call_gives_null(call->shape.function, call->args, 0, call->site->count))
+		prepare(call);
+	return call->program;
+}
+
+/* Returns false for a NULL, or an operator that the function has declined. */
 static bool
-ask_function(Call *call, ReturnSetInfo *set, Datum *result)
+is_answerable(Call *call)
+{
+	if (!take_arguments(call))
+		return false;
+	if (!call->prepared)
+		prepare(call);
+	return call->program != NULL;
+}
+
+static Datum
+run_current_row(Call *call, ReturnSetInfo *set)
+{
+	return run_single(call->shape.function, call->program, call->args, call->site->single_memory,
+	                  &call->scan->tally, set);
+}
+
+/* Like the next one, returns false if there is no answer. */
+static bool
+ask_source(Call *call, Datum *result)
+{
+	const BatchFunction *function = call->shape.function;
+	const Known *known = call->scan->row != NO_ROW ? known_of_row(call->scan) : NULL;
+	bool is_sure = known != NULL;
+
+	for (int i = 0; is_sure && function->yield == YIELD_LIST && i < known->count; i++)
+		is_sure = !(known->numbers[i] & ITEM_UNSURE);
+	if (!is_sure && !is_answerable(call))
+		return false;
+	if (!is_sure)
+		*result = run_current_row(call, NULL);
+	else if (function->yield == YIELD_LIST)
+		*result = function->result_of_list(call->program, list_of_known(known));
+	else
+		*result = Int32GetDatum(known->numbers[0]);
+	return true;
+}
+
+static bool
+ask_step(Call *call, ReturnSetInfo *set, Datum *result)
 {
 	BatchScan *scan = call->scan;
-	Chunk *chunk = scan->current;
-	Pass *pass = &chunk->passes[call->number];
+	Chunk *chunk = scan->pipeline.current;
+	Pass *pass = &chunk->passes[call->step->number];
 
 	call->rows_asked++;
 	if (pass->run.function == NULL || place_of(pass, scan->row) < 0)
 	{
-		if (!take_arguments(call))
-			return false;
-		if (!call->prepared)
-			call->program = call_site_program(call->site, call->args);
-		call->prepared = true;
-		if (call->program == NULL)
+		if (!is_answerable(call))
 			return false;
 		if (!pass->singly)
-			call_start(call, chunk, chunk->next - 1);
+			pass_start(&scan->pipeline, call->step, chunk, scan->next - 1);
 		if (pass->singly || place_of(pass, scan->row) == PLACE_SINGLE)
 		{
-			*result = run_single(call->shape.function, call->program, call->args,
-			                     call->site->single_memory, &scan->tally, set);
+			*result = run_current_row(call, set);
 			return true;
 		}
 	}
@@ -171,7 +269,8 @@ call_result(Call *call, ReturnSetInfo *set, bool *is_null)
 {
 	Datum result = 0;
 
-	*is_null = !ask_function(call, set, &result);
+	*is_null = call->step != NULL && call->scan->row != NO_ROW ? !ask_step(call, set, &result)
+	                                                           : !ask_source(call, &result);
 	if (call->stock == NULL)
 		return result;
 	if (*is_null || DatumGetInt32(result) == VERDICT_UNSURE)
@@ -194,7 +293,7 @@ serve_offer(void *context, FunctionCallInfo fcinfo, ReturnSetInfo *set, Datum *r
 	{
 		NullableDatum ours = call->args[i];
 		NullableDatum theirs = fcinfo->args[i];
-		bool by_value = call->fixed[i] == NULL || call->site->by_value[i];
+		bool by_value = !is_fixed_argument(call, i) || call->site->by_value[i];
 
 		if (ours.isnull != theirs.isnull ||
 		    (!ours.isnull &&

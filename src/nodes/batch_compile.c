@@ -78,18 +78,18 @@ compile_parameter(ParamListInfo ours, Param *parameter, ExprState *state, Datum 
 }
 
 static void
-create_calls(BatchScan *scan, List *conditions)
+create_calls(BatchScan *scan, List *conditions, List *offers)
 {
-	const CustomScan *plan = (CustomScan *) scan->node.ss.ps.plan;
+	List *target_list = scan->node.ss.ps.plan->targetlist;
 	ListCell *cell;
 
-	foreach (cell, column_calls((Node *) list_make3(conditions, plan->scan.plan.targetlist,
-	                                                plan->custom_exprs)))
+	foreach (cell, column_calls((Node *) list_make3(conditions, target_list, offers)))
 	{
-		Call *call = call_create(scan, lfirst(cell));
+		Call *call = find_call(scan, lfirst(cell));
 
-		scan->calls = lappend(scan->calls, call);
-		if (list_member(plan->custom_exprs, call->expression))
+		if (call == NULL)
+			call = call_create(scan, lfirst(cell));
+		if (list_member(offers, call->expression))
 			scan->offers = lappend(scan->offers, call);
 	}
 	scan->condition_count = list_length(conditions);
@@ -103,8 +103,8 @@ create_calls(BatchScan *scan, List *conditions)
 	}
 }
 
-/* Either feeder gives heap tuples, which stand for the scanned relation or for the outer plan. */
-static void
+/* The slot stands for the outer plan, or else for the scanned relation. */
+void
 create_slot(BatchScan *scan)
 {
 	PlanState *state = &scan->node.ss.ps;
@@ -112,8 +112,8 @@ create_slot(BatchScan *scan)
 	if (outerPlanState(state) != NULL)
 	{
 		scan->slot = ExecInitExtraTupleSlot(state->state, ExecGetResultType(outerPlanState(state)),
-		                                    &TTSOpsHeapTuple);
-		state->outerops = &TTSOpsHeapTuple;
+		                                    &TTSOpsVirtual);
+		state->outerops = &TTSOpsVirtual;
 		state->outeropsset = state->outeropsfixed = true;
 		state->ps_ExprContext->ecxt_outertuple = scan->slot;
 		return;
@@ -121,7 +121,6 @@ create_slot(BatchScan *scan)
 	ExecInitScanTupleSlot(state->state, &scan->node.ss,
 	                      RelationGetDescr(scan->node.ss.ss_currentRelation), &TTSOpsHeapTuple);
 	scan->slot = scan->node.ss.ss_ScanTupleSlot;
-	scan->tuple.t_tableOid = RelationGetRelid(scan->node.ss.ss_currentRelation);
 	state->ps_ExprContext->ecxt_scantuple = scan->slot;
 	if (state->ps_ProjInfo == NULL)
 		state->resultops = &TTSOpsHeapTuple;
@@ -132,17 +131,16 @@ create_slot(BatchScan *scan)
  * each function. That was for another kind of slot, so all of them are compiled anew.
  */
 void
-compile_expressions(BatchScan *scan, int harmless_count, int drained_count)
+compile_expressions(BatchScan *scan, int harmless_count, int drained_count, List *offers)
 {
 	PlanState *state = &scan->node.ss.ps;
 	List *early = list_truncate(list_copy(state->plan->qual), harmless_count + drained_count);
 	List *conditions = list_copy_tail(state->plan->qual, list_length(early));
 
 	state->subPlan = NIL;
-	create_slot(scan);
 	scan->drained_quals = ExecInitQual(list_copy_tail(early, harmless_count), state);
 	scan->harmless_quals = ExecInitQual(list_truncate(early, harmless_count), state);
-	create_calls(scan, conditions);
+	create_calls(scan, conditions, offers);
 
 	Compiling compiling = {scan, state->state->es_param_list_info};
 	ParamListInfoData hook = {.paramCompile = compile_parameter, .paramCompileArg = &compiling};

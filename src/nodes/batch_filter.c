@@ -70,10 +70,8 @@ negate(const uint8 *truths, int count)
 static const uint8 *
 truths_of_call(Call *call, Chunk *chunk)
 {
-	Pass *pass = &chunk->passes[call->number];
+	const Pass *pass = pass_finish(&call->scan->pipeline, call->step, chunk);
 
-	call_start(call, chunk, 0);
-	run_finish(&pass->run);
 	call->rows_asked += chunk->wanted_count;
 	if (pass->places == NULL && chunk->wanted == NULL)
 		return pass->run.batch.verdicts;
@@ -137,6 +135,6 @@ filter_apply(const Filter *filter, BatchScan *scan, Chunk *chunk)
 	InstrCountFiltered1(scan, count - kept);
 	chunk->wanted = wanted;
 	chunk->wanted_count = kept;
-	chunk->settled_filters += sure;
+	scan->settled_filters += sure;
 	return true;
 }

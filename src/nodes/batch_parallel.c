@@ -56,9 +56,8 @@ parallel_join(CustomScanState *node, shm_toc *contents, void *shared)
 	scan->shared = shared;
 	if (node->ss.ss_currentRelation == NULL)
 		return;
-	if (scan->feeder != NULL)
-		scan->feeder->end(scan->feeder);
-	scan->feeder = heap_feeder_create(node->ss.ss_currentRelation, NULL, table_scan_of(shared));
+	batch_open_heap(scan);
+	heap_source_join(scan->tuples, table_scan_of(shared));
 }
 
 /* Workers report as they go, because under LIMIT the leader does not wait for their end. */

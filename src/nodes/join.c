@@ -17,19 +17,13 @@
 
 #include "nodes/join.h"
 
-#define FIRST_ALLOWANCE 1024
-
-/* Enough for a probe on the CPU, so that resetting it frees nothing. */
-#define PROBE_BLOCK_BYTES ((size_t) 256 * 1024)
-
 static void
 restart(PatternJoin *join)
 {
-	rows_clear(&join->probes[0].rows);
-	rows_clear(&join->probes[1].rows);
-	join->allowance = FIRST_ALLOWANCE;
+	pipeline_reset(&join->pipeline);
+	join->step->program = NULL;
 	join->exhausted = join->row_is_open = false;
-	join->row = join->next_rule = join->matched_rules = 0;
+	join->next_row = join->next_rule = join->matched_rules = 0;
 }
 
 static Side
@@ -59,17 +53,9 @@ begin_node(CustomScanState *node, EState *state, int flags)
 	join->guards = ExecInitQual(list_nth(plan->custom_exprs, JOIN_GUARDS), &node->ss.ps);
 	join->condition = ExecInitQual(list_nth(plan->custom_exprs, JOIN_CONDITION), &node->ss.ps);
 	join->others = ExecInitQual(list_nth(plan->custom_exprs, JOIN_OTHERS), &node->ss.ps);
-	judge_outer_plan(join);
-
+	begin_texts(join);
 	join->rule_rows.memory =
 		AllocSetContextCreate(state->es_query_cxt, "gpugrep rule rows", ALLOCSET_DEFAULT_SIZES);
-	for (size_t i = 0; i < lengthof(join->probes); i++)
-		join->probes[i].rows.memory =
-			AllocSetContextCreate(state->es_query_cxt, "gpugrep probe", PROBE_BLOCK_BYTES,
-		                          PROBE_BLOCK_BYTES, ALLOCSET_DEFAULT_MAXSIZE);
-	join->current = &join->probes[0];
-	join->following = &join->probes[1];
-	restart(join);
 
 	/* The scan tuple is overwritten in place, so the parent, which might change it, gets a copy. */
 	ExecStoreAllNullTuple(slot);
@@ -84,48 +70,13 @@ load_nulls(PatternJoin *join, const Side *side)
 	memset(join->node.ss.ss_ScanTupleSlot->tts_isnull + side->first_column, true, side->width);
 }
 
-/* Returns false at the end of the outer side. */
-static bool
-next_probe(PatternJoin *join)
-{
-	Probe *spent = join->current;
-
-	if (join->exhausted && join->following->rows.count == 0)
-		return false;
-	rows_clear(&spent->rows);
-	join->current = join->following;
-	join->following = spent;
-	join->row = 0;
-	if (join->current->rows.count == 0)
-		start_probe(join, join->current);
-
-	/* Only a probe that was allowed to read ahead has more than one row. */
-	if (join->current->run.ticket != NULL && join->current->rows.count > 1)
-		start_probe(join, join->following);
-	run_finish(&join->current->run);
-	return join->current->rows.count > 0;
-}
-
 static bool
 open_row(PatternJoin *join)
 {
-	if (++join->row >= join->current->rows.count && !next_probe(join))
-		return false;
-
-	Probe *probe = join->current;
-	int place = probe->places[join->row];
-
-	load_row(join, &join->outer, &probe->rows, join->row);
-	join->row_is_open = true;
+	join->row_is_open = next_text(join);
 	join->row_matched = false;
 	join->next_match = 0;
-	join->matches = (RowList){0};
-	if (place == NO_TEXT)
-		return true;
-	if (probe->run.batch.verdicts[place] == VERDICT_UNSURE)
-		run_count_recheck(&probe->run);
-	join->matches = matches_of_row(join->rules, &probe->run.batch, place);
-	return true;
+	return join->row_is_open;
 }
 
 /* Loads the next inner row that joins the open outer row, if there is one. */
@@ -147,7 +98,7 @@ next_partner(PatternJoin *join)
 		if (join->is_reversed && join->rule_matched[rule])
 			continue;
 		ResetExprContext(context);
-		load_row(join, &join->inner, &join->rule_rows, rule);
+		load_rule(join, rule);
 		if (ExecQual(join->guards, context) &&
 		    (!(match & ITEM_UNSURE) || ExecQual(join->condition, context)) &&
 		    ExecQual(join->others, context))
@@ -166,7 +117,7 @@ continue_row(PatternJoin *join)
 		return join->type != JOIN_ANTI;
 	}
 	join->row_is_open = false;
-	if (join->row_matched || (join->type != JOIN_LEFT && join->type != JOIN_ANTI))
+	if (join->row_matched || !keeps_lone_texts(join))
 		return false;
 	load_nulls(join, &join->inner);
 	return true;
@@ -181,7 +132,7 @@ next_rule(PatternJoin *join, bool matched)
 	while (join->next_rule < join->rule_rows.count)
 		if (join->rule_matched[join->next_rule++] == matched)
 		{
-			load_row(join, &join->inner, &join->rule_rows, join->next_rule - 1);
+			load_rule(join, join->next_rule - 1);
 			return true;
 		}
 	return false;
@@ -225,17 +176,6 @@ next_row(CustomScanState *node)
 	return NULL;
 }
 
-static void
-rescan_child(const PatternJoin *join, PlanState *child)
-{
-	if (join->node.ss.ps.chgParam != NULL)
-		UpdateChangedParamSet(child, join->node.ss.ps.chgParam);
-
-	/* A child whose parameters have changed rescans itself. */
-	if (child->chgParam == NULL)
-		ExecReScan(child);
-}
-
 /* The rules are read again too. If they have not changed, the cache still has them compiled. */
 static void
 rescan_node(CustomScanState *node)
@@ -243,11 +183,17 @@ rescan_node(CustomScanState *node)
 	PatternJoin *join = (PatternJoin *) node;
 
 	restart(join);
-	rows_clear(&join->rule_rows);
-	join->rules = NULL;
-	join->rule_matched = NULL;
-	rescan_child(join, join->outer.child);
-	rescan_child(join, join->inner.child);
+	if (node->ss.ps.chgParam != NULL)
+	{
+		UpdateChangedParamSet(join->outer.child, node->ss.ps.chgParam);
+		UpdateChangedParamSet(join->inner.child, node->ss.ps.chgParam);
+	}
+	join->pipeline.source->rewind(join->pipeline.source);
+	forget_rules(join);
+
+	/* A child whose parameters have changed rescans itself. */
+	if (join->inner.child->chgParam == NULL)
+		ExecReScan(join->inner.child);
 }
 
 static void

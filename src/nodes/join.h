@@ -2,12 +2,12 @@
 #ifndef GPUGREP_NODES_JOIN_H
 #define GPUGREP_NODES_JOIN_H
 
-#include "pipeline/run.h"
+#include "pipeline/pipeline.h"
 #include "planner/batch_plan.h"
 #include "rules/sql/which.h"
 #include "planner/join_plan.h"
 
-/* Copies of one child's rows, column by column within each row. */
+/* Copies of the inner side's rows, column by column within each row. */
 typedef struct Rows
 {
 	MemoryContext memory;
@@ -24,16 +24,6 @@ typedef struct Side
 	int first_column;
 	int width;
 } Side;
-
-#define NO_TEXT (-1)
-
-/* Outer rows that are searched as one batch. */
-typedef struct Probe
-{
-	Rows rows;
-	int *places; /* by row: in the batch, or NO_TEXT */
-	Run run;
-} Probe;
 
 typedef struct PatternJoin
 {
@@ -54,15 +44,18 @@ typedef struct PatternJoin
 	int matched_rules;  /* counted only by a reversed join */
 	int next_rule;      /* in the last phase of that, or of a right join */
 
+	/* The outer rows come through this, unless a GpuIndexScan finds them and their matches. */
+	bool is_indexed;
+	Pipeline pipeline;
+	Step *step;
+	TupleTableSlot *outer_slot;
+	ExprContext *text_context;  /* for the text of the row that the pipeline is reading */
+	ExprContext *alone_context; /* for one that is searched by itself */
 	Demand demand;
-	bool harmless;    /* the outer plan may be read ahead whatever the demand */
-	size_t allowance; /* for the next probe; it starts small, for LIMIT's sake */
+	bool harmless; /* the outer plan may be read ahead whatever the demand */
 	bool exhausted;
-	Probe probes[2];
-	Probe *current;
-	Probe *following; /* gathered while the GPU works on the current one */
+	int next_row; /* in the current chunk */
 
-	int row;          /* in the current probe */
 	bool row_is_open; /* it may yet give output */
 	bool row_matched;
 	RowList matches;
@@ -71,24 +64,44 @@ typedef struct PatternJoin
 	Tally tally;
 } PatternJoin;
 
-/* inputs.c */
-extern void judge_outer_plan(PatternJoin *join);
+/* join_rules.c */
 extern void read_rules(PatternJoin *join);
-extern void start_probe(PatternJoin *join, Probe *probe);
-extern void rows_clear(Rows *rows);
+extern void compile_rules(PatternJoin *join);
+extern void forget_rules(PatternJoin *join);
+
+/* join_texts.c */
+extern void begin_texts(PatternJoin *join);
+
+/* Loads the next outer row that could give output, and sets its matches. Returns false at the end.
+ */
+extern bool next_text(PatternJoin *join);
 
 /* Puts a row into the scan tuple. */
 static inline void
-load_row(PatternJoin *join, const Side *side, const Rows *rows, int row)
+load_row(PatternJoin *join, const Side *side, const Datum *values, const bool *nulls)
 {
 	TupleTableSlot *slot = join->node.ss.ss_ScanTupleSlot;
-	size_t first = (size_t) row * side->width;
 
 	for (int i = 0; i < side->width; i++)
 	{
-		slot->tts_values[side->first_column + i] = rows->values[first + i];
-		slot->tts_isnull[side->first_column + i] = rows->nulls[first + i];
+		slot->tts_values[side->first_column + i] = values[i];
+		slot->tts_isnull[side->first_column + i] = nulls[i];
 	}
+}
+
+static inline void
+load_rule(PatternJoin *join, int rule)
+{
+	size_t first = (size_t) rule * join->inner.width;
+
+	load_row(join, &join->inner, join->rule_rows.values + first, join->rule_rows.nulls + first);
+}
+
+/* Whether an outer row with no partner is returned. */
+static inline bool
+keeps_lone_texts(const PatternJoin *join)
+{
+	return !join->is_reversed && (join->type == JOIN_LEFT || join->type == JOIN_ANTI);
 }
 
 #endif

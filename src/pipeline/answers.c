@@ -157,7 +157,9 @@ answers_scatter(const BatchFunction *function, const SinkOutput *output, Batch *
 
 	if (function->yield == YIELD_NUMBER)
 	{
-		batch->numbers = palloc0(batch->rows * sizeof(int32));
+		batch->numbers = palloc(batch->rows * sizeof(int32));
+		for (int row = 0; row < batch->rows; row++)
+			batch->numbers[row] = NUMBER_SKIPPED;
 		for (const Answer *answer = answers_of(output); answer < end; answer++)
 			batch->numbers[answer->row] = answer->number;
 		return;

@@ -19,7 +19,7 @@ extern const SinkOutput *answers_check(const BatchFunction *function, Span outpu
 extern const SinkOutput *answers_complete(const BatchFunction *function, void *program,
                                           const SinkOutput *output, Sink sink, Batch *skipped);
 
-/* Sets the verdicts or numbers of the rows that are listed. Other verdicts are false. */
+/* Sets the verdicts or numbers. Those of rows that are not listed are false or NUMBER_SKIPPED. */
 extern void answers_scatter(const BatchFunction *function, const SinkOutput *output, Batch *batch);
 
 #endif

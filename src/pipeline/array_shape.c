@@ -4,155 +4,122 @@
 #include "utils/array.h"
 #include "utils/memutils.h"
 
-#include "pipeline/call_site.h"
-#include "pipeline/chooser.h"
 #include "pipeline/array_shape.h"
+#include "pipeline/call_site.h"
+#include "pipeline/pipeline.h"
 
-/* What an element takes in a batch's arrays and in its packed copy. */
-#define ELEMENT_OVERHEAD 64
-
-typedef struct Slice
+/* The elements of one array, or of several side by side. A row's record is its ordinal. */
+typedef struct ArraySource
 {
-	MemoryContext memory;
-	Run run;
-	int64 *ordinals;
-} Slice;
-
-typedef struct Walk
-{
-	CallSite *site;
-	const NullableDatum *args;
-	int arrays; /* how many of the texts are arrays */
+	Source source;
 	ArrayIterator iterators[MAX_COLUMNS];
 
 	int left;                /* elements that have not been read */
 	int64 ordinal;           /* of the next row without a NULL */
 	Span texts[MAX_COLUMNS]; /* that row's */
 	bool has_row;
-} Walk;
+} ArraySource;
 
 static void
-next_row(Walk *walk)
+next_row(ArraySource *arrays)
 {
-	for (walk->has_row = false; !walk->has_row && walk->left > 0; walk->left--, walk->ordinal++)
+	for (arrays->has_row = false; !arrays->has_row && arrays->left > 0;
+	     arrays->left--, arrays->ordinal++)
 	{
-		walk->has_row = true;
-		for (int i = 0; i < walk->arrays; i++)
+		arrays->has_row = true;
+		for (int i = 0; i < arrays->source.column_count; i++)
 		{
 			Datum value;
 			bool is_null;
 
-			array_iterate(walk->iterators[i], &value, &is_null);
+			array_iterate(arrays->iterators[i], &value, &is_null);
 			if (is_null)
-				walk->has_row = false;
+				arrays->has_row = false;
 			else
-				walk->texts[i] = span_of_text(DatumGetTextPP(value));
+				arrays->texts[i] = span_of_text(DatumGetTextPP(value));
 		}
 	}
 }
 
-/* Batches the next elements and starts their run. Leaves no rows at the end. */
-static void
-start_slice(Walk *walk, Slice *slice)
+static bool
+read_elements(Source *source, Chunk *chunk)
 {
-	const BatchFunction *function = walk->site->function;
+	ArraySource *arrays = (ArraySource *) source;
 
-	MemoryContextReset(slice->memory);
-	slice->run = (Run){.function = function, .memory = slice->memory};
-	if (!walk->has_row)
-		return;
-
-	Device device = chooser_prefer(function->family);
-	size_t limit = Min(function->batch_bytes[device], batch_limit());
-	size_t capacity = Min(limit / ELEMENT_OVERHEAD, (size_t) walk->left + 1);
-	Batch *batch = &slice->run.batch;
-	size_t used = 0;
-
-	slice->run.program = call_site_program(walk->site, walk->args);
-	slice->ordinals = MemoryContextAlloc(slice->memory, capacity * sizeof(int64));
-	for (int i = 0; i < function->text_count; i++)
+	for (; arrays->has_row && !chunk->is_full; next_row(arrays))
 	{
-		batch->texts[i] = MemoryContextAlloc(slice->memory, capacity * sizeof(Span));
-		batch->constant[i] = i >= walk->arrays;
-		batch->bytes += batch->constant[i] ? walk->texts[i].length : 0;
-	}
-	for (; walk->has_row; next_row(walk))
-	{
-		size_t bytes = 0;
-
-		for (int i = 0; i < walk->arrays; i++)
-			bytes += walk->texts[i].length;
-		used += bytes + ELEMENT_OVERHEAD;
-		if (used > limit && batch->rows > 0)
+		if (!chunk_charge(chunk, chunk->count, total_length(arrays->texts, source->column_count)))
 			break;
-		for (int i = 0; i < function->text_count; i++)
-			batch->texts[i][batch->rows] = walk->texts[i];
-		batch->bytes += bytes;
-		slice->ordinals[batch->rows++] = walk->ordinal;
+		chunk_reserve(chunk, 1);
+		for (int i = 0; i < source->column_count; i++)
+			chunk->columns[i].values[chunk->count] = arrays->texts[i];
+		((int64 *) chunk->rows)[chunk->count++] = arrays->ordinal;
 	}
-	run_start(&slice->run, device);
+	return arrays->has_row;
 }
 
 static void
-emit_slice(Slice *slice, EmitElement emit, ReturnSetInfo *result, MemoryContext row_memory)
+emit_chunk(Run *run, const Chunk *chunk, EmitElement emit, ReturnSetInfo *result,
+           MemoryContext row_memory)
 {
 	MemoryContext caller = MemoryContextSwitchTo(row_memory);
 
-	run_finish(&slice->run);
-	for (int row = 0; row < slice->run.batch.rows; row++)
+	for (int row = 0; row < chunk->count; row++)
 	{
 		CHECK_FOR_INTERRUPTS();
-		emit(result, slice->ordinals[row], &slice->run, row);
+		emit(result, ((const int64 *) chunk->rows)[row], run, row);
 		MemoryContextReset(row_memory);
 	}
 	MemoryContextSwitchTo(caller);
 }
 
 static void
-open_array(Walk *walk, int argument)
+open_array(ArraySource *arrays, Datum value, int argument)
 {
-	ArrayType *array = DatumGetArrayTypeP(walk->args[argument].value);
+	ArrayType *array = DatumGetArrayTypeP(value);
 	int count = ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
 
 	if (ARR_NDIM(array) > 1)
 		ereport(ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
 		        errmsg("the array must have one dimension, not %d", ARR_NDIM(array)));
-	if (argument > 0 && count != walk->left)
+	if (argument > 0 && count != arrays->left)
 		ereport(ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
-		        errmsg("the arrays must have the same length, not %d and %d", walk->left, count));
-	walk->iterators[argument] = array_create_iterator(array, 0, NULL);
-	walk->left = count;
+		        errmsg("the arrays must have the same length, not %d and %d", arrays->left, count));
+	arrays->iterators[argument] = array_create_iterator(array, 0, NULL);
+	arrays->left = count;
 }
 
 static Datum
-walk_arrays(const BatchFunction *function, int arrays, EmitElement emit, FunctionCallInfo fcinfo)
+walk_arrays(const BatchFunction *function, int count, EmitElement emit, FunctionCallInfo fcinfo)
 {
 	InitMaterializedSRF(fcinfo, 0);
 	if (call_gives_null(function, fcinfo->args, 0, fcinfo->nargs))
 		return (Datum) 0;
 
-	Walk walk = {.site = call_site_of(function, fcinfo), .args = fcinfo->args, .arrays = arrays};
-	Slice slices[2];
+	CallSite *site = call_site_of(function, fcinfo);
+	ArraySource arrays = {
+		{read_elements, .column_count = count, sizeof(int64), ALLOCSET_DEFAULT_INITSIZE}};
+	Pipeline pipeline;
 
-	for (int i = 0; i < arrays; i++)
-		open_array(&walk, i);
-	for (int i = arrays; i < function->text_count; i++)
-		walk.texts[i] = span_of_text(PG_GETARG_TEXT_PP(i));
-	for (size_t i = 0; i < lengthof(slices); i++)
-		slices[i].memory =
-			AllocSetContextCreate(CurrentMemoryContext, "gpugrep slice", ALLOCSET_DEFAULT_SIZES);
+	for (int i = 0; i < count; i++)
+		open_array(&arrays, PG_GETARG_DATUM(i), i);
+	next_row(&arrays);
+	if (!arrays.has_row)
+		return (Datum) 0;
+	pipeline_init(&pipeline, &arrays.source, NULL);
 
-	/* One slice is packed while the GPU works on the other. */
-	next_row(&walk);
-	start_slice(&walk, &slices[0]);
-	for (int current = 0; slices[current].run.batch.rows > 0; current = 1 - current)
+	Step *step = pipeline_add_step(&pipeline, function);
+
+	for (int i = count; i < function->text_count; i++)
 	{
-		start_slice(&walk, &slices[1 - current]);
-		emit_slice(&slices[current], emit, (ReturnSetInfo *) fcinfo->resultinfo,
-		           walk.site->single_memory);
+		step->columns[i] = NO_COLUMN;
+		step->constants[i] = span_of_text(PG_GETARG_TEXT_PP(i));
 	}
-	for (size_t i = 0; i < lengthof(slices); i++)
-		MemoryContextDelete(slices[i].memory);
+	step->program = call_site_program(site, fcinfo->args);
+	for (Chunk *chunk; (chunk = pipeline_next(&pipeline, READ_TO_END)) != NULL;)
+		emit_chunk(&pass_finish(&pipeline, step, chunk)->run, chunk, emit,
+		           (ReturnSetInfo *) fcinfo->resultinfo, site->single_memory);
+	pipeline_reset(&pipeline);
 	return (Datum) 0;
 }
 

@@ -1,7 +1,9 @@
 #include "compat.h"
 
-#include "pipeline/function.h"
+#include "access/htup_details.h"
+
 #include "pipeline/attribute.h"
+#include "pipeline/chunk.h"
 
 typedef struct Field
 {
@@ -9,7 +11,7 @@ typedef struct Field
 	int16 alignment;
 } Field;
 
-struct ColumnReader
+struct AttributeReader
 {
 	int index;           /* of the column, from 0 */
 	int first_varying;   /* the first field whose length is not fixed */
@@ -18,10 +20,10 @@ struct ColumnReader
 	Field fields[FLEXIBLE_ARRAY_MEMBER];
 };
 
-ColumnReader *
-column_reader_create(TupleDesc descriptor, AttrNumber attribute)
+AttributeReader *
+attribute_reader_create(TupleDesc descriptor, AttrNumber attribute)
 {
-	ColumnReader *reader = palloc0(sizeof(ColumnReader) + attribute * sizeof(Field));
+	AttributeReader *reader = palloc0(sizeof(AttributeReader) + attribute * sizeof(Field));
 	bool is_null;
 	Datum missing = getmissingattr(descriptor, attribute, &is_null);
 
@@ -43,15 +45,15 @@ column_reader_create(TupleDesc descriptor, AttrNumber attribute)
 	return reader;
 }
 
-AttrNumber
-column_reader_attribute(const ColumnReader *reader)
+size_t
+attribute_missing_length(const AttributeReader *reader)
 {
-	return (AttrNumber) (reader->index + 1);
+	return reader->missing.length;
 }
 
 /* Where the fields before the column end. `present` is the tuple's bitmap, or NULL. */
 static pg_attribute_always_inline const char *
-skip_fields(const ColumnReader *reader, const char *data, const bits8 *present)
+skip_fields(const AttributeReader *reader, const char *data, const bits8 *present)
 {
 	uintptr_t offset = present != NULL ? 0 : reader->fixed_length;
 
@@ -97,7 +99,8 @@ read_varlena(const char *start)
 }
 
 bool
-column_read(const ColumnReader *reader, const Row *rows, int count, Span *restrict values)
+attribute_read(const AttributeReader *reader, const TupleRow *rows, int count,
+               Span *restrict values)
 {
 	bool plain = true;
 

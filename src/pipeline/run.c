@@ -86,18 +86,18 @@ insists_on_gpu(const BatchFunction *function)
 }
 
 bool
-run_connect(const BatchFunction *function)
+run_connect(bool insists)
 {
 	if (gpugrep_device != DEVICE_GPU)
 		return device_connect(false) == NULL;
 
 	/* Looking again for a GPU that is absent takes too long to do for every batch. */
-	if (function->is_operator && device_start(false).state == DEVICE_ABSENT)
+	if (!insists && device_start(false).state == DEVICE_ABSENT)
 		return false;
 
 	const char *reason = device_connect(true);
 
-	if (reason != NULL && insists_on_gpu(function))
+	if (reason != NULL && insists)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 		        errmsg("no GPU can be used: %s", reason),
 		        errhint("Set gpugrep.device to \"auto\" or \"cpu\" to run on the CPU."));
@@ -110,7 +110,7 @@ can_use_gpu(const Run *run)
 {
 	return (gpugrep_device == DEVICE_GPU || run->segments.count > 0 ||
 	        chooser_is_worth_sending(run->function->family, run->work, run->batch.bytes)) &&
-	       run_connect(run->function);
+	       run_connect(insists_on_gpu(run->function));
 }
 
 static Sink

@@ -55,8 +55,8 @@ extern void run_start_together(Run **runs, int count, Device preferred);
 /* Waits for the GPU. Under auto, a batch that it loses is run on the CPU. */
 extern void run_finish(Run *run);
 
-/* Returns whether the GPU can be used. Raises an error if not, and the function insists on it. */
-extern bool run_connect(const BatchFunction *function);
+/* Returns whether the GPU can be used. With `insists`, device = gpu makes it an error if not. */
+extern bool run_connect(bool insists);
 
 /* A row's value. A set-returning function adds its rows to `set`, which is otherwise NULL. */
 extern Datum run_result(Run *run, int row, ReturnSetInfo *set);

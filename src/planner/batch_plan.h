@@ -38,6 +38,9 @@ extern void executor_hooks_init(void);
 /* Whether the executor has been asked for all of this query's remaining rows. */
 extern bool client_reads_to_end(const EState *state);
 
+/* The top of the query's plan, or NULL if another is running. */
+extern PlanState *running_plan(const EState *state);
+
 /* Whether a call to a function appears anywhere that GpuBatch could serve it. */
 extern bool statement_has_calls(PlannedStmt *statement);
 

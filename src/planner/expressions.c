@@ -55,6 +55,15 @@ is_fixed(Node *expression)
 	       !expression_returns_set(expression);
 }
 
+bool
+evaluates_all_arguments(Node *node)
+{
+	return IsA(node, List) || IsA(node, TargetEntry) || IsA(node, FuncExpr) || IsA(node, OpExpr) ||
+	       IsA(node, ScalarArrayOpExpr) || IsA(node, RelabelType) || IsA(node, CoerceViaIO) ||
+	       IsA(node, FieldSelect) || IsA(node, NullTest) || IsA(node, BooleanTest) ||
+	       is_notclause(node);
+}
+
 static bool
 is_operator_call(Oid function, Quantifier quantifier, CallShape *shape)
 {

@@ -29,6 +29,9 @@ extern bool is_row_call(Node *expression, CallShape *shape);
 /* Whether an expression has one value for a whole pass over the rows. */
 extern bool is_fixed(Node *expression);
 
+/* Whether a node is sure to evaluate all its operands, as CASE and OR are not. */
+extern bool evaluates_all_arguments(Node *node);
+
 /* The column that an expression merely reads, or NULL. */
 extern Var *column_of(Node *expression);
 

@@ -18,8 +18,15 @@ bool gpugrep_enable_operators = true;
 static ExecutorStart_hook_type next_start;
 static ExecutorRun_hook_type next_run;
 
-/* After an error this may be stale, but then it matches no query that is still running. */
-static const EState *reading_to_end;
+typedef struct Running
+{
+	const EState *state;
+	PlanState *top;
+	bool reads_to_end;
+} Running;
+
+/* The innermost query. */
+static Running running;
 
 static bool
 can_batch(PlannedStmt *statement)
@@ -64,17 +71,30 @@ start_query(QueryDesc *query, int flags)
 static void
 run_query(QueryDesc *query, ScanDirection direction, uint64 count EXECUTE_ONCE_PARAMETER)
 {
-	const EState *outer = reading_to_end;
+	Running outer = running;
 
-	reading_to_end = count == 0 ? query->estate : NULL;
-	next_run(query, direction, count EXECUTE_ONCE_ARGUMENT);
-	reading_to_end = outer;
+	running = (Running){query->estate, query->planstate, count == 0};
+	PG_TRY();
+	{
+		next_run(query, direction, count EXECUTE_ONCE_ARGUMENT);
+	}
+	PG_FINALLY();
+	{
+		running = outer;
+	}
+	PG_END_TRY();
 }
 
 bool
 client_reads_to_end(const EState *state)
 {
-	return state == reading_to_end;
+	return state == running.state && running.reads_to_end;
+}
+
+PlanState *
+running_plan(const EState *state)
+{
+	return state == running.state ? running.top : NULL;
 }
 
 void

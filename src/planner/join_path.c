@@ -1,6 +1,8 @@
 /* Offers the planner a GpuPatternJoin path, and turns it into a plan. */
 #include "compat.h"
 
+#include <math.h>
+
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
@@ -15,7 +17,9 @@
 #include "planner/batch_plan.h"
 #include "regex/sql/operators.h"
 #include "rules/sql/cache.h"
+#include "planner/index_plan.h"
 #include "planner/join_plan.h"
+#include "planner/secrecy.h"
 
 /* In cpu_operator_cost, which is what the planner takes one ~ to cost. */
 #define SEARCH_COST 2
@@ -28,6 +32,12 @@ static const double compile_costs[] = {
 	[PATTERN_LIKE] = 4000,
 	[PATTERN_ILIKE] = 800,
 };
+
+/*
+ * By the planner's guess for each pair, a few hundred rules match every text. Where they really do,
+ * the index costs little more than a table scan, and where they do not it saves nearly all of one.
+ */
+#define MAX_SHARE_MATCHING 0.1
 
 /* A path's custom_private. */
 typedef enum PathField
@@ -192,6 +202,24 @@ make_path(const Proposal *proposal, Path *outer, Path *inner)
 }
 
 static void
+propose_through_index(const Proposal *proposal, RelOptInfo *outer, Path *rules)
+{
+	Selectivity each = clause_selectivity(
+		proposal->root, list_nth(proposal->fields, PATH_CONDITION), 0, JOIN_INNER, NULL);
+	Node *text = linitial((List *) list_nth(proposal->fields, PATH_ARGUMENTS));
+
+	/* The index leaves out the texts that match nothing. */
+	if (!proposal->is_reversed && (proposal->type == JOIN_LEFT || proposal->type == JOIN_ANTI))
+		return;
+
+	Path *texts = index_path_for_join(proposal->root, outer, text,
+	                                  Min(1 - pow(1 - each, rules->rows), MAX_SHARE_MATCHING));
+
+	if (texts != NULL)
+		add_path(proposal->join, make_path(proposal, texts, rules));
+}
+
+static void
 propose(const Proposal *proposal, RelOptInfo *outer, RelOptInfo *inner)
 {
 	Path *rules = inner->cheapest_total_path;
@@ -202,6 +230,7 @@ propose(const Proposal *proposal, RelOptInfo *outer, RelOptInfo *inner)
 	foreach (cell, outer->pathlist)
 		if (((Path *) lfirst(cell))->param_info == NULL)
 			add_path(proposal->join, make_path(proposal, lfirst(cell), rules));
+	propose_through_index(proposal, outer, rules);
 
 	/* Each worker reads all the rules, so none could tell which have matched nothing. */
 	rules = get_cheapest_parallel_safe_total_inner(inner->pathlist);
@@ -239,27 +268,6 @@ has_column(const RelOptInfo *side, const Node *column)
 		if (is_same_column(lfirst(cell), column))
 			return true;
 	return false;
-}
-
-/* Whether a subquery of this one may be a security-barrier view, or part of a policy. */
-static bool
-keeps_secrets(const Query *query)
-{
-	ListCell *cell;
-
-	foreach (cell, query->rtable)
-		if (lfirst_node(RangeTblEntry, cell)->security_barrier ||
-		    lfirst_node(RangeTblEntry, cell)->securityQuals != NIL)
-			return true;
-	return false;
-}
-
-/* Rechecking a locked row's new version is left to the server's own nodes. */
-static bool
-is_only_reading(const PlannerInfo *level)
-{
-	return level->rowMarks == NIL &&
-	       (level->parse->commandType == CMD_SELECT || level->parse->commandType == CMD_INSERT);
 }
 
 /* EXPLAIN cannot look through a custom join to name the fields of an anonymous record. */

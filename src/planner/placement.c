@@ -13,6 +13,7 @@
 #include "optimizer/optimizer.h"
 
 #include "planner/expressions.h"
+#include "planner/index_plan.h"
 #include "planner/plan_tree.h"
 #include "planner/secrecy.h"
 #include "planner/split.h"
@@ -93,7 +94,11 @@ hand_down(Placing *placing, Plan **slot, Node *expression,
 	}
 	else
 	{
-		if (!can_split(*slot) || reads_computed_column(expression, *slot))
+		bool searches_index =
+			IsA(*slot, CustomScan) && ((CustomScan *) *slot)->methods == &index_scan_methods;
+
+		if (!(can_split(*slot) || (searches_index && !as_offer)) ||
+		    reads_computed_column(expression, *slot))
 			*slot = projection_over(placing, *slot);
 		expression = in_terms_of_input(expression, *slot);
 	}
@@ -188,6 +193,19 @@ hoist_arguments(Node *node, void *hoisting) /* NOLINT(misc-no-recursion) */
 	return false;
 }
 
+/* Under count(*), a scan is still given all its table's columns, as that saves it a projection. */
+static void
+drop_unread_columns(Plan *aggregate)
+{
+	Plan *scan = aggregate->lefttree;
+
+	if (castNode(Agg, aggregate)->aggstrategy == AGG_PLAIN && IsA(scan, SeqScan) &&
+	    has_batch_call((Node *) scan->qual, scan) &&
+	    !contain_var_clause((Node *) list_make2(aggregate->targetlist, aggregate->qual)) &&
+	    !contain_volatile_functions((Node *) scan->targetlist))
+		scan->targetlist = NIL;
+}
+
 static Node *
 from_outer_row(Node *node, void *loop) /* NOLINT(misc-no-recursion) */
 {
@@ -270,6 +288,8 @@ place_in(Plan **slot, void *context) /* NOLINT(misc-no-recursion) */
 			hoist_arguments(
 				(Node *) list_make2(plan->targetlist, plan->qual),
 				&(Hoisting){placing, plan, demand_on(plan->lefttree, plan, visit.place.demand)});
+		if (IsA(plan, Agg))
+			drop_unread_columns(plan);
 		if (IsA(plan, NestLoop))
 			offer_lateral_calls(placing, plan);
 	}

@@ -99,3 +99,22 @@ secrecy_allows(const Secrecy *secrecy, Plan *plan)
 	return secrecy->first_barrier == 0 ||
 	       is_outside_barriers(&plan, unconstify(Secrecy *, secrecy));
 }
+
+bool
+keeps_secrets(const Query *query)
+{
+	ListCell *cell;
+
+	foreach (cell, query->rtable)
+		if (lfirst_node(RangeTblEntry, cell)->security_barrier ||
+		    lfirst_node(RangeTblEntry, cell)->securityQuals != NIL)
+			return true;
+	return false;
+}
+
+bool
+is_only_reading(const PlannerInfo *level)
+{
+	return level->rowMarks == NIL &&
+	       (level->parse->commandType == CMD_SELECT || level->parse->commandType == CMD_INSERT);
+}

@@ -2,6 +2,7 @@
 #ifndef GPUGREP_PLANNER_SECRECY_H
 #define GPUGREP_PLANNER_SECRECY_H
 
+#include "nodes/pathnodes.h"
 #include "nodes/plannodes.h"
 
 typedef struct Secrecy
@@ -17,5 +18,11 @@ extern Secrecy secrecy_of(const PlannedStmt *statement);
 
 /* Whether a node is sure to give its functions only rows that the user may see. */
 extern bool secrecy_allows(const Secrecy *secrecy, Plan *plan);
+
+/* Whether a table or subquery of this query is under a policy or behind a security barrier. */
+extern bool keeps_secrets(const Query *query);
+
+/* Rechecking a locked row's new version is left to the server's own nodes. */
+extern bool is_only_reading(const PlannerInfo *level);
 
 #endif

@@ -75,15 +75,6 @@ is_input(const Node *node)
 }
 
 static bool
-evaluates_all_arguments(Node *node)
-{
-	return IsA(node, List) || IsA(node, TargetEntry) || IsA(node, FuncExpr) || IsA(node, OpExpr) ||
-	       IsA(node, ScalarArrayOpExpr) || IsA(node, RelabelType) || IsA(node, CoerceViaIO) ||
-	       IsA(node, FieldSelect) || IsA(node, NullTest) || IsA(node, BooleanTest) ||
-	       is_notclause(node);
-}
-
-static bool
 can_compute_below(const Upper *upper, Node *text)
 {
 	return is_input(text) || is_harmless(text, upper->rewriting->statement->subplans != NIL) ||

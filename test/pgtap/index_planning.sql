@@ -23,7 +23,7 @@ SELECT is(plan_for(condition), plan, left(condition, 60)) FROM (VALUES
     ($$gpu_regex_match(line, 'abc', 'n')$$, 'Index Scan on logs_line_idx'),
     ($$line LIKE ANY ('{%abc%, %bcd%}')$$, 'Index Scan on logs_line_idx'),
     (format('line LIKE ANY (%L)', ARRAY(SELECT '%' || md5(n::text) || '%' FROM generate_series(1, 50) n)),
-     'Seq Scan'),
+     'Index Scan on logs_line_idx'),
     ($$line ~ '\.\.'$$, 'Seq Scan'),
     ($$gpu_regex_match(line, '\.\.')$$, 'Custom Scan'),
     ($$gpu_regex_match(line, '\.\.', 'n')$$, 'Custom Scan'),

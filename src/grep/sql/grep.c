@@ -7,8 +7,7 @@
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
-#include "pipeline/chooser.h"
-#include "pipeline/run.h"
+#include "pipeline/pipeline.h"
 #include "grep/sql/document.h"
 #include "grep/engine/lines.h"
 #include "grep/gpu/request.h"
@@ -23,12 +22,19 @@ typedef struct Cursor
 	Span rest;  /* of its piece */
 } Cursor;
 
+/* A chunk has one row: a piece of whole lines. Its record is its offset in the document. */
+typedef struct PieceSource
+{
+	Source source;
+	Document document;
+	size_t offset; /* of the next piece */
+} PieceSource;
+
 typedef struct Piece
 {
-	MemoryContext memory;
-	size_t offset; /* in the document */
+	size_t offset;
 	Span text;
-	Run run;
+	Run *run;
 } Piece;
 
 typedef struct Grep
@@ -36,8 +42,7 @@ typedef struct Grep
 	Regex *regex;
 	bool invert;
 	int context;
-	Document document;
-	size_t unsent; /* the offset of the next piece */
+	const Document *document;
 	ReturnSetInfo *set;
 	StringInfoData buffer; /* for a line as a text value */
 
@@ -90,30 +95,25 @@ static const BatchFunction piece_function = {
 	.unload_from_gpu = unload_from_gpu,
 };
 
-/* Leaves the piece empty at the end of the document. */
-static void
-start_piece(Grep *grep, Piece *piece)
+static bool
+read_piece(Source *source, Chunk *chunk)
 {
-	piece->text.length = 0;
-	if (grep->unsent == grep->document.length)
-		return;
+	PieceSource *pieces = (PieceSource *) source;
 
-	Device device = chooser_prefer(FAMILY_GREP);
-	size_t limit = Min(piece_function.batch_bytes[device], batch_limit());
+	if (pieces->offset == pieces->document.length)
+		return false;
 
-	MemoryContextReset(piece->memory);
+	MemoryContext caller = MemoryContextSwitchTo(chunk->memory);
+	Span text = document_lines_from(&pieces->document, pieces->offset, chunk->limit);
 
-	MemoryContext caller = MemoryContextSwitchTo(piece->memory);
-
-	piece->offset = grep->unsent;
-	piece->text = document_lines_from(&grep->document, piece->offset, limit);
-	piece->run = (Run){&piece_function,
-	                   grep->regex,
-	                   {.rows = 1, .texts = {&piece->text}, .bytes = piece->text.length},
-	                   piece->memory};
-	grep->unsent += piece->text.length;
 	MemoryContextSwitchTo(caller);
-	run_start(&piece->run, device);
+	chunk_reserve(chunk, 1);
+	chunk->columns[0].values[0] = text;
+	*(size_t *) chunk->rows = pieces->offset;
+	chunk->count = 1;
+	chunk->is_full = true;
+	pieces->offset += text.length;
+	return true;
 }
 
 static void
@@ -148,7 +148,7 @@ return_context_before(Grep *grep, Cursor at)
 
 	if (first < grep->first_line)
 		cursor.rest =
-			document_lines_before(&grep->document, piece->offset, grep->first_line - first);
+			document_lines_before(grep->document, piece->offset, grep->first_line - first);
 	while (cursor.line < grep->first_line)
 		return_line(grep, &cursor, false);
 
@@ -183,17 +183,15 @@ hit_matches(const Grep *grep, Cursor at)
 	if (grep->regex->exact)
 		return true;
 	CHECK_FOR_INTERRUPTS();
-	run_count_recheck(&grep->piece->run);
+	run_count_recheck(grep->piece->run);
 	return regex_recheck(&grep->regex->source, line_take(&at.rest));
 }
 
 static void
-finish_piece(Grep *grep, Piece *piece)
+select_in_piece(Grep *grep, const Piece *piece)
 {
-	run_finish(&piece->run);
-
-	MemoryContext caller = MemoryContextSwitchTo(piece->memory);
-	const Hits *hits = piece->run.batch.results;
+	MemoryContext caller = MemoryContextSwitchTo(piece->run->memory);
+	const Hits *hits = piece->run->batch.results;
 	Cursor undecided = {grep->first_line, piece->text};
 	int64 stop = grep->first_line + (int64) hits->lines;
 
@@ -228,29 +226,28 @@ gpu_grep(PG_FUNCTION_ARGS)
 	Grep grep = {.invert = PG_GETARG_BOOL(3),
 	             .context = PG_GETARG_INT32(4),
 	             .set = (ReturnSetInfo *) fcinfo->resultinfo};
-	Piece pieces[2];
+	PieceSource pieces = {
+		{read_piece, .column_count = 1, sizeof(size_t), ALLOCSET_DEFAULT_INITSIZE}};
+	Pipeline pipeline;
 
 	if (grep.context < 0)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 		        errmsg("context must be 0 or more, not %d", grep.context));
 	InitMaterializedSRF(fcinfo, 0);
 	grep.regex = regex_acquire(PG_GETARG_TEXT_PP(1), PG_GETARG_TEXT_PP(2), PG_GET_COLLATION());
-	grep.document = document_open(PG_GETARG_DATUM(0));
-	grep.unsent = grep.document.first;
+	pieces.document = document_open(PG_GETARG_DATUM(0));
+	pieces.offset = pieces.document.first;
+	grep.document = &pieces.document;
 	initStringInfo(&grep.buffer);
-	for (size_t i = 0; i < lengthof(pieces); i++)
-		pieces[i].memory =
-			AllocSetContextCreate(CurrentMemoryContext, "gpugrep piece", ALLOCSET_DEFAULT_SIZES);
+	pipeline_init(&pipeline, &pieces.source, NULL);
 
-	/* One piece is packed while the GPU works on the other. */
-	start_piece(&grep, &pieces[0]);
-	for (int current = 0; pieces[current].text.length > 0; current = 1 - current)
-	{
-		start_piece(&grep, &pieces[1 - current]);
-		finish_piece(&grep, &pieces[current]);
-	}
-	for (size_t i = 0; i < lengthof(pieces); i++)
-		MemoryContextDelete(pieces[i].memory);
+	Step *step = pipeline_add_step(&pipeline, &piece_function);
+
+	step->program = grep.regex;
+	for (Chunk *chunk; (chunk = pipeline_next(&pipeline, READ_TO_END)) != NULL;)
+		select_in_piece(&grep, &(Piece){*(size_t *) chunk->rows, chunk->columns[0].values[0],
+		                                &pass_finish(&pipeline, step, chunk)->run});
+	pipeline_reset(&pipeline);
 	return (Datum) 0;
 }
 

@@ -14,7 +14,6 @@
 
 #include "regex/sql/operators.h"
 #include "regex/sql/cache.h"
-#include "index/method.h"
 
 /* A call's arguments, as the planner shows them. */
 typedef struct Call
@@ -132,17 +131,21 @@ index_conditions(SupportRequestIndexCondition *request)
 		return NULL;
 
 	Call call = {request->root, node->funcid, node->args, node->inputcollid};
-	bool is_ours = is_gpugrep_method(request->index->relam);
 
 	if (!is_regex_match(&call) ||
 	    (OidIsValid(request->indexcollation) && request->indexcollation != call.collation) ||
 	    !is_pseudo_constant_for_index(call.root, (Node *) list_copy_tail(call.args, 1),
-	                                  request->index) ||
-	    (!is_ours && is_bad(&call)))
+	                                  request->index))
 		return NULL;
 
-	OpExpr *stand_in = is_ours ? as_flagged(&call) : as_operator(&call);
+	OpExpr *stand_in = as_flagged(&call);
 
+	if (!op_in_opfamily(stand_in->opno, request->opfamily))
+	{
+		if (is_bad(&call))
+			return NULL;
+		stand_in = as_operator(&call);
+	}
 	if (!op_in_opfamily(stand_in->opno, request->opfamily))
 		return NULL;
 	request->lossy = false;

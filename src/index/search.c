@@ -1,0 +1,190 @@
+#include "compat.h"
+
+#include "miscadmin.h"
+#include "utils/memutils.h"
+
+#include "index/search.h"
+#include "pipeline/best.h"
+
+IndexSearch *
+search_create(Relation index, Snapshot snapshot, Tally *tally)
+{
+	IndexSearch *search = palloc0(sizeof(IndexSearch));
+
+	search->bounds = sink_of_all_rows().bounds;
+	search->reader = reader_open(index, snapshot);
+	search->pages = page_source_create(&search->reader);
+	pipeline_init(&search->pipeline, &search->pages.source, tally);
+	search->match_memory =
+		AllocSetContextCreate(CurrentMemoryContext, "gpugrep matches", ALLOCSET_DEFAULT_SIZES);
+	return search;
+}
+
+Step *
+search_add_step(IndexSearch *search, const BatchFunction *function, void *program, const Sink *sink)
+{
+	Step *step = pipeline_add_step(&search->pipeline, function);
+
+	step->program = program;
+	step->sink = sink;
+	return step;
+}
+
+void
+search_note_output(IndexSearch *search, const Run *run)
+{
+	const SinkOutput *output = run->output;
+
+	search->bounds = bounds_of_both(search->bounds, output->bounds);
+	for (uint32 i = 0; i < output->listed; i++)
+		if (answers_of(output)[i].number == NUMBER_SKIPPED ||
+		    (answers_of(output)[i].number == NUMBER_UNSURE && search->counts_rechecks))
+			run_count_recheck(run);
+}
+
+static Answers
+intersect(Answers a, Answers b)
+{
+	Answer *both = palloc(Min(a.count, b.count) * sizeof(Answer));
+	uint32 count = 0;
+
+	for (uint32 i = 0, j = 0; i < a.count && j < b.count;)
+	{
+		Answer first = a.items[i];
+		Answer second = b.items[j];
+
+		if (first.row == second.row)
+			both[count++] = first.number == NUMBER_UNSURE ? first : second;
+		i += first.row <= second.row;
+		j += second.row <= first.row;
+	}
+	return (Answers){both, count};
+}
+
+static Answers
+fill_gaps(Answers some, uint32 rows, int32 number)
+{
+	Answer *all = palloc(((size_t) some.count + rows) * sizeof(Answer));
+	uint32 count = 0;
+
+	for (uint32 row = 0, i = 0; row < rows; row++)
+	{
+		if (i == some.count || some.items[i].row != row)
+			all[count++] = (Answer){row, number};
+		while (i < some.count && some.items[i].row == row)
+			all[count++] = some.items[i++];
+	}
+	return (Answers){all, count};
+}
+
+Answers
+search_combine(const IndexSearch *search, const Answers *by_step, uint32 rows)
+{
+	if (search->pipeline.steps == NIL)
+		return fill_gaps((Answers){0}, rows, NUMBER_UNSURE);
+
+	Answers answers = by_step[0];
+
+	for (int i = 1; i < list_length(search->pipeline.steps); i++)
+		answers = intersect(answers, by_step[i]);
+	return search->wants_empty_lists ? fill_gaps(answers, rows, NO_ITEMS) : answers;
+}
+
+/* Once the cache has turned a segment down, or the GPU has failed, no more are offered. */
+static void
+note_offer(IndexSearch *search, const Run *run)
+{
+	if (run->segments.count > 0 && (run->held == NULL || run->held[0] == 0))
+		search->pages.offers = search->pipeline.needs_gpu = false;
+}
+
+static void
+take_chunk(IndexSearch *search, Chunk *chunk)
+{
+	Answers *by_step = palloc(list_length(search->pipeline.steps) * sizeof(Answers));
+	ListCell *cell;
+
+	foreach (cell, search->pipeline.steps)
+	{
+		const Run *run = &pass_finish(&search->pipeline, lfirst(cell), chunk)->run;
+
+		note_offer(search, run);
+		search_note_output(search, run);
+		by_step[foreach_current_index(cell)] =
+			(Answers){answers_of(run->output), run->output->listed};
+	}
+
+	Answers answers = search_combine(search, by_step, chunk->count);
+
+	search->matches = palloc(answers.count * sizeof(Match));
+	for (uint32 i = 0; i < answers.count; i++)
+		search_add_match(search, answers, i, ((const Tid *) chunk->rows)[answers.items[i].row]);
+}
+
+static void
+take_broken_rows(IndexSearch *search)
+{
+	DynArray *broken = &search->pages.broken;
+
+	search->matches = palloc(broken->count * sizeof(Match));
+	for (size_t i = 0; i < broken->count; i++)
+		if (((const Tid *) broken->items)[i].offset != 0)
+			search->matches[search->count++] =
+				(Match){((const Tid *) broken->items)[i], false, NUMBER_UNSURE};
+	broken->count = 0;
+}
+
+static void
+stream(IndexSearch *search)
+{
+	Chunk *chunk =
+		pipeline_next(&search->pipeline, search->reads_to_end ? READ_TO_END : READ_SOME_AHEAD);
+
+	if (chunk != NULL)
+		take_chunk(search, chunk);
+	else
+		search->is_streaming = search->pipeline.is_exhausted = false;
+}
+
+/* Returns false at the end. */
+static bool
+advance(IndexSearch *search)
+{
+	if (search->is_streaming)
+		stream(search);
+	else if (search->pages.broken.count > 0)
+		take_broken_rows(search);
+	else if (search->next_segment == search->reader.segments)
+		return false;
+	else if (search->round != NULL)
+		resident_advance(search);
+	else
+	{
+		page_source_open(&search->pages, search->next_segment, search->reader.segments);
+		search->next_segment = search->reader.segments;
+		search->is_streaming = true;
+	}
+	return true;
+}
+
+bool
+search_next(IndexSearch *search)
+{
+	MemoryContext caller = MemoryContextSwitchTo(search->pipeline.memory);
+
+	if (!search->has_started)
+	{
+		search->round = resident_begin(search);
+		search->pages.offers = search->pipeline.needs_gpu = search->round != NULL;
+		search->has_started = true;
+	}
+	MemoryContextSwitchTo(search->match_memory);
+	search->count = 0;
+	do
+	{
+		CHECK_FOR_INTERRUPTS();
+		MemoryContextReset(search->match_memory);
+	} while (advance(search) && search->count == 0);
+	MemoryContextSwitchTo(caller);
+	return search->count > 0;
+}

@@ -1,0 +1,85 @@
+/*
+ * One pass of some functions over an index, in the order of its pages. It gives the TIDs of the
+ * rows that their sinks let through, dead rows among them.
+ *
+ * Segments that the GPU holds are searched there, many at a time (resident.c). The others, and the
+ * tail, go through a pipeline like a table's rows, and the GPU keeps each segment that it is sent.
+ */
+#ifndef GPUGREP_INDEX_SEARCH_H
+#define GPUGREP_INDEX_SEARCH_H
+
+#include "index/page_source.h"
+#include "pipeline/pipeline.h"
+
+/* A row with a list has one of these for each item, and all come together. */
+typedef struct Match
+{
+	Tid tid;
+	bool is_later_item; /* not by the TID, which a dead row may share with a new one */
+	int32 number;       /* may be NUMBER_UNSURE */
+} Match;
+
+/* As the one item of an empty list. */
+#define NO_ITEMS (-1)
+
+typedef struct IndexSearch
+{
+	bool wants_empty_lists;
+	bool counts_rechecks; /* otherwise its user will */
+	bool reads_to_end;    /* so it need not start small */
+
+	Match *matches; /* until the next call */
+	int count;
+	Bounds bounds; /* no row within these has been left out by a sink that narrows its own */
+
+	Reader reader;
+	PageSource pages;
+	Pipeline pipeline;
+	bool has_started;
+	bool is_streaming;
+	uint32 next_segment;
+	struct Round *round; /* NULL if the GPU's cache is not in use */
+	MemoryContext match_memory;
+} IndexSearch;
+
+/* It holds only memory, below the current context. With no step, it is unsure of every row. */
+extern IndexSearch *search_create(Relation index, Snapshot snapshot, Tally *tally);
+
+/* Several steps must all give verdicts. The indexed text is the first, unless the caller moves it.
+ */
+extern Step *search_add_step(IndexSearch *search, const BatchFunction *function, void *program,
+                             const Sink *sink);
+
+/* Replaces the matches with at least one more. Returns false at the end of the index. */
+extern bool search_next(IndexSearch *search);
+
+/* The rest is for resident.c. */
+
+typedef struct Answers
+{
+	const Answer *items;
+	uint32 count;
+} Answers;
+
+/* Notes a step's output in the search's bounds and counts. */
+extern void search_note_output(IndexSearch *search, const Run *run);
+
+/* Adds the match for one of the answers, if its row is not known to be dead. */
+static inline void
+search_add_match(IndexSearch *search, Answers answers, uint32 i, Tid tid)
+{
+	bool is_later_item = i > 0 && answers.items[i - 1].row == answers.items[i].row;
+
+	search->matches[search->count] = (Match){tid, is_later_item, answers.items[i].number};
+	search->count += tid.offset != 0;
+}
+
+/* What the steps' answers for so many rows come to. */
+extern Answers search_combine(const IndexSearch *search, const Answers *by_step, uint32 rows);
+
+extern struct Round *resident_begin(const IndexSearch *search);
+
+/* Goes on from next_segment: adds a segment's matches, or has the pipeline read some, or both. */
+extern void resident_advance(IndexSearch *search);
+
+#endif

@@ -1,0 +1,269 @@
+/*
+ * The GpuIndexScan node: a GpuBatch whose source is an index. The index answers one call, and any
+ * others are batched over the rows that it finds.
+ */
+#include "compat.h"
+
+#include EXPLAIN_FORMAT_HEADER
+#include EXPLAIN_STATE_HEADER
+#include "access/genam.h"
+#include "catalog/pg_type.h"
+#include "executor/executor.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/ruleutils.h"
+
+#include "index/source.h"
+#include "nodes/batch.h"
+#include "nodes/index_scan.h"
+#include "planner/index_plan.h"
+
+/* A comparison of the call with a value. */
+typedef struct Bound
+{
+	StrategyNumber strategy;
+	ExprState *value;
+} Bound;
+
+typedef struct IndexSearchScan
+{
+	BatchScan batch;
+	Relation index;
+	Call *call; /* NULL below a join */
+	List *bounds;
+	IndexRequest of_join;
+} IndexSearchScan;
+
+static int
+field_of(const IndexSearchScan *scan, IndexField field)
+{
+	return list_nth_int(((const CustomScan *) scan->batch.node.ss.ps.plan)->custom_private, field);
+}
+
+static Bounds
+evaluate_bound(const Bound *bound, ExprContext *context)
+{
+	bool is_null;
+	Datum datum = ExecEvalExprSwitchContext(bound->value, context, &is_null);
+	Oid type = exprType((Node *) bound->value->expr);
+
+	if (is_null)
+		return EMPTY_BOUNDS;
+
+	int64 value = type == INT8OID   ? DatumGetInt64(datum)
+	              : type == INT4OID ? DatumGetInt32(datum)
+	                                : DatumGetInt16(datum);
+
+	/* Just past the numbers' range, a value still compares as it did, and cannot overflow. */
+	value = Max(Min(value, (int64) INT32_MAX + 1), MIN_NUMBER - 1);
+
+	int64 low = bound->strategy < BTEqualStrategyNumber
+	                ? MIN_NUMBER
+	                : value + (bound->strategy == BTGreaterStrategyNumber);
+	int64 high = bound->strategy > BTEqualStrategyNumber
+	                 ? INT32_MAX
+	                 : value - (bound->strategy == BTLessStrategyNumber);
+
+	low = Max(low, MIN_NUMBER);
+	high = Min(high, INT32_MAX);
+	return low <= high ? (Bounds){(int32) low, (int32) high} : EMPTY_BOUNDS;
+}
+
+static void
+make_request(void *context, IndexRequest *request)
+{
+	IndexSearchScan *scan = context;
+	Call *call = scan->call;
+	ListCell *cell;
+
+	if (call == NULL)
+	{
+		*request = scan->of_join;
+		return;
+	}
+	request->function = call->shape.function;
+	request->program = call_prepare(call);
+	request->text = field_of(scan, INDEX_TEXT);
+	request->tally = &scan->batch.tally;
+	request->wants_nulls = field_of(scan, INDEX_WANTS_NULLS);
+	request->wants_empty_lists = field_of(scan, INDEX_WANTS_EMPTY_LISTS);
+	request->order = field_of(scan, INDEX_ORDER);
+	request->nulls_first = field_of(scan, INDEX_NULLS_FIRST);
+	request->expected_rows = field_of(scan, INDEX_EXPECTED_ROWS);
+	if (request->program != NULL && request->function->text_count > 1)
+		request->constant =
+			span_of_text((text *) DatumGetPointer(call->args[!request->text].value));
+	if (request->function->yield == YIELD_VERDICT)
+		request->bounds.low = request->bounds.high =
+			call->shape.negated ? VERDICT_FALSE : VERDICT_TRUE;
+	foreach (cell, scan->bounds)
+		request->bounds = bounds_of_both(
+			request->bounds, evaluate_bound(lfirst(cell), scan->batch.node.ss.ps.ps_ExprContext));
+
+	/* A NULL argument makes the call NULL for every row. */
+	if (!call->prepared && !request->wants_nulls)
+		request->bounds = EMPTY_BOUNDS;
+}
+
+/* As in any scan, the call can fail only on a row that passes the conditions. */
+static bool
+evaluate(void *context, const TupleRow *row, int32 *number)
+{
+	IndexSearchScan *scan = context;
+	PlanState *state = &scan->batch.node.ss.ps;
+	bool is_null;
+
+	scan->batch.row = NO_ROW;
+	tuple_source_show(scan->batch.tuples, row, scan->batch.slot);
+	if (!ExecQualAndReset(state->qual, state->ps_ExprContext))
+		return false;
+
+	MemoryContext caller = MemoryContextSwitchTo(state->ps_ExprContext->ecxt_per_tuple_memory);
+
+	*number = DatumGetInt32(call_result(scan->call, NULL, &is_null));
+	MemoryContextSwitchTo(caller);
+	return !is_null;
+}
+
+static void
+find_bounds(IndexSearchScan *scan)
+{
+	PlanState *state = &scan->batch.node.ss.ps;
+	ListCell *cell;
+
+	foreach (cell, state->plan->qual)
+	{
+		StrategyNumber strategy;
+		Expr *value = bound_on_call(lfirst(cell), scan->call->expression, &strategy);
+
+		if (value == NULL || !is_fixed((Node *) value))
+			continue;
+
+		Bound *bound = palloc(sizeof(Bound));
+
+		*bound = (Bound){strategy, ExecInitExpr(value, state)};
+		scan->bounds = lappend(scan->bounds, bound);
+	}
+}
+
+static void
+begin_node(CustomScanState *node, EState *state, int flags)
+{
+	IndexSearchScan *scan = (IndexSearchScan *) node;
+	BatchScan *batch = &scan->batch;
+	const CustomScan *plan = (CustomScan *) node->ss.ps.plan;
+
+	batch->demand = DEMAND_SOME;
+	pipeline_init(&batch->pipeline, NULL, &batch->tally);
+	create_slot(batch);
+	if (plan->custom_exprs != NIL)
+	{
+		scan->call =
+			call_create_answered(batch, linitial(plan->custom_exprs), field_of(scan, INDEX_TEXT));
+		find_bounds(scan);
+	}
+	compile_expressions(batch, 0, 0, NIL);
+	scan->of_join = (IndexRequest){.bounds = sink_of_all_rows().bounds};
+}
+
+static TupleTableSlot *
+next_row(CustomScanState *node)
+{
+	IndexSearchScan *scan = (IndexSearchScan *) node;
+	BatchScan *batch = &scan->batch;
+
+	if (unlikely(scan->index == NULL))
+	{
+		scan->index = index_open((Oid) field_of(scan, INDEX_OID), AccessShareLock);
+		batch->tuples = index_source_create(node->ss.ss_currentRelation, scan->index,
+		                                    node->ss.ps.state->es_snapshot, batch->texts,
+		                                    (IndexUser){make_request, evaluate});
+		batch->tuples->context = scan;
+		batch->pipeline.source = &batch->tuples->source;
+	}
+	return batch_next_row(node);
+}
+
+static void
+end_node(CustomScanState *node)
+{
+	IndexSearchScan *scan = (IndexSearchScan *) node;
+
+	batch_end(node);
+	if (scan->index != NULL)
+		index_close(scan->index, NoLock);
+}
+
+static void
+explain_node(CustomScanState *node, List *ancestors, ExplainState *explain)
+{
+	const IndexSearchScan *scan = (IndexSearchScan *) node;
+	SinkKind order = field_of(scan, INDEX_ORDER);
+	const char *name = get_rel_name((Oid) field_of(scan, INDEX_OID));
+
+	ExplainPropertyText(
+		"Index", explain->format == EXPLAIN_FORMAT_TEXT ? quote_identifier(name) : name, explain);
+	if (scan->call != NULL)
+	{
+		List *context = set_deparse_context_plan(explain->deparse_cxt, node->ss.ps.plan, ancestors);
+		char *call =
+			deparse_expression(scan->call->expression, context,
+		                       explain->verbose || list_length(explain->rtable) > 1, false);
+		bool nulls_first = field_of(scan, INDEX_NULLS_FIRST);
+
+		if (order == SINK_ROWS)
+			ExplainPropertyText("Index Search", call, explain);
+		else if (order == SINK_LOWEST)
+			ExplainPropertyText("Order By",
+			                    psprintf("%s%s", call, nulls_first ? " NULLS FIRST" : ""), explain);
+		else
+			ExplainPropertyText(
+				"Order By", psprintf("%s DESC%s", call, nulls_first ? "" : " NULLS LAST"), explain);
+	}
+	if (scan->batch.calls != NIL)
+		explain_batches(node, ancestors, explain);
+}
+
+static const CustomExecMethods exec_methods = {
+	.CustomName = "GpuIndexScan",
+	.BeginCustomScan = begin_node,
+	.ExecCustomScan = next_row,
+	.EndCustomScan = end_node,
+	.ReScanCustomScan = batch_rescan,
+	.ExplainCustomScan = explain_node,
+};
+
+static Node *
+create_node(CustomScan *plan)
+{
+	CustomScanState *node = (CustomScanState *) newNode(sizeof(IndexSearchScan), T_CustomScanState);
+
+	node->methods = &exec_methods;
+	return (Node *) node;
+}
+
+const CustomScanMethods index_scan_methods = {"GpuIndexScan", create_node};
+
+bool
+index_scan_serves_join(const PlanState *node)
+{
+	return IsA(node, CustomScanState) &&
+	       ((const CustomScanState *) node)->methods == &exec_methods &&
+	       ((const IndexSearchScan *) node)->call == NULL;
+}
+
+void
+index_scan_search_for(PlanState *node, const BatchFunction *function, void *program,
+                      bool wants_empty_lists, Tally *tally)
+{
+	((IndexSearchScan *) node)->of_join =
+		(IndexRequest){function, program, .tally = tally, sink_of_all_rows().bounds,
+	                   .wants_empty_lists = wants_empty_lists};
+}
+
+const Known *
+index_scan_known(const PlanState *node)
+{
+	return known_of_row((const BatchScan *) node);
+}

@@ -1,0 +1,122 @@
+/* Reads the pattern join's inner side into a rule set. */
+#include "compat.h"
+
+#include "executor/executor.h"
+#include "miscadmin.h"
+#include "utils/datum.h"
+#include "utils/memutils.h"
+
+#include "nodes/join.h"
+#include "planner/expressions.h"
+
+#define FIRST_CAPACITY 64
+
+void
+forget_rules(PatternJoin *join)
+{
+	MemoryContextReset(join->rule_rows.memory);
+	join->rule_rows = (Rows){join->rule_rows.memory};
+	join->rules = NULL;
+	join->rule_matched = NULL;
+}
+
+static void *
+resize(void *array, size_t size)
+{
+	return array == NULL ? palloc(size) : repalloc_huge(array, size);
+}
+
+static void
+copy_row(Rows *rows, TupleTableSlot *slot, int width)
+{
+	slot_getallattrs(slot);
+
+	MemoryContext caller = MemoryContextSwitchTo(rows->memory);
+	size_t first = (size_t) rows->count * width;
+
+	if (rows->count++ == rows->capacity)
+	{
+		rows->capacity = Max(2 * rows->capacity, FIRST_CAPACITY);
+		rows->values = resize(rows->values, (size_t) rows->capacity * width * sizeof(Datum));
+		rows->nulls = resize(rows->nulls, (size_t) rows->capacity * width);
+	}
+	for (int i = 0; i < width; i++)
+	{
+		Form_pg_attribute column = TupleDescAttr(slot->tts_tupleDescriptor, i);
+
+		rows->nulls[first + i] = slot->tts_isnull[i];
+		rows->values[first + i] =
+			slot->tts_isnull[i] ? 0
+								: datumCopy(slot->tts_values[i], column->attbyval, column->attlen);
+	}
+	MemoryContextSwitchTo(caller);
+}
+
+void
+read_rules(PatternJoin *join)
+{
+	Rows *rows = &join->rule_rows;
+
+	if (join->rule_matched != NULL)
+		return;
+	for (TupleTableSlot *slot = ExecProcNode(join->inner.child); !TupIsNull(slot);
+	     slot = ExecProcNode(join->inner.child))
+	{
+		CHECK_FOR_INTERRUPTS();
+		copy_row(rows, slot, join->inner.width);
+	}
+	join->rule_matched = MemoryContextAllocZero(rows->memory, rows->count);
+	join->exhausted |= rows->count == 0 && !keeps_lone_texts(join);
+}
+
+/* An argument for the rule in the scan tuple, or NULL. It lasts as long as the rules' rows. */
+static text *
+evaluate(PatternJoin *join, int argument)
+{
+	ExprState *state = list_nth(join->arguments, argument);
+	ExprContext *context = join->node.ss.ps.ps_ExprContext;
+	bool is_null;
+
+	ResetExprContext(context);
+
+	Datum value = ExecEvalExprSwitchContext(state, context, &is_null);
+
+	if (is_null)
+		return NULL;
+	return column_of((Node *) state->expr) != NULL ? DatumGetTextPP(value)
+	                                               : DatumGetTextPCopy(value);
+}
+
+static RegexSource
+source_of_row(PatternJoin *join)
+{
+	const List *fields = ((CustomScan *) join->node.ss.ps.plan)->custom_private;
+	bool has_flags = list_length(join->arguments) > 2;
+	text *pattern = evaluate(join, 1);
+	text *flags = has_flags ? evaluate(join, 2) : NULL;
+
+	if (pattern == NULL || (has_flags && flags == NULL))
+		return (RegexSource){0};
+	return rule_source(list_nth_int(fields, JOIN_PATTERN_KIND), pattern, flags,
+	                   (Oid) list_nth_int(fields, JOIN_COLLATION));
+}
+
+void
+compile_rules(PatternJoin *join)
+{
+	if (join->rules != NULL)
+		return;
+	read_rules(join);
+
+	MemoryContext caller = MemoryContextSwitchTo(join->rule_rows.memory);
+	int count = Min(join->rule_rows.count, MAX_RULES);
+	RegexSource *sources = palloc(count * sizeof(RegexSource));
+
+	for (int rule = 0; rule < count; rule++)
+	{
+		load_rule(join, rule);
+		sources[rule] = source_of_row(join);
+	}
+	join->rules = rules_acquire(sources, count, false);
+	MemoryContextSwitchTo(caller);
+}

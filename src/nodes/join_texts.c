@@ -1,0 +1,221 @@
+/* Reads the pattern join's outer side, and finds the rules that each of its texts matches. */
+#include "compat.h"
+
+#include "executor/executor.h"
+#include "miscadmin.h"
+
+#include "nodes/index_scan.h"
+#include "nodes/join.h"
+#include "pipeline/chooser.h"
+#include "planner/expressions.h"
+#include "planner/plan_tree.h"
+
+typedef struct Descent
+{
+	PatternJoin *join;
+	const Plan *parent; /* NULL at the top */
+	Demand demand;      /* on the parent */
+} Descent;
+
+static bool
+find_demand(Plan **slot, void *context) /* NOLINT(misc-no-recursion) */
+{
+	const Descent *above = context;
+	Plan *plan = *slot;
+	Descent here = {above->join, plan, above->demand};
+
+	if (above->parent != NULL)
+		here.demand = demand_on(plan, above->parent, above->demand);
+	if (plan != here.join->node.ss.ps.plan)
+		return visit_children(plan, find_demand, &here);
+	here.join->demand = here.demand;
+	return true;
+}
+
+/* Reading ahead must not show, as in planner/split.c. */
+static void
+judge_outer_plan(PatternJoin *join)
+{
+	PlannedStmt *statement = join->node.ss.ps.state->es_plannedstmt;
+	Plan *outer = join->outer.child->plan;
+	Node *text = (Node *) ((ExprState *) linitial(join->arguments))->expr;
+
+	join->harmless =
+		plan_is_harmless(outer, statement) && is_harmless(text, statement->subplans != NIL);
+	join->demand = DEMAND_SOME;
+	if (plan_is_volatile(outer, statement))
+		return;
+	if (join->is_reversed)
+		join->demand = DEMAND_ALL;
+	else
+		find_demand(&statement->planTree, &(Descent){join, NULL, DEMAND_AS_CLIENT});
+}
+
+static void
+load_outer(PatternJoin *join, TupleTableSlot *slot)
+{
+	slot_getallattrs(slot);
+	load_row(join, &join->outer, slot->tts_values, slot->tts_isnull);
+}
+
+/* Of the row in the scan tuple. With no rules, a nested loop would never evaluate it. */
+static Datum
+evaluate_text(PatternJoin *join, ExprContext *context, bool *is_null)
+{
+	*is_null = true;
+	if (join->rule_rows.count == 0)
+		return (Datum) 0;
+	ResetExprContext(context);
+	return ExecEvalExprSwitchContext(linitial(join->arguments), context, is_null);
+}
+
+static Datum
+compute_text(void *join, TupleTableSlot *row, bool *is_null)
+{
+	read_rules(join);
+	load_outer(join, row);
+	return evaluate_text(join, ((PatternJoin *) join)->text_context, is_null);
+}
+
+void
+begin_texts(PatternJoin *join)
+{
+	EState *state = join->node.ss.ps.state;
+	const Var *column = column_of((Node *) ((ExprState *) linitial(join->arguments))->expr);
+
+	judge_outer_plan(join);
+	join->is_indexed = index_scan_serves_join(join->outer.child);
+	join->text_context = CreateExprContext(state);
+	join->alone_context = CreateExprContext(state);
+	join->text_context->ecxt_scantuple = join->alone_context->ecxt_scantuple =
+		join->node.ss.ss_ScanTupleSlot;
+	join->outer_slot =
+		ExecInitExtraTupleSlot(state, ExecGetResultType(join->outer.child), &TTSOpsVirtual);
+	pipeline_init(
+		&join->pipeline,
+		plan_source_create(join->outer.child,
+	                       list_make1_int(column != NULL ? column->varattno : InvalidAttrNumber),
+	                       column != NULL ? NULL : compute_text, join),
+		&join->tally);
+	join->step = pipeline_add_step(&join->pipeline, &join->function);
+}
+
+static RowList
+matches_in(PatternJoin *join, Run *run, int place)
+{
+	if (run->batch.verdicts[place] == VERDICT_UNSURE)
+		run_count_recheck(run);
+	return matches_of_row(join->rules, &run->batch, place);
+}
+
+/* For the row in the scan tuple, if its text was too large for a batch or the index is unsure. */
+static RowList
+match_alone(PatternJoin *join)
+{
+	bool is_null;
+	Datum value = evaluate_text(join, join->alone_context, &is_null);
+	MemoryContext memory = join->alone_context->ecxt_per_tuple_memory;
+
+	if (is_null)
+		return (RowList){0};
+
+	MemoryContext caller = MemoryContextSwitchTo(memory);
+	Span bytes = span_of_text(DatumGetTextPP(value));
+	Run run = {
+		&join->function, join->rules, {1, {&bytes}, .bytes = bytes.length}, memory, &join->tally};
+
+	MemoryContextSwitchTo(caller);
+	run_start(&run, chooser_prefer(FAMILY_RULES));
+	run_finish(&run);
+	return matches_in(join, &run, 0);
+}
+
+static bool
+has_uncompiled_rules(const PatternJoin *join)
+{
+	return join->rule_rows.count > join->rules->count;
+}
+
+static bool
+next_from_index(PatternJoin *join)
+{
+	if (join->rules == NULL)
+	{
+		compile_rules(join);
+		index_scan_search_for(join->outer.child, &join->function, join->rules,
+		                      has_uncompiled_rules(join), &join->tally);
+	}
+
+	TupleTableSlot *slot = join->exhausted ? NULL : ExecProcNode(join->outer.child);
+
+	if (TupIsNull(slot))
+		return false;
+
+	const Known *known = index_scan_known(join->outer.child);
+
+	load_outer(join, slot);
+	join->matches = known != NULL ? list_of_known(known) : match_alone(join);
+	return true;
+}
+
+static ReadAhead
+read_ahead_of(const PatternJoin *join)
+{
+	/* If there turn out to be no rules, the first row is the last. */
+	if (join->rule_matched == NULL)
+		return READ_NOTHING_AHEAD;
+	if (join->demand == DEMAND_ALL ||
+	    (join->demand == DEMAND_AS_CLIENT && client_reads_to_end(join->node.ss.ps.state)))
+		return READ_TO_END;
+	return join->harmless ? READ_SOME_AHEAD : READ_NOTHING_AHEAD;
+}
+
+/* Like a nested loop, this leaves the inner side alone until there is an outer row. */
+static bool
+next_chunk(PatternJoin *join)
+{
+	Chunk *chunk = join->exhausted ? NULL : pipeline_next(&join->pipeline, read_ahead_of(join));
+
+	if (chunk == NULL)
+		return false;
+	compile_rules(join);
+	join->step->program = join->rules;
+	join->next_row = 0;
+	pass_finish(&join->pipeline, join->step, chunk);
+	return true;
+}
+
+static bool
+next_from_pipeline(PatternJoin *join)
+{
+	Source *source = join->pipeline.source;
+
+	while (join->next_row < join->pipeline.current->count || next_chunk(join))
+	{
+		const Chunk *chunk = join->pipeline.current;
+		Pass *pass = &chunk->passes[0];
+		int row = join->next_row++;
+		int place = place_of(pass, row);
+		bool is_lone =
+			place == PLACE_NULL || (place >= 0 && pass->run.batch.verdicts[place] == VERDICT_FALSE);
+
+		if (is_lone && !keeps_lone_texts(join) && !has_uncompiled_rules(join))
+			continue;
+		source->store(source, chunk, row, join->outer_slot);
+		load_outer(join, join->outer_slot);
+		join->matches = is_lone      ? (RowList){0}
+		                : place >= 0 ? matches_in(join, &pass->run, place)
+		                             : match_alone(join);
+		return true;
+	}
+	return false;
+}
+
+bool
+next_text(PatternJoin *join)
+{
+	bool has_row = join->is_indexed ? next_from_index(join) : next_from_pipeline(join);
+
+	join->exhausted |= !has_row;
+	return has_row;
+}

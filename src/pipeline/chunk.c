@@ -1,0 +1,126 @@
+#include "compat.h"
+
+#include "access/detoast.h"
+#include "miscadmin.h"
+#include "storage/bufmgr.h"
+#include "utils/datum.h"
+#include "utils/memutils.h"
+
+#include "common/lookahead.h"
+#include "pipeline/chunk.h"
+
+static void *
+resize(Chunk *chunk, void *array, size_t size)
+{
+	return array == NULL ? MemoryContextAlloc(chunk->memory, size) : repalloc(array, size);
+}
+
+void
+chunk_reserve(Chunk *chunk, int more)
+{
+	if (chunk->count + more <= chunk->capacity)
+		return;
+	chunk->capacity = Max(chunk->count + more, 2 * chunk->capacity);
+	chunk->rows = resize(chunk, chunk->rows, chunk->capacity * chunk->row_size);
+	for (ChunkColumn *column = chunk->columns; column < chunk->columns + chunk->column_count;
+	     column++)
+		column->values = resize(chunk, column->values, chunk->capacity * sizeof(Span));
+}
+
+static size_t
+size_if_small(Span toasted)
+{
+	size_t size = toast_raw_datum_size(PointerGetDatum(toasted.data));
+
+	return size <= batch_limit() ? size : 0;
+}
+
+size_t
+chunk_detoasted_size(const Chunk *chunk, int row)
+{
+	size_t total = 0;
+
+	for (int c = 0; c < chunk->column_count; c++)
+		if (chunk->columns[c].values[row].length == TOASTED)
+			total += size_if_small(chunk->columns[c].values[row]);
+	return total;
+}
+
+static pg_noinline Span
+copy_toasted(Chunk *chunk, ChunkColumn *column, Span value)
+{
+	size_t size = column->detoasts ? size_if_small(value) : 0;
+
+	if (size == 0 || !packed_has_room(column->shared, size))
+	{
+		size = VARSIZE_ANY(value.data);
+		return (Span){memcpy(MemoryContextAlloc(chunk->memory, size), value.data, size), TOASTED};
+	}
+	CHECK_FOR_INTERRUPTS();
+
+	text *whole = DatumGetTextPP(PointerGetDatum(value.data));
+
+	value = packed_append(column->shared, span_of_text(whole));
+	pfree(whole);
+	return value;
+}
+
+static Span
+copy_privately(Chunk *chunk, Span value)
+{
+	if (chunk->copies == NULL || value.length > chunk->copies_room)
+	{
+		chunk->copies_room = Max(value.length, chunk->limit);
+		chunk->copies = MemoryContextAlloc(chunk->memory, chunk->copies_room);
+	}
+	value.data = memcpy(chunk->copies, value.data, value.length);
+	chunk->copies += value.length;
+	chunk->copies_room -= value.length;
+	return value;
+}
+
+void
+chunk_copy_values(Chunk *chunk, ChunkColumn *column, int count)
+{
+	Span *first = column->values + chunk->count;
+
+	for (Span *value = first; value < first + count; value++)
+	{
+		if (unlikely(value->data == NULL))
+			continue;
+		if (unlikely(value->length == TOASTED))
+		{
+			*value = copy_toasted(chunk, column, *value);
+			continue;
+		}
+		lookahead_fetch(&lookahead,
+		                Min(round_up(value->length + CACHE_LINE / 2, CACHE_LINE), BLCKSZ));
+		if (column->shared != NULL && packed_has_room(column->shared, value->length))
+			*value = packed_append(column->shared, *value);
+		else
+		{
+			*value = copy_privately(chunk, *value);
+			column->has_strays = true;
+		}
+	}
+}
+
+void
+chunk_pin(Chunk *chunk, Buffer buffer)
+{
+	IncrBufferRefCount(buffer);
+	chunk->pins[chunk->pin_count++] = buffer;
+
+	/* A backend's fair share of a tiny buffer pool may be less. */
+	chunk->is_full |= chunk->pin_count >= Min(NBuffers / MaxBackends, MAX_PINS);
+}
+
+void
+chunk_release(Chunk *chunk)
+{
+	for (int i = 0; i < chunk->pin_count; i++)
+		ReleaseBuffer(chunk->pins[i]);
+	if (chunk->memory != NULL)
+		MemoryContextReset(chunk->memory);
+	*chunk = (Chunk){.memory = chunk->memory};
+}
