@@ -313,7 +313,7 @@ resident_advance(IndexSearch *search)
 	if (round->next == round->count && !run_round(search, round))
 	{
 		search->round = NULL;
-		search->pages.offers = search->pipeline.needs_gpu = false;
+		search->pages.offers = false;
 		return;
 	}
 

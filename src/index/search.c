@@ -95,7 +95,7 @@ static void
 note_offer(IndexSearch *search, const Run *run)
 {
 	if (run->segments.count > 0 && (run->held == NULL || run->held[0] == 0))
-		search->pages.offers = search->pipeline.needs_gpu = false;
+		search->pages.offers = false;
 }
 
 static void
@@ -175,7 +175,7 @@ search_next(IndexSearch *search)
 	if (!search->has_started)
 	{
 		search->round = resident_begin(search);
-		search->pages.offers = search->pipeline.needs_gpu = search->round != NULL;
+		search->pages.offers = search->round != NULL;
 		search->has_started = true;
 	}
 	MemoryContextSwitchTo(search->match_memory);

@@ -47,9 +47,7 @@ plan_passes(const Pipeline *pipeline, Chunk *chunk, ReadAhead ahead)
 		const Step *step = lfirst(cell);
 		Pass *pass = &chunk->passes[step->number];
 		bool singly = step->is_rare || ahead == READ_NOTHING_AHEAD;
-		Device device = pipeline->needs_gpu ? DEVICE_GPU
-		                : step->is_rare     ? DEVICE_CPU
-		                                    : chooser_prefer(step->function->family);
+		Device device = step->is_rare ? DEVICE_CPU : chooser_prefer(step->function->family);
 		size_t bytes = step->function->batch_bytes[device];
 
 		*pass = (Pass){singly, device, step->sink != NULL};
@@ -145,6 +143,10 @@ load_chunk(Pipeline *pipeline, Chunk *chunk, ReadAhead ahead)
 		pipeline->is_exhausted = !pipeline->source->read(pipeline->source, chunk);
 	} while (!pipeline->is_exhausted && (chunk->count == 0 || (!chunk->is_full && reach-- > 0)));
 	pipeline->last_count = chunk->wanted_count = chunk->count;
+
+	/* Whichever device is faster today, a segment on the GPU serves all later queries. */
+	for (int i = 0; chunk->segment.count > 0 && i < list_length(pipeline->steps); i++)
+		chunk->passes[i].preferred = DEVICE_GPU;
 	if (chunk->count == 0)
 		chunk_release(chunk);
 	else if (pipeline->steps != NIL && pass_can_start(linitial(pipeline->steps), chunk))

@@ -54,8 +54,7 @@ typedef struct Pipeline
 	Source *source;
 	List *steps;
 	MemoryContext memory;
-	Tally *tally;   /* or NULL */
-	bool needs_gpu; /* whatever the chooser would say */
+	Tally *tally; /* or NULL */
 
 	Chunk chunks[2];
 	Chunk *current;
