@@ -18,18 +18,3 @@ packed_write(const Span *values, size_t rows, uint8_t *text, uint32_t *ends)
 	for (size_t row = 0; row < rows; row++)
 		packed_append(&column, values[row]);
 }
-
-/* Whether the rows are in order and fill the text exactly. */
-bool
-packed_is_valid(const PackedColumn *column)
-{
-	size_t start = 0;
-
-	for (uint32_t row = 0; row < column->rows; row++)
-	{
-		if (column->ends[row] < start)
-			return false;
-		start = round_up((size_t) column->ends[row] + 1, PACKED_UNIT);
-	}
-	return start == column->size;
-}

@@ -80,6 +80,5 @@ packed_append(ColumnWriter *column, Span value)
 
 extern size_t packed_size(const Span *values, size_t rows);
 extern void packed_write(const Span *values, size_t rows, uint8_t *text, uint32_t *ends);
-extern bool packed_is_valid(const PackedColumn *column);
 
 #endif

@@ -60,7 +60,7 @@ first_shift(Sink sink, size_t rows)
 
 	if ((sink.kind != SINK_LOWEST && sink.kind != SINK_HIGHEST) || sink.k == 0 || sink.k > rows)
 		return -1;
-	while (last_key >> shift >= DIGITS)
+	while (shift + DIGIT_BITS < 32 && last_key >> shift >= DIGITS)
 		shift += DIGIT_BITS;
 	return shift;
 }

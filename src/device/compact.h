@@ -23,13 +23,11 @@ struct GpuJob;
 /* Allocates the bitmap and the counts, and launches nothing. */
 extern Compaction compaction_of(struct GpuJob *job, uint32_t rows);
 
-extern Compaction gpu_compact(struct GpuJob *job, const uint8_t *flags, uint32_t rows);
-
-/* The same with another first kernel, which makes the bitmap and the counts from the bytes. */
+/* The named kernel makes the bitmap and the counts from the bytes. Their bits are then listed. */
 extern Compaction gpu_compact_with(struct GpuJob *job, const char *kernel, const uint8_t *bytes,
                                    uint32_t rows);
 
-/* Goes only as far as the bitmap. */
+/* Makes only the bitmap, from a flag for each row. */
 extern Compaction gpu_ballot(struct GpuJob *job, const uint8_t *flags, uint32_t rows);
 
 #endif

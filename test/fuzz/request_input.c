@@ -106,14 +106,19 @@ unpack(const Record *record, JobInput *input, const Arena *arena)
 	{
 		PackedColumn column;
 
-		if (!copy_column(record, c, &column, arena) || !packed_is_valid(&column))
+		if (!copy_column(record, c, &column, arena))
 			return false;
 
 		Span *values = arena_allocate(arena, column.rows, sizeof(Span));
 
 		for (uint32_t row = 0; row < column.rows; row++)
-			values[row] = (Span){column.text + packed_start(column.ends, row),
-			                     packed_length(column.ends, row)};
+		{
+			uint32_t start = packed_start(column.ends, row);
+
+			if (column.ends[row] < start || column.ends[row] >= column.size)
+				return false;
+			values[row] = (Span){column.text + start, column.ends[row] - start};
+		}
 		input->columns[c] = (ColumnInput){
 			.values = values,
 			.rows = column.rows,

@@ -12,8 +12,8 @@ typedef struct Buffer
 	bool is_done; /* it goes with the last of them */
 
 	bool pinned;
-	uint8_t *mapped; /* where kernels can write to it, or NULL */
 	bool unpinnable; /* the driver has refused */
+	uint8_t *mapped; /* where kernels can write to it, or NULL */
 	double last_used_ms;
 	struct Buffer *next_pinned;
 } Buffer;

@@ -61,9 +61,12 @@ survey(const PackedColumn *column, Part *part, const Arena *arena)
 	return start == column->size;
 }
 
+/* The cache has allocated the memory of a part that it keeps. */
 static void
-lay_out(Part *part, uint8_t *memory)
+lay_out(GpuJob *job, Part *part)
 {
+	uint8_t *memory = part->memory != NULL ? part->memory : gpu_allocate(job, part->bytes);
+
 	if (memory == NULL)
 		return;
 	part->memory = memory;
@@ -126,16 +129,16 @@ const GpuColumn *
 gpu_column(GpuJob *job, int c)
 {
 	JobColumn *column = &job->progress->columns[c];
-	Part *sent = job->columns[c].rows > 0 ? column->parts[0] : NULL;
+	const PackedColumn *values = &job->columns[c];
 
 	if (column->is_on_card)
 		return &column->view;
 	column->is_on_card = true;
-	if (sent != NULL)
-		lay_out(sent, sent->memory != NULL ? sent->memory : gpu_allocate(job, sent->bytes));
+	if (values->rows > 0)
+		lay_out(job, column->parts[0]);
 	describe(job, column);
-	if (sent != NULL)
-		upload(job, &job->columns[c], sent);
+	if (values->rows > 0)
+		upload(job, values, column->parts[0]);
 	return &column->view;
 }
 

@@ -43,9 +43,3 @@ gpu_compact_with(GpuJob *job, const char *kernel, const uint8_t *bytes, uint32_t
 	gpu_launch(job, "compact_list", (GpuGrid){compaction.blocks, COMPACT_THREADS, 0}, &compaction);
 	return compaction;
 }
-
-Compaction
-gpu_compact(GpuJob *job, const uint8_t *flags, uint32_t rows)
-{
-	return gpu_compact_with(job, "compact_ballot", flags, rows);
-}

@@ -40,10 +40,7 @@ send_answers(GpuJob *job, const SinkOutput *output, size_t room)
 	}
 	gpu_launch(job, "sink_send", (GpuGrid){blocks, SINK_THREADS, 0}, &launch);
 	if (buffer->mapped == NULL)
-	{
 		gpu_download(job, job->output, launch.target, size);
-		job->copied_bytes += size;
-	}
 	job->progress->sends_answers[job->progress->current] = true;
 }
 

@@ -36,8 +36,9 @@ gpu_download(GpuJob *job, void *target, const void *device, size_t size)
 
 	if (staged != NULL)
 		target = staged;
-	stream_check(job, driver.cuMemcpyDtoHAsync(target, (CUdeviceptr) device, size, stream),
-	             "copy from the GPU");
+	if (stream_check(job, driver.cuMemcpyDtoHAsync(target, (CUdeviceptr) device, size, stream),
+	                 "copy from the GPU"))
+		job->copied_bytes += size;
 }
 
 void *
