@@ -17,6 +17,9 @@ ifeq ($(NVCC_PATH),)
 LIBRARY := $(filter-out test/unit/gpu_%,$(LIBRARY))
 endif
 
+# Named apart, or one made without nvcc would pass for up to date with it.
+ARCHIVE := library$(if $(NVCC_PATH),,-cpu).a
+
 LIBRARIES_align := -lparasail
 
 .PHONY: check real always
@@ -39,9 +42,9 @@ $(REAL)/%.o: $(TOP)%.c
 	@mkdir -p $(@D)
 	$(CC) $(FLAGS) -MMD -MP -c -o $@ $<
 
-$(CHECKED)/library.a: $(LIBRARY:%.c=$(CHECKED)/%.o)
-$(REAL)/library.a: $(LIBRARY:%.c=$(REAL)/%.o)
-$(CHECKED)/library.a $(REAL)/library.a:
+$(CHECKED)/$(ARCHIVE): $(LIBRARY:%.c=$(CHECKED)/%.o)
+$(REAL)/$(ARCHIVE): $(LIBRARY:%.c=$(REAL)/%.o)
+$(CHECKED)/$(ARCHIVE) $(REAL)/$(ARCHIVE):
 	rm -f $@ && $(AR) rcs $@ $^
 
 # The emulated driver has its own copy of the kernels, so any image will do.
@@ -51,10 +54,10 @@ $(CHECKED)/images.o:
 $(TOP)build/kernel_images.o: always
 	$(MAKE) -C $(TOP) build/kernel_images.o
 
-$(CHECKED)/%_test: $(CHECKED)/test/unit/%_test.o $(CHECKED)/library.a $(CHECKED)/images.o
+$(CHECKED)/%_test: $(CHECKED)/test/unit/%_test.o $(CHECKED)/$(ARCHIVE) $(CHECKED)/images.o
 	$(CC) $(SANITIZE) -o $@ $^ -ldl -lm $(LIBRARIES_$*)
 
-$(GPU_PROGRAMS:%.c=$(REAL)/%): $(REAL)/%: $(REAL)/test/unit/%.o $(REAL)/library.a \
+$(GPU_PROGRAMS:%.c=$(REAL)/%): $(REAL)/%: $(REAL)/test/unit/%.o $(REAL)/$(ARCHIVE) \
 		$(TOP)build/kernel_images.o
 	$(CC) -o $@ $^ -ldl -lm
 
