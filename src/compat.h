@@ -36,6 +36,7 @@
 #define EXECUTE_ONCE_ARGUMENT
 #define INHERIT_DISABLED_NODES(path, a, b)                                                         \
 	((path)->disabled_nodes = (a)->disabled_nodes + (b)->disabled_nodes)
+#define COPY_DISABLED_NODES(to, from) ((to)->disabled_nodes = (from)->disabled_nodes)
 #define VACUUM_DELAY_POINT() vacuum_delay_point(false)
 #define BEGIN_INDEX_SCAN(table, index, snapshot) index_beginscan(table, index, snapshot, NULL, 0, 0)
 #define IS_DESCENDING(pathkey) ((pathkey)->pk_cmptype == COMPARE_GT)
@@ -46,6 +47,7 @@
 #define EXECUTE_ONCE_PARAMETER , bool execute_once
 #define EXECUTE_ONCE_ARGUMENT , execute_once
 #define INHERIT_DISABLED_NODES(path, a, b) ((void) 0)
+#define COPY_DISABLED_NODES(to, from) ((void) 0)
 #define VACUUM_DELAY_POINT() vacuum_delay_point()
 #define BEGIN_INDEX_SCAN(table, index, snapshot) index_beginscan(table, index, snapshot, 0, 0)
 #define IS_DESCENDING(pathkey) ((pathkey)->pk_strategy == BTGreaterStrategyNumber)

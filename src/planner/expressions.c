@@ -1,6 +1,6 @@
 #include "compat.h"
 
-#include "catalog/pg_type.h"
+#include "catalog/pg_collation.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "utils/fmgroids.h"
@@ -197,12 +197,27 @@ function_may_fail(Oid function, void *unused)
 	}
 }
 
-/* A function of text that needs a collation fails where its arguments' collations conflict. */
 static bool
-lacks_collation(Node *node)
+is_collatable(Node *argument, void *unused)
 {
-	return IsA(node, FuncExpr) && exprType(node) == TEXTOID &&
-	       !OidIsValid(exprInputCollation(node));
+	return argument != NULL &&
+	       (IsA(argument, List) ? expression_tree_walker(argument, is_collatable, NULL)
+	                            : type_is_collatable(exprType(argument)));
+}
+
+/* Even = fails where its arguments' collations conflict, and ^@ under a nondeterministic one. */
+static bool
+may_reject_collation(Node *node)
+{
+	if (!IsA(node, FuncExpr) && !IsA(node, OpExpr) && !IsA(node, DistinctExpr) &&
+	    !IsA(node, ScalarArrayOpExpr))
+		return false;
+
+	Oid collation = exprInputCollation(node);
+
+	if (!OidIsValid(collation))
+		return expression_tree_walker(node, is_collatable, NULL);
+	return collation != DEFAULT_COLLATION_OID && !get_collation_isdeterministic(collation);
 }
 
 typedef struct Risk
@@ -245,7 +260,7 @@ may_fail(Node *node, void *context) /* NOLINT(misc-no-recursion) */
 		case T_DistinctExpr:
 		case T_ScalarArrayOpExpr:
 			return check_functions_in_node(node, function_may_fail, NULL) ||
-			       lacks_collation(node) || expression_tree_walker(node, may_fail, context);
+			       may_reject_collation(node) || expression_tree_walker(node, may_fail, context);
 		default:
 			return true;
 	}

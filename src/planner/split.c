@@ -31,6 +31,7 @@
 #include "parser/parsetree.h"
 #include "utils/rel.h"
 
+#include "planner/bitmap.h"
 #include "planner/expressions.h"
 #include "planner/plan_tree.h"
 #include "planner/split.h"
@@ -191,7 +192,8 @@ early_conditions(const Rewriting *rewriting, Plan *plan)
 
 	if (is_inner_join(plan) && !(IsA(plan, NestLoop) && ((Join *) plan)->inner_unique))
 		early = &((Join *) plan)->joinqual;
-	if (IsA(plan, BitmapHeapScan) && !rewriting->has_policies)
+	if (IsA(plan, BitmapHeapScan) && !rewriting->has_policies &&
+	    rechecks_every_row((BitmapHeapScan *) plan))
 		early = &castNode(BitmapHeapScan, plan)->bitmapqualorig;
 	return early != NULL && has_batch_call((Node *) *early, NULL) ? early : NULL;
 }
@@ -199,6 +201,7 @@ early_conditions(const Rewriting *rewriting, Plan *plan)
 static void
 copy_estimates(Plan *to, const Plan *from)
 {
+	COPY_DISABLED_NODES(to, from);
 	to->startup_cost = from->startup_cost;
 	to->total_cost = from->total_cost;
 	to->plan_rows = from->plan_rows;
