@@ -110,9 +110,7 @@ chunk_pin(Chunk *chunk, Buffer buffer)
 {
 	IncrBufferRefCount(buffer);
 	chunk->pins[chunk->pin_count++] = buffer;
-
-	/* A backend's fair share of a tiny buffer pool may be less. */
-	chunk->is_full |= chunk->pin_count >= Min(NBuffers / MaxBackends, MAX_PINS);
+	chunk->is_full |= chunk->pin_count >= chunk->pin_limit;
 }
 
 void
@@ -122,5 +120,5 @@ chunk_release(Chunk *chunk)
 		ReleaseBuffer(chunk->pins[i]);
 	if (chunk->memory != NULL)
 		MemoryContextReset(chunk->memory);
-	*chunk = (Chunk){.memory = chunk->memory};
+	*chunk = (Chunk){chunk->memory, chunk->block_bytes};
 }

@@ -4,7 +4,8 @@
  *
  * A small chunk points into pinned pages. A large one would take too many pins, so its texts are
  * copied, and for a GPU straight into memory that the device process shares. Nothing else of a
- * row is copied off its page.
+ * row is copied off its page. If the backend has no pins to spare, a chunk has the rows of just one
+ * page, which its source has pinned anyway.
  */
 #ifndef GPUGREP_PIPELINE_CHUNK_H
 #define GPUGREP_PIPELINE_CHUNK_H
@@ -30,6 +31,7 @@ typedef struct ChunkColumn
 typedef struct Chunk
 {
 	MemoryContext memory; /* NULL until it is first used */
+	size_t block_bytes;   /* that the context keeps when it is reset */
 	int count;
 	int capacity;
 	size_t row_size;
@@ -49,6 +51,7 @@ typedef struct Chunk
 	size_t copies_room;
 	Buffer pins[MAX_PINS];
 	int pin_count;
+	int pin_limit; /* its share of the backend's budget */
 
 	Segments segment; /* if the rows are just those of an index segment that the GPU may keep */
 

@@ -5,6 +5,7 @@
 #include "utils/memutils.h"
 
 #include "device/client.h"
+#include "pipeline/budget.h"
 #include "pipeline/chooser.h"
 #include "pipeline/pipeline.h"
 
@@ -87,21 +88,48 @@ share_columns(const Pipeline *pipeline, Chunk *chunk)
 	}
 }
 
+/* Only a chunk that may grow to the usual size gets a block for that. */
+static void
+provide_memory(const Pipeline *pipeline, Chunk *chunk, size_t most)
+{
+	size_t block_bytes =
+		most >= MAX_PINNED_BYTES ? pipeline->source->block_bytes : ALLOCSET_DEFAULT_INITSIZE;
+
+	if (chunk->memory != NULL && chunk->block_bytes == block_bytes)
+		return;
+	if (chunk->memory != NULL)
+		MemoryContextDelete(chunk->memory);
+	chunk->memory = NULL;
+	chunk->memory = AllocSetContextCreate(pipeline->memory, "gpugrep chunk", 0, block_bytes,
+	                                      ALLOCSET_DEFAULT_MAXSIZE);
+	chunk->block_bytes = block_bytes;
+}
+
+static void
+take_share(const Source *source, Chunk *chunk, size_t wish)
+{
+	int pins = source->pins_pages ? budget_pins(chunk->is_drained) : 0;
+
+	chunk->limit = source->pins_pages && pins == 0 ? Min(wish, MAX_PINNED_BYTES) : wish;
+	chunk->is_large = chunk->limit > MAX_PINNED_BYTES;
+	chunk->pin_limit = Min(pins, chunk->is_large ? 1 : MAX_PINS);
+	budget_take(chunk->memory, chunk->limit, chunk->pin_limit);
+}
+
 static void
 begin_chunk(Pipeline *pipeline, Chunk *chunk, ReadAhead ahead)
 {
 	const Source *source = pipeline->source;
-
-	if (chunk->memory == NULL)
-		chunk->memory =
-			AllocSetContextCreate(pipeline->memory, "gpugrep chunk", source->block_bytes,
-		                          source->block_bytes, ALLOCSET_DEFAULT_MAXSIZE);
-
-	size_t wish = Min(plan_passes(pipeline, chunk, ahead), batch_limit());
+	size_t most = Min(budget_bytes(), batch_limit());
 
 	chunk->is_drained = ahead == READ_TO_END;
-	chunk->limit = chunk->is_drained ? wish : Min(wish, pipeline->allowance);
-	chunk->is_large = chunk->limit > MAX_PINNED_BYTES;
+	if (!chunk->is_drained)
+		most = Min(most, pipeline->allowance);
+	provide_memory(pipeline, chunk, most);
+
+	size_t wish = plan_passes(pipeline, chunk, ahead);
+
+	take_share(source, chunk, Min(wish, most));
 	chunk->is_plain = true;
 	chunk->row_size = source->row_size;
 	chunk->column_count = source->column_count;
@@ -153,6 +181,14 @@ load_chunk(Pipeline *pipeline, Chunk *chunk, ReadAhead ahead)
 		pass_start(pipeline, linitial(pipeline->steps), chunk, 0);
 }
 
+/* Without pins of its own, a chunk needs its source to stay on its page. */
+static bool
+can_gather_behind(const Pipeline *pipeline, const Chunk *chunk)
+{
+	return pipeline->steps != NIL && chunk->passes[0].run.device == DEVICE_GPU &&
+	       (chunk->pin_limit > 0 || !pipeline->source->pins_pages);
+}
+
 Chunk *
 pipeline_next(Pipeline *pipeline, ReadAhead ahead)
 {
@@ -168,8 +204,7 @@ pipeline_next(Pipeline *pipeline, ReadAhead ahead)
 		load_chunk(pipeline, chunk = pipeline->current, ahead);
 	if (chunk->count == 0)
 		return NULL;
-	if (pipeline->steps != NIL && chunk->passes[0].run.device == DEVICE_GPU &&
-	    ahead != READ_NOTHING_AHEAD)
+	if (ahead != READ_NOTHING_AHEAD && can_gather_behind(pipeline, chunk))
 		load_chunk(pipeline, pipeline->following, ahead);
 	return chunk;
 }

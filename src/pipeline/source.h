@@ -22,6 +22,7 @@ struct Source
 	size_t row_size;    /* of its record of a row */
 	size_t block_bytes; /* enough for its usual chunk on the CPU, so that none calls malloc */
 	bool copies_texts;  /* into a large chunk, since they would not last */
+	bool pins_pages;    /* for a small chunk, or one at a time to store a large one's rows */
 };
 
 /* A text that is worked out from the child's row, in memory that lasts until the next. */

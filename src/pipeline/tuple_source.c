@@ -40,12 +40,21 @@ take_rows(TupleSource *source, Chunk *chunk)
 	return taken;
 }
 
+static void
+end_revisit(TupleSource *source)
+{
+	if (BufferIsValid(source->revisited))
+		ReleaseBuffer(source->revisited);
+	source->revisited = InvalidBuffer;
+}
+
 static bool
 read_page(Source *base, Chunk *chunk)
 {
 	TupleSource *source = (TupleSource *) base;
 	bool is_new_page = source->next == source->count;
 
+	end_revisit(source);
 	if (is_new_page && !source->advance(source, chunk))
 		return false;
 	if (source->sift != NULL)
@@ -73,9 +82,7 @@ revisit(TupleSource *source, const ItemPointerData *tid)
 
 	if (!BufferIsValid(source->revisited) || BufferGetBlockNumber(source->revisited) != block)
 	{
-		if (BufferIsValid(source->revisited))
-			ReleaseBuffer(source->revisited);
-		source->revisited = InvalidBuffer;
+		end_revisit(source);
 		source->revisited =
 			ReadBufferExtended(source->table, MAIN_FORKNUM, block, RBM_NORMAL, source->strategy);
 		LockBuffer(source->revisited, BUFFER_LOCK_SHARE);
@@ -107,9 +114,7 @@ void
 tuple_source_reset(TupleSource *source)
 {
 	source->next = source->count = 0;
-	if (BufferIsValid(source->revisited))
-		ReleaseBuffer(source->revisited);
-	source->revisited = InvalidBuffer;
+	end_revisit(source);
 }
 
 void
@@ -117,8 +122,9 @@ tuple_source_init(TupleSource *source, Relation table, Snapshot snapshot, const 
 {
 	ListCell *cell;
 
-	source->source = (Source){read_page,        store_row,   .column_count = list_length(texts),
-	                          sizeof(TupleRow), BLOCK_BYTES, true};
+	source->source = (Source){
+		read_page, store_row, .column_count = list_length(texts), sizeof(TupleRow), BLOCK_BYTES,
+		true,      true};
 	source->table = table;
 	source->snapshot = snapshot;
 	source->stored.t_tableOid = RelationGetRelid(table);

@@ -1,6 +1,7 @@
 -- Memory stays bounded, and slow work can be cancelled.
 \ir helpers.psql
-SELECT plan(19);
+SET temp_buffers = 100;
+SELECT plan(22);
 
 CREATE FUNCTION megabytes_held() RETURNS numeric LANGUAGE sql AS $$
     SELECT sum(total_bytes) / 2 ^ 20 FROM pg_get_backend_memory_contexts()
@@ -33,6 +34,21 @@ CREATE VIEW merged AS SELECT * FROM parted WHERE id % 100 = 0 AND gpu_regex_matc
 SET enable_sort = off;
 SELECT cmp_ok(megabytes_to_scan('merged'), '<', 8.0, 'and 60 partitions that are merged');
 RESET enable_sort;
+
+-- The server alone leaves 80 of the 100 buffers pinned.
+CREATE TEMP TABLE scratch (part integer, line text) PARTITION BY LIST (part);
+SELECT format('CREATE TEMP TABLE scratch_%s PARTITION OF scratch FOR VALUES IN (%1$s)', n)
+FROM generate_series(0, 79) n \gexec
+INSERT INTO scratch SELECT p, rpad('row ' || n, 900, '.') FROM generate_series(0, 79) p, generate_series(1, 200) n;
+CREATE VIEW unfinished AS
+SELECT s.* FROM generate_series(0, 79) p,
+     LATERAL (SELECT * FROM scratch WHERE part = p AND gpu_regex_match(line, 'row 1[3-9]\d') LIMIT 1) s;
+SELECT batched('TABLE unfinished', 'unfinished scans share a budget of pins');
+SELECT throws_ok('SELECT 1 / (part - 70) FROM unfinished', '22012');
+SELECT gpugrep_stats_reset() \gset
+SELECT count(*) FROM scratch WHERE part < 10 AND gpu_regex_match(line, 'row') \gset
+SELECT cmp_ok(sum(rows) / sum(batches), '>', 16.0, 'which they give back after an error') FROM gpugrep_stats;
+DROP TABLE scratch CASCADE;
 
 SELECT string_agg(format('gpu_regex_match(line, %L)', md5(n::text)), ' OR ') AS many
 FROM generate_series(1, 2000) n \gset
