@@ -44,6 +44,11 @@ begin_node(CustomScanState *node, EState *state, int flags)
 	BatchScan *scan = (BatchScan *) node;
 	const CustomScan *plan = (CustomScan *) node->ss.ps.plan;
 
+	if (state->es_epq_active != NULL && outerPlan(plan) == NULL)
+	{
+		recheck_begin(node, flags);
+		return;
+	}
 	outerPlanState(node) = ExecInitNode(outerPlan(plan), state, flags);
 	scan->demand = list_nth_int(plan->custom_private, PLAN_DEMAND);
 	scan->must_drain = list_nth_int(plan->custom_private, PLAN_MUST_DRAIN);
@@ -88,7 +93,7 @@ release_all(BatchScan *scan)
 static ReadAhead
 read_ahead_of(const BatchScan *scan)
 {
-	if (scan->turned)
+	if (scan->turned || scan->node.ss.ps.state->es_epq_active != NULL)
 		return READ_NOTHING_AHEAD;
 	if (scan->demand == DEMAND_ALL ||
 	    (scan->demand == DEMAND_AS_CLIENT && client_reads_to_end(scan->node.ss.ps.state)))

@@ -134,6 +134,9 @@ extern void parallel_join(CustomScanState *node, shm_toc *contents, void *shared
 extern void parallel_share_tally(CustomScanState *node);
 extern void parallel_shutdown(CustomScanState *node);
 
+/* batch_recheck.c */
+extern void recheck_begin(CustomScanState *node, int flags);
+
 /* batch_explain.c */
 extern void explain_batches(CustomScanState *node, List *ancestors, struct ExplainState *explain);
 

@@ -32,14 +32,7 @@ static bool
 can_batch(PlannedStmt *statement)
 {
 	/* A worker's plan has its nodes already. */
-	if (!gpugrep_enable_batching || IsParallelWorker())
-		return false;
-
-	/* Rechecking a locked row's new version is left to the server's own nodes. */
-	if (statement->rowMarks != NIL || statement->hasModifyingCTE ||
-	    (statement->commandType != CMD_SELECT && statement->commandType != CMD_INSERT))
-		return false;
-	return statement_has_calls(statement);
+	return gpugrep_enable_batching && !IsParallelWorker() && statement_has_calls(statement);
 }
 
 static void

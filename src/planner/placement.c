@@ -315,6 +315,7 @@ place_batch_nodes(const PlannedStmt *original, bool is_cursor, bool scrolls)
 	/* Nothing tells which subplans are a barrier view's own. */
 	foreach (cell, placing.secrecy.first_barrier == 0 ? statement->subplans : NIL)
 		if (lfirst(cell) != NULL)
-			place_in((Plan **) &lfirst(cell), &(Visit){&placing, NULL, {DEMAND_SOME}});
+			place_in((Plan **) &lfirst(cell),
+			         &(Visit){&placing, NULL, {demand_on_subplan(lfirst(cell))}});
 	return statement;
 }

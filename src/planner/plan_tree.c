@@ -88,6 +88,7 @@ demand_on(const Plan *child, const Plan *parent, Demand demand)
 		case T_GatherMerge:
 		case T_Group:
 		case T_IncrementalSort:
+		case T_LockRows:
 		case T_Material:
 		case T_Memoize:
 		case T_MergeAppend:
@@ -100,6 +101,13 @@ demand_on(const Plan *child, const Plan *parent, Demand demand)
 			/* Even a hash join drops its outer plan once it finds that the hash table is empty. */
 			return DEMAND_SOME;
 	}
+}
+
+/* A write in WITH runs to its end, however little of it is read. */
+Demand
+demand_on_subplan(const Plan *plan)
+{
+	return IsA(plan, ModifyTable) ? DEMAND_ALL : DEMAND_SOME;
 }
 
 bool
@@ -245,19 +253,29 @@ expression_is_volatile(Node *expression, void *unused)
 	return contain_volatile_functions(expression);
 }
 
+/* Locking a row or changing it is an effect too. */
 static bool
-is_volatile(Plan **plan, void *unused)
+is_volatile(Plan **slot, void *statement) /* NOLINT(misc-no-recursion) */
 {
-	return any_expression(*plan, expression_is_volatile, NULL) ||
-	       (IsA(*plan, CustomScan) ? visit_custom_children(*plan, is_volatile, NULL)
-	                               : visit_children(*plan, is_volatile, NULL));
+	Plan *plan = *slot;
+	List *subplans = ((PlannedStmt *) statement)->subplans;
+
+	if (IsA(plan, LockRows) ||
+	    (IsA(plan, CteScan) &&
+	     IsA(list_nth(subplans, castNode(CteScan, plan)->ctePlanId - 1), ModifyTable)))
+		return true;
+	return any_expression(plan, expression_is_volatile, NULL) ||
+	       (IsA(plan, CustomScan) ? visit_custom_children(plan, is_volatile, statement)
+	                              : visit_children(plan, is_volatile, statement));
 }
 
 /* Any subplan might be one that this plan runs. */
 bool
 plan_is_volatile(Plan *plan, const PlannedStmt *statement)
 {
-	return is_volatile(&plan, NULL) || visit_list(statement->subplans, is_volatile, NULL);
+	void *context = unconstify(PlannedStmt *, statement);
+
+	return is_volatile(&plan, context) || visit_list(statement->subplans, is_volatile, context);
 }
 
 /* Unlike the other walks, this one must see every node. */

@@ -64,10 +64,23 @@ examine_policies(Oid relation, Secrecy *secrecy)
 	secrecy->forbids_all |= may_call_batch_function((Node *) conditions, NULL);
 }
 
+/* A write through such a view gets the view's conditions as its table's, with no trace of whose. */
+static bool
+is_barrier_view(Oid relation)
+{
+	Relation view = table_open(relation, AccessShareLock);
+	bool is_barrier = RelationIsSecurityView(view);
+
+	table_close(view, NoLock);
+	return is_barrier;
+}
+
 Secrecy
 secrecy_of(const PlannedStmt *statement)
 {
 	Secrecy secrecy = {0};
+	bool changes_rows = statement->hasModifyingCTE || (statement->commandType != CMD_SELECT &&
+	                                                   statement->commandType != CMD_INSERT);
 	ListCell *cell;
 
 	/* In the main plan, a query's own entries come before those of its subqueries. */
@@ -79,6 +92,8 @@ secrecy_of(const PlannedStmt *statement)
 			secrecy.first_barrier = foreach_current_index(cell) + 1;
 		if (entry->rtekind == RTE_RELATION && entry->relkind != RELKIND_VIEW)
 			examine_policies(entry->relid, &secrecy);
+		else if (entry->rtekind == RTE_RELATION && changes_rows)
+			secrecy.forbids_all |= is_barrier_view(entry->relid);
 	}
 	return secrecy;
 }

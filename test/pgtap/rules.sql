@@ -49,7 +49,7 @@ FROM work();
 
 UPDATE actual SET found = NULL WHERE id <= 100;
 UPDATE actual a SET found = gpu_regex_which(line, :patterns) FROM logs l WHERE a.id = l.id AND a.id <= 100;
-SELECT bag_eq('TABLE actual', 'TABLE classified', 'and so is an unbatched update');
+SELECT bag_eq('TABLE actual', 'TABLE classified', 'and so is an update');
 
 -- Arrays of one size that replace each other, and may well have one address.
 SELECT results_eq($$SELECT gpu_regex_which('2', ARRAY[(n % 3)::text]) FROM generate_series(1, 5) n$$,

@@ -1,6 +1,6 @@
--- System columns, row locks, sampling, inheritance and partitions.
+-- System columns, sampling, inheritance and partitions.
 \ir helpers.psql
-SELECT plan(20);
+SELECT plan(13);
 CALL create_logs('logs', 3000);
 CALL create_logs('few', 40);
 
@@ -9,22 +9,6 @@ SELECT batched($$SELECT ctid AS tid, xmin::text AS inserter, cmin::text AS comma
                  FROM logs WHERE gpu_regex_match(line, 'key')$$, 'system columns are kept');
 SELECT batched($$SELECT id FROM logs WHERE ctid <> '(0,1)' AND tableoid = 'logs'::regclass
                  AND gpu_regex_match(line, 'key')$$, 'and can be tested');
-
-SELECT unbatched(format($$SELECT id FROM few WHERE gpu_regex_match(line, 'key') FOR %s$$, strength),
-                 'FOR ' || strength)
-FROM unnest(ARRAY['UPDATE', 'KEY SHARE']) strength;
-SELECT unbatched($$SELECT a.id FROM few a JOIN few b USING (id) WHERE gpu_regex_match(b.line, 'key')
-                   FOR UPDATE OF a$$, 'a lock on the other side of a join');
-SELECT is_empty(format('SELECT batch_nodes(plan_of(%L))', statement),
-                split_part(statement, ' ', 1) || ' keeps the stock plan')
-FROM unnest(ARRAY[
-    $$UPDATE logs SET id = 0 WHERE gpu_regex_match(line, 'key')$$,
-    $$DELETE FROM few USING logs WHERE few.id = logs.id AND gpu_regex_match(logs.line, 'key')$$,
-    $$MERGE INTO few USING logs ON few.id = logs.id AND gpu_regex_match(logs.line, 'key')
-      WHEN MATCHED THEN DELETE$$]) statement;
-SELECT results_eq($$UPDATE few SET source = 'x' WHERE gpu_regex_match(line, 'key') RETURNING id$$,
-                  $$SELECT id FROM logs WHERE id <= 40 AND line ~ 'key'$$,
-                  'UPDATE changes the right rows');
 
 SELECT batched($$SELECT id, ctid AS tid, xmin::text AS inserter, tableoid AS relation
                  FROM logs TABLESAMPLE BERNOULLI (30) REPEATABLE (1)

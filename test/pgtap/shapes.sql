@@ -97,9 +97,9 @@ TRUNCATE result;
 SELECT stores_matches($$EXECUTE fill('key')$$);
 RESET plan_cache_mode;
 
-SELECT stores_matches($$UPDATE result SET id = 0 WHERE line !~ 'key'$$, 'stock plan');
-SELECT stores_matches($$DELETE FROM result WHERE NOT gpu_regex_match(line, 'key')$$, 'stock plan');
-SELECT stores_matches($$SELECT FROM result WHERE gpu_regex_match(line, 'key') FOR UPDATE$$, 'stock plan');
+SELECT stores_matches($$UPDATE result SET id = 0 WHERE line !~ 'key'$$, 'batched');
+SELECT stores_matches($$DELETE FROM result WHERE NOT gpu_regex_match(line, 'key')$$, 'batched');
+SELECT stores_matches($$SELECT FROM result WHERE gpu_regex_match(line, 'key') FOR UPDATE$$, 'batched');
 
 \set one '$$SELECT count(*) FROM logs WHERE line ~ ''key''$$'
 \set three '$$SELECT count(*) FROM logs WHERE line ~ ''key'' OR line LIKE ''%Fail%'' OR line ~ ''7$''$$'
