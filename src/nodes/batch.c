@@ -85,6 +85,7 @@ release_all(BatchScan *scan)
 	if (scan->tuples != NULL)
 		tuple_source_reset(scan->tuples);
 	sinks_forget(scan);
+	windows_forget(scan);
 	foreach (cell, scan->calls)
 		call_forget(lfirst(cell));
 	scan->next = 0;
@@ -113,7 +114,8 @@ next_chunk(BatchScan *scan)
 	if (!scan->has_planned_sinks)
 		sinks_plan(scan);
 	foreach (cell, scan->calls)
-		call_review(lfirst(cell), scan->pipeline.current);
+		call_review(lfirst(cell), scan->pipeline.current, read_ahead_of(scan) == READ_TO_END);
+	windows_forget(scan);
 	parallel_share_tally(&scan->node);
 	scan->next = scan->settled_filters = 0;
 
@@ -180,6 +182,8 @@ next_in_chunk(BatchScan *scan, const Chunk *chunk)
 	while (scan->next < chunk->wanted_count)
 	{
 		CHECK_FOR_INTERRUPTS();
+		if (unlikely(scan->window_requests > 0))
+			windows_open(scan, scan->pipeline.current);
 		scan->row = wanted_row(chunk, scan->next++);
 		if (scan->ranked != NULL && rank_rules_out(scan, chunk, scan->row))
 			continue;

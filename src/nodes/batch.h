@@ -20,7 +20,7 @@
 #include "pipeline/pipeline.h"
 #include "pipeline/tuple_source.h"
 #include "planner/batch_plan.h"
-#include "planner/expressions.h"
+#include "planner/guards.h"
 
 /* The row in the slot is in no chunk, so calls on it run alone. */
 #define NO_ROW (-1)
@@ -28,6 +28,33 @@
 typedef struct BatchScan BatchScan;
 
 typedef struct Filter Filter;
+
+/* Something that a guard tests. It is evaluated once for a row, whether ahead of time or not. */
+typedef struct Operand
+{
+	BatchScan *scan;
+	Node *expression;
+	ExprState *state;
+	struct Kept *kept; /* for each row of the current chunk, or NULL */
+} Operand;
+
+typedef struct WindowRow
+{
+	bool is_reached; /* or else the rest is not set */
+	int place;       /* in the window's batch, as in a Pass */
+	NullableDatum texts[MAX_COLUMNS];
+} WindowRow;
+
+/* Some of the current chunk's wanted rows, and a batch of those that reach a call. */
+typedef struct Window
+{
+	MemoryContext memory;
+	WindowRow *rows;
+	int first;
+	int end;
+	int due; /* where the next is to begin, or 0 */
+	Run run;
+} Window;
 
 typedef struct Call
 {
@@ -37,8 +64,16 @@ typedef struct Call
 	CallShape shape;
 	Step *step;                              /* NULL if the source has the call's answers */
 	bool varies[MAX_COLUMNS];                /* for each text: by row */
-	ExprState *arguments[MAX_FUNCTION_ARGS]; /* those that are not the step's columns */
-	ExprState *stock;                        /* an operator as it was written */
+	ExprState *arguments[MAX_FUNCTION_ARGS]; /* at least those that are not the step's columns */
+	ExprState *stock;                        /* an operator, as the server runs it */
+
+	/* See batch_guards.c. */
+	bool is_guarded;
+	bool computes;      /* some text is an expression */
+	const Reach *reach; /* NULL if it never needs a window */
+	ExprState *guard;
+	bool prefers_step; /* to a window, for texts that are at hand */
+	Window window;
 
 	/* For this scan of the rows. */
 	MemoryContext memory;
@@ -49,6 +84,7 @@ typedef struct Call
 
 	/* Under CASE, say, so few rows may reach a call that batches cost more than they save. */
 	int rows_asked; /* in the current chunk */
+	bool is_common; /* nearly every row of the last one did */
 } Call;
 
 struct BatchScan
@@ -65,8 +101,9 @@ struct BatchScan
 	bool must_drain;
 
 	List *calls;
-	List *offers;  /* the calls that are for a lateral function scan */
-	List *filters; /* for as many leading conditions of the qual as have one */
+	List *offers;   /* the calls that are for a lateral function scan */
+	List *operands; /* of the calls' guards */
+	List *filters;  /* for as many leading conditions of the qual as have one */
 	int condition_count;
 	List *texts; /* the numbers of the attributes that are the source's columns */
 
@@ -82,10 +119,13 @@ struct BatchScan
 	bool turned;       /* a cursor has gone backwards, so a chunk is one row */
 
 	/* In the current chunk. */
-	int next;            /* among the wanted rows */
-	int row;             /* the one in the slot, or NO_ROW */
-	int settled_filters; /* that every wanted row is known to pass */
-	uint64 empty_rows;   /* that are yet to be returned for a count */
+	int next;               /* among the wanted rows */
+	int row;                /* the one in the slot, or NO_ROW */
+	int settled_filters;    /* that every wanted row is known to pass */
+	uint64 window_requests; /* 0 if no window is due */
+	bool only_peeks;        /* calls give only the answers that they have, as none may fail */
+	bool has_guessed;       /* one had none, and gave NULL */
+	uint64 empty_rows;      /* that are yet to be returned for a count */
 
 	Tally tally;
 	struct SharedScan *shared; /* in a parallel scan */
@@ -98,16 +138,23 @@ extern void batch_rescan(CustomScanState *node);
 extern void batch_end(CustomScanState *node);
 
 /* batch_calls.c */
-extern Call *call_create(BatchScan *scan, Node *expression);
+extern Call *call_create(BatchScan *scan, const Reach *reach);
 extern Call *call_create_answered(BatchScan *scan, Node *expression, int varying_text);
 extern Call *find_call(const BatchScan *scan, const Node *expression);
 extern void call_forget(Call *call);
-extern void call_review(Call *call, const Chunk *spent);
+extern void call_review(Call *call, const Chunk *spent, bool will_drain);
 extern Datum call_result(Call *call, ReturnSetInfo *set, bool *is_null);
 extern void call_offer(Call *call, Chunk *chunk);
 
 /* For a call that has no step. Returns its program, or NULL if its function has no answers. */
 extern void *call_prepare(Call *call);
+
+/* batch_guards.c: windows are asked for in the middle of a row, and opened between rows. */
+extern Datum operand_value(Operand *operand, bool *is_null);
+extern bool window_can_open(const Call *call, bool is_drained);
+extern void window_request(Call *call);
+extern void windows_open(BatchScan *scan, Chunk *chunk);
+extern void windows_forget(BatchScan *scan);
 
 /* batch_filter.c: a condition may have no filter, and a filter's calls may not be ready to run. */
 extern Filter *filter_create(const BatchScan *scan, Node *condition);
@@ -144,6 +191,18 @@ static inline bool
 call_can_start(const Call *call, const Chunk *chunk)
 {
 	return call->step != NULL && pass_can_start(call->step, chunk);
+}
+
+/* The row in the slot, if the call's window has its texts; or NULL. */
+static inline const WindowRow *
+window_row(const Call *call)
+{
+	const Window *window = &call->window;
+	int i = call->scan->next - 1;
+
+	return i >= window->first && i < window->end && window->rows[i - window->first].is_reached
+	           ? &window->rows[i - window->first]
+	           : NULL;
 }
 
 /* What the index knows of the row in the slot, or NULL. */

@@ -35,8 +35,24 @@ find_call(const BatchScan *scan, const Node *expression)
 	return NULL;
 }
 
+/* An operator that takes its text from the expression context, so as not to compute it again. */
+static Expr *
+on_given_text(Node *expression)
+{
+	CaseTestExpr *given = makeNode(CaseTestExpr);
+	CallShape shape;
+
+	expression = copyObject(expression);
+	is_batch_call(expression, &shape);
+	given->typeId = exprType(linitial(shape.args));
+	given->typeMod = -1;
+	given->collation = exprCollation(linitial(shape.args));
+	linitial(shape.args) = given;
+	return (Expr *) expression;
+}
+
 static Call *
-new_call(BatchScan *scan, Node *expression)
+new_call(BatchScan *scan, Node *expression, bool computes)
 {
 	Call *call = palloc0(sizeof(Call));
 
@@ -46,30 +62,33 @@ new_call(BatchScan *scan, Node *expression)
 	if (!is_batch_call(expression, &call->shape))
 		elog(ERROR, "a gpugrep plan node was given a call that cannot be batched");
 	if (call->shape.function->is_operator)
-		call->stock = ExecInitExpr((Expr *) expression, &scan->node.ss.ps);
+		call->stock = ExecInitExpr(computes ? on_given_text(expression) : (Expr *) expression,
+		                           &scan->node.ss.ps);
+	call->computes = computes;
 	scan->calls = lappend(scan->calls, call);
 	return call;
 }
 
 Call *
-call_create(BatchScan *scan, Node *expression)
+call_create(BatchScan *scan, const Reach *reach)
 {
-	Call *call = new_call(scan, expression);
+	Call *call = new_call(scan, reach->call, reach->computed != NIL);
 	ListCell *cell;
 
 	call->step = pipeline_add_step(&scan->pipeline, call->shape.function);
+	call->is_guarded = reach->is_guarded;
 	foreach (cell, call->shape.args)
 	{
 		int i = foreach_current_index(cell);
-		Var *column = column_of(lfirst(cell));
+		Var *column = call->computes ? NULL : column_of(lfirst(cell));
 
 		if (i < call->shape.function->text_count)
 		{
-			call->varies[i] = column != NULL;
+			call->varies[i] = !is_fixed(lfirst(cell));
 			call->step->columns[i] =
 				column != NULL ? column_index(scan, column->varattno) : NO_COLUMN;
 		}
-		if (column == NULL)
+		if (column == NULL || reach->is_guarded)
 			call->arguments[i] = ExecInitExpr(lfirst(cell), &scan->node.ss.ps);
 	}
 	return call;
@@ -78,7 +97,7 @@ call_create(BatchScan *scan, Node *expression)
 Call *
 call_create_answered(BatchScan *scan, Node *expression, int varying_text)
 {
-	Call *call = new_call(scan, expression);
+	Call *call = new_call(scan, expression, false);
 	ListCell *cell;
 
 	call->varies[varying_text] = true;
@@ -105,16 +124,28 @@ call_forget(Call *call)
 	}
 }
 
-/* Decides, from a chunk that is done, whether the next is worth batching. */
+/*
+ * Decides, from a chunk that is done, how the next is to be batched. Where nearly every row reaches
+ * a call, running it on the others costs less than evaluating its guard ahead.
+ */
 void
-call_review(Call *call, const Chunk *spent)
+call_review(Call *call, const Chunk *spent, bool will_drain)
 {
 	const BatchFunction *function = call->shape.function;
+	Step *step = call->step;
 
-	if (call->step != NULL && spent->wanted_count >= MIN_REVIEWED_ROWS)
-		call->step->is_rare =
+	if (step == NULL)
+		return;
+	if (spent->wanted_count >= MIN_REVIEWED_ROWS)
+	{
+		step->is_rare =
 			gpugrep_device != DEVICE_GPU &&
 			call->rows_asked * function->single_cost < spent->wanted_count * function->batched_cost;
+		call->is_common = call->rows_asked >= spent->wanted_count - spent->wanted_count / 4;
+	}
+	step->is_guarded = call->is_guarded || (!will_drain && call->scan->drained_quals != NULL);
+	step->is_left = call->computes ||
+	                (!call->prefers_step && !call->is_common && window_can_open(call, will_drain));
 	call->rows_asked = 0;
 }
 
@@ -159,6 +190,7 @@ static bool
 take_arguments(Call *call)
 {
 	const BatchScan *scan = call->scan;
+	const WindowRow *row = scan->row != NO_ROW ? window_row(call) : NULL;
 
 	if (call->site == NULL)
 		evaluate_fixed_arguments(call);
@@ -166,7 +198,9 @@ take_arguments(Call *call)
 	{
 		NullableDatum *arg = &call->args[i];
 
-		if (call->varies[i] && call->step == NULL)
+		if (call->varies[i] && row != NULL && call->computes)
+			*arg = row->texts[i];
+		else if (call->varies[i] && (call->step == NULL || call->computes))
 			arg->value =
 				ExecEvalExpr(call->arguments[i], scan->node.ss.ps.ps_ExprContext, &arg->isnull);
 		else if (call->varies[i])
@@ -239,29 +273,75 @@ ask_source(Call *call, Datum *result)
 	return true;
 }
 
+/* The run that has the row in the slot, and its place there; or NULL. */
+static inline Run *
+find_run(Call *call, int *place)
+{
+	const BatchScan *scan = call->scan;
+	Pass *pass = &scan->pipeline.current->passes[call->step->number];
+	const WindowRow *row;
+
+	if (pass->run.function != NULL && (*place = place_of(pass, scan->row)) >= 0)
+		return &pass->run;
+	if ((row = window_row(call)) != NULL && (*place = row->place) >= 0)
+		return &call->window.run;
+	return NULL;
+}
+
 static bool
 ask_step(Call *call, ReturnSetInfo *set, Datum *result)
 {
 	BatchScan *scan = call->scan;
-	Chunk *chunk = scan->pipeline.current;
-	Pass *pass = &chunk->passes[call->step->number];
+	int place;
+	Run *run = find_run(call, &place);
 
 	call->rows_asked++;
-	if (pass->run.function == NULL || place_of(pass, scan->row) < 0)
+	if (run == NULL)
 	{
 		if (!is_answerable(call))
 			return false;
-		if (!pass->singly)
-			pass_start(&scan->pipeline, call->step, chunk, scan->next - 1);
-		if (pass->singly || place_of(pass, scan->row) == PLACE_SINGLE)
+		if (call_can_start(call, scan->pipeline.current))
+			pass_start(&scan->pipeline, call->step, scan->pipeline.current, scan->next - 1);
+		if ((run = find_run(call, &place)) == NULL)
 		{
+			window_request(call);
 			*result = run_current_row(call, set);
 			return true;
 		}
 	}
-	run_finish(&pass->run);
-	*result = run_result(&pass->run, place_of(pass, scan->row), set);
+	run_finish(run);
+	*result = run_result(run, place, set);
 	return true;
+}
+
+/* A search's answer for a row that may never be asked for, if a batch has it for certain. */
+static Datum
+peek(Call *call, bool *is_null)
+{
+	int place;
+	Run *run = call->step != NULL ? find_run(call, &place) : NULL;
+
+	if (run != NULL)
+		run_finish(run);
+
+	Verdict verdict = run != NULL ? run->batch.verdicts[place] : VERDICT_UNSURE;
+
+	call->rows_asked += verdict != VERDICT_UNSURE;
+	call->scan->has_guessed |= verdict == VERDICT_UNSURE;
+	*is_null = verdict == VERDICT_UNSURE || verdict == VERDICT_NULL;
+	return BoolGetDatum((verdict == VERDICT_TRUE) != call->shape.negated);
+}
+
+static Datum
+ask_server(Call *call, bool *is_null)
+{
+	ExprContext *context = call->scan->node.ss.ps.ps_ExprContext;
+	const WindowRow *row = call->scan->row != NO_ROW ? window_row(call) : NULL;
+	NullableDatum text = row != NULL ? row->texts[0] : call->args[0];
+
+	context->caseValue_datum = text.value;
+	context->caseValue_isNull = text.isnull;
+	return ExecEvalExpr(call->stock, context, is_null);
 }
 
 Datum
@@ -269,12 +349,14 @@ call_result(Call *call, ReturnSetInfo *set, bool *is_null)
 {
 	Datum result = 0;
 
+	if (unlikely(call->scan->only_peeks))
+		return peek(call, is_null);
 	*is_null = call->step != NULL && call->scan->row != NO_ROW ? !ask_step(call, set, &result)
 	                                                           : !ask_source(call, &result);
 	if (call->stock == NULL)
 		return result;
 	if (*is_null || DatumGetInt32(result) == VERDICT_UNSURE)
-		return ExecEvalExpr(call->stock, call->scan->node.ss.ps.ps_ExprContext, is_null);
+		return ask_server(call, is_null);
 	*is_null = DatumGetInt32(result) == VERDICT_NULL;
 	return BoolGetDatum((DatumGetInt32(result) == VERDICT_TRUE) != call->shape.negated);
 }

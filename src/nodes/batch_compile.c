@@ -1,5 +1,6 @@
 /*
- * Compiles the plan's conditions and target list with each batched call replaced by a callback.
+ * Compiles the plan's conditions and target list with each batched call replaced by a callback, and
+ * likewise whatever its guard tests.
  *
  * The executor's one way to call back into an extension from an expression is a parameter with a
  * paramCompile hook, as PL/pgSQL uses for its variables. So a call becomes a parameter with a
@@ -9,6 +10,7 @@
 
 #include "executor/execExpr.h"
 #include "executor/executor.h"
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "nodes/params.h"
 #include "utils/rel.h"
@@ -22,25 +24,49 @@ typedef struct Compiling
 } Compiling;
 
 static Node *
-replace_calls(Node *node, void *scan) /* NOLINT(misc-no-recursion) */
+callback(const Node *node, int number)
 {
-	if (node == NULL || IsA(node, SubPlan))
-		return node;
-
-	const Call *call = find_call(scan, node);
-
-	if (call == NULL)
-		return expression_tree_mutator(node, replace_calls, scan);
-
 	Param *parameter = makeNode(Param);
 
 	parameter->paramkind = PARAM_EXTERN;
-	parameter->paramid = -1 - call->number;
+	parameter->paramid = -1 - number;
 	parameter->paramtype = exprType(node);
 	parameter->paramtypmod = -1;
 	parameter->paramcollid = exprCollation(node);
 	parameter->location = -1;
 	return (Node *) parameter;
+}
+
+static Node *replace(Node *node, void *context);
+
+static Node *
+replace_within(Node *node, BatchScan *scan) /* NOLINT(misc-no-recursion) */
+{
+	const Call *call = find_call(scan, node);
+
+	return call != NULL ? callback(node, call->number)
+	                    : expression_tree_mutator(node, replace, scan);
+}
+
+/* The guards' operands are numbered after the calls. */
+static Node *
+replace(Node *node, void *context) /* NOLINT(misc-no-recursion) */
+{
+	BatchScan *scan = context;
+	ListCell *cell;
+
+	if (node == NULL || IsA(node, SubPlan))
+		return node;
+	foreach (cell, scan->operands)
+		if (equal(((Operand *) lfirst(cell))->expression, node))
+			return callback(node, list_length(scan->calls) + foreach_current_index(cell));
+	return replace_within(node, scan);
+}
+
+static void
+evaluate_operand(ExprState *state, ExprEvalStep *step, ExprContext *context)
+{
+	*step->resvalue = operand_value(step->d.cparam.paramarg, step->resnull);
 }
 
 static void
@@ -59,9 +85,14 @@ compile_parameter(ParamListInfo ours, Param *parameter, ExprState *state, Datum 
 
 	if (parameter->paramid < 0)
 	{
+		int number = -1 - parameter->paramid;
+		int calls = list_length(compiling->scan->calls);
+
 		step.opcode = EEOP_PARAM_CALLBACK;
-		step.d.cparam.paramfunc = evaluate_call;
-		step.d.cparam.paramarg = list_nth(compiling->scan->calls, -1 - parameter->paramid);
+		step.d.cparam.paramfunc = number < calls ? evaluate_call : evaluate_operand;
+		step.d.cparam.paramarg = number < calls
+		                             ? list_nth(compiling->scan->calls, number)
+		                             : list_nth(compiling->scan->operands, number - calls);
 	}
 	else if (real != NULL && real->paramCompile != NULL)
 	{
@@ -77,21 +108,97 @@ compile_parameter(ParamListInfo ours, Param *parameter, ExprState *state, Datum 
 	ExprEvalPushStep(state, &step);
 }
 
+/* Whether another call is sure to need the column of a search, which then costs little more. */
+static bool
+shares_text(const Call *call)
+{
+	ListCell *cell;
+
+	foreach (cell, call->scan->calls)
+	{
+		const Call *other = lfirst(cell);
+
+		if (other->step != NULL && !other->is_guarded &&
+		    other->step->columns[0] == call->step->columns[0])
+			return true;
+	}
+	return false;
+}
+
+static void
+allow_windows(Call *call, const Reach *reach)
+{
+	bool is_search = call->shape.function->yield == YIELD_VERDICT && !call->computes;
+
+	if (!call->computes && (!reach->is_guarded || (is_search && shares_text(call))))
+		return;
+	call->reach = reach;
+
+	/* Searches that guard each other are decided for a whole chunk: see batch_filter.c. */
+	call->prefers_step = is_search && has_batch_call((Node *) reach->guards, NULL);
+}
+
+static void
+create_operands(BatchScan *scan)
+{
+	List *expressions = NIL;
+	ListCell *cell;
+
+	foreach (cell, scan->calls)
+		if (((Call *) lfirst(cell))->reach != NULL)
+			expressions = list_concat_unique(expressions, ((Call *) lfirst(cell))->reach->operands);
+	foreach (cell, expressions)
+	{
+		Operand *operand = palloc(sizeof(Operand));
+
+		*operand = (Operand){scan, lfirst(cell)};
+		scan->operands = lappend(scan->operands, operand);
+	}
+}
+
+static void
+compile_guards(BatchScan *scan)
+{
+	PlanState *state = &scan->node.ss.ps;
+	ListCell *cell;
+
+	foreach (cell, scan->operands)
+	{
+		Operand *operand = lfirst(cell);
+
+		operand->state = ExecInitExpr((Expr *) replace_within(operand->expression, scan), state);
+	}
+	foreach (cell, scan->calls)
+	{
+		Call *call = lfirst(cell);
+		List *guards =
+			call->reach != NULL ? (List *) replace((Node *) call->reach->guards, scan) : NIL;
+
+		if (guards != NIL)
+			call->guard = ExecInitQual(
+				list_length(guards) > 1 ? list_make1(make_orclause(guards)) : guards, state);
+	}
+}
+
 static void
 create_calls(BatchScan *scan, List *conditions, List *offers)
 {
-	List *target_list = scan->node.ss.ps.plan->targetlist;
+	const PlanState *state = &scan->node.ss.ps;
 	ListCell *cell;
 
-	foreach (cell, column_calls((Node *) list_make3(conditions, target_list, offers)))
+	foreach (cell, find_reaches(conditions, list_make2(state->plan->targetlist, offers),
+	                            scan->demand != DEMAND_SOME,
+	                            state->state->es_plannedstmt->subplans != NIL))
 	{
-		Call *call = find_call(scan, lfirst(cell));
+		const Reach *reach = lfirst(cell);
+		Call *call = find_call(scan, reach->call);
 
 		if (call == NULL)
-			call = call_create(scan, lfirst(cell));
+			allow_windows(call = call_create(scan, reach), reach);
 		if (list_member(offers, call->expression))
 			scan->offers = lappend(scan->offers, call);
 	}
+	create_operands(scan);
 	scan->condition_count = list_length(conditions);
 	foreach (cell, conditions)
 	{
@@ -146,10 +253,11 @@ compile_expressions(BatchScan *scan, int harmless_count, int drained_count, List
 	ParamListInfoData hook = {.paramCompile = compile_parameter, .paramCompileArg = &compiling};
 
 	state->state->es_param_list_info = &hook;
-	state->qual = ExecInitQual((List *) replace_calls((Node *) conditions, scan), state);
+	compile_guards(scan);
+	state->qual = ExecInitQual((List *) replace((Node *) conditions, scan), state);
 	if (state->ps_ProjInfo != NULL || outerPlanState(state) != NULL)
 		state->ps_ProjInfo = ExecBuildProjectionInfo(
-			(List *) replace_calls((Node *) state->plan->targetlist, scan), state->ps_ExprContext,
+			(List *) replace((Node *) state->plan->targetlist, scan), state->ps_ExprContext,
 			state->ps_ResultTupleSlot, state, scan->slot->tts_tupleDescriptor);
 	state->state->es_param_list_info = compiling.real_parameters;
 }

@@ -41,7 +41,7 @@ chunk_detoasted_size(const Chunk *chunk, int row)
 	size_t total = 0;
 
 	for (int c = 0; c < chunk->column_count; c++)
-		if (chunk->columns[c].values[row].length == TOASTED)
+		if (chunk->columns[c].values[row].length == TOASTED && !chunk->columns[c].stays_toasted)
 			total += size_if_small(chunk->columns[c].values[row]);
 	return total;
 }

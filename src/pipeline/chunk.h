@@ -24,6 +24,7 @@ typedef struct ChunkColumn
 {
 	Span *values;
 	ColumnWriter *shared; /* or NULL */
+	bool stays_toasted;   /* only guarded steps read it */
 	bool detoasts;        /* as it is copied, since a batch is sure to need every value */
 	bool has_strays;      /* a batch has had a value that is not in `shared` */
 } ChunkColumn;

@@ -12,7 +12,7 @@ detoast_if_small(ChunkColumn *column, int row)
 {
 	Datum value = PointerGetDatum(column->values[row].data);
 
-	if (toast_raw_datum_size(value) > batch_limit())
+	if (column->stays_toasted || toast_raw_datum_size(value) > batch_limit())
 		return false;
 	CHECK_FOR_INTERRUPTS();
 	column->values[row] = span_of_text(DatumGetTextPP(value));
@@ -98,6 +98,8 @@ make_batch(const Step *step, Chunk *chunk, int first_wanted, Pass *pass)
 		batch.texts[i] = step->columns[i] == NO_COLUMN ? repeat_text(step->constants[i], count)
 		                                               : palloc(count * sizeof(Span));
 	pass->places = palloc(chunk->count * sizeof(int));
+	for (int row = 0; count < chunk->count && row < chunk->count; row++)
+		pass->places[row] = PLACE_SINGLE;
 	for (int i = first_wanted; i < chunk->wanted_count; i++)
 		pass->places[wanted_row(chunk, i)] = place_row(step, chunk, wanted_row(chunk, i), &batch);
 	measure(step, chunk, &batch);

@@ -60,6 +60,23 @@ plan_passes(const Pipeline *pipeline, Chunk *chunk, ReadAhead ahead)
 }
 
 static void
+mark_guarded_columns(const Pipeline *pipeline, Chunk *chunk)
+{
+	ListCell *cell;
+
+	for (int c = 0; c < chunk->column_count; c++)
+		chunk->columns[c].stays_toasted = pipeline->steps != NIL;
+	foreach (cell, pipeline->steps)
+	{
+		const Step *step = lfirst(cell);
+
+		for (int i = 0; i < step->function->text_count && !step->is_guarded; i++)
+			if (step->columns[i] != NO_COLUMN)
+				chunk->columns[step->columns[i]].stays_toasted = false;
+	}
+}
+
+static void
 share_columns(const Pipeline *pipeline, Chunk *chunk)
 {
 	int left = MAX_SHARED_COLUMNS;
@@ -71,7 +88,7 @@ share_columns(const Pipeline *pipeline, Chunk *chunk)
 
 		for (int i = 0; i < step->function->text_count && left > 0; i++)
 		{
-			if (chunk->passes[step->number].preferred != DEVICE_GPU ||
+			if (chunk->passes[step->number].preferred != DEVICE_GPU || step->is_left ||
 			    step->columns[i] == NO_COLUMN || chunk->columns[step->columns[i]].shared != NULL)
 				continue;
 
@@ -81,8 +98,8 @@ share_columns(const Pipeline *pipeline, Chunk *chunk)
 			size_t usual = Min(step->function->batch_bytes[DEVICE_GPU], batch_limit());
 
 			column->shared = device_shared_column(Max(usual, chunk->limit), chunk->memory);
-			column->detoasts =
-				column->shared != NULL && step->number == 0 && pass_can_start(step, chunk);
+			column->detoasts = column->shared != NULL && !column->stays_toasted &&
+			                   step->number == 0 && pass_can_start(step, chunk);
 			left--;
 		}
 	}
@@ -135,6 +152,7 @@ begin_chunk(Pipeline *pipeline, Chunk *chunk, ReadAhead ahead)
 	chunk->column_count = source->column_count;
 	chunk->columns =
 		MemoryContextAllocZero(chunk->memory, chunk->column_count * sizeof(ChunkColumn));
+	mark_guarded_columns(pipeline, chunk);
 	chunk->overhead = chunk->row_size + sizeof(int) + chunk->column_count * sizeof(Span) +
 	                  (size_t) list_length(pipeline->steps) * STEP_OVERHEAD;
 	chunk_reserve(chunk, pipeline->last_count + pipeline->last_count / 4 + 1);

@@ -15,7 +15,7 @@
 
 /* A row's place in a step's batch, or one of these. */
 #define PLACE_NULL (-1)
-#define PLACE_SINGLE (-2) /* a text is too large for a batch, and waits until its row is due */
+#define PLACE_SINGLE (-2) /* the row is left out of the batch, and waits until it is due */
 
 /* One function over some of the source's columns. Its user may change the rest between chunks. */
 typedef struct Step
@@ -27,6 +27,8 @@ typedef struct Step
 	Span constants[MAX_COLUMNS];
 	void *program;    /* NULL while the step cannot run */
 	bool is_rare;     /* so few rows reach it that it is not to run ahead */
+	bool is_guarded;  /* some rows may not reach it, so nothing is detoasted for its sake */
+	bool is_left;     /* its user batches the rows that reach it, so it only shapes the chunks */
 	const Sink *sink; /* or NULL */
 } Step;
 
@@ -88,7 +90,7 @@ extern Pass *pass_finish(Pipeline *pipeline, const Step *step, Chunk *chunk);
 static inline bool
 pass_can_start(const Step *step, const Chunk *chunk)
 {
-	return step->program != NULL && !chunk->passes[step->number].singly;
+	return step->program != NULL && !step->is_left && !chunk->passes[step->number].singly;
 }
 
 static inline int

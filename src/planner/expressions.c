@@ -22,6 +22,12 @@ column_of(Node *expression)
 	return var->varattno > 0 && var->varlevelsup == 0 ? var : NULL;
 }
 
+bool
+is_input(const Node *node)
+{
+	return IsA(node, Var) || IsA(node, Aggref) || IsA(node, GroupingFunc) || IsA(node, WindowFunc);
+}
+
 /* `in_case` is not NULL under the CASE that a CaseTestExpr takes its value from. */
 static bool
 reads_row(Node *node, void *in_case) /* NOLINT(misc-no-recursion) */
@@ -61,7 +67,8 @@ evaluates_all_arguments(Node *node)
 	return IsA(node, List) || IsA(node, TargetEntry) || IsA(node, FuncExpr) || IsA(node, OpExpr) ||
 	       IsA(node, ScalarArrayOpExpr) || IsA(node, RelabelType) || IsA(node, CoerceViaIO) ||
 	       IsA(node, FieldSelect) || IsA(node, NullTest) || IsA(node, BooleanTest) ||
-	       is_notclause(node);
+	       IsA(node, ArrayExpr) || IsA(node, RowExpr) || IsA(node, MinMaxExpr) ||
+	       IsA(node, NullIfExpr) || IsA(node, DistinctExpr) || is_notclause(node);
 }
 
 static bool
@@ -131,7 +138,7 @@ is_row_call(Node *expression, CallShape *shape)
 	return varies;
 }
 
-static bool
+bool
 is_column_call(Node *expression)
 {
 	CallShape shape;
@@ -143,27 +150,6 @@ is_column_call(Node *expression)
 		if (column_of(lfirst(cell)) == NULL && !is_fixed(lfirst(cell)))
 			return false;
 	return true;
-}
-
-static bool
-collect_calls(Node *node, void *calls) /* NOLINT(misc-no-recursion) */
-{
-	/* A subplan's test sees parameters that change within one row. */
-	if (node == NULL || IsA(node, SubPlan))
-		return false;
-	if (!is_column_call(node))
-		return expression_tree_walker(node, collect_calls, calls);
-	*(List **) calls = list_append_unique(*(List **) calls, node);
-	return list_length(*(List **) calls) == MAX_CALLS;
-}
-
-List *
-column_calls(Node *expression)
-{
-	List *calls = NIL;
-
-	collect_calls(expression, &calls);
-	return calls;
 }
 
 /*
@@ -242,12 +228,14 @@ may_fail(Node *node, void *context) /* NOLINT(misc-no-recursion) */
 	{
 		case T_Var:
 		case T_Const:
+		case T_CaseTestExpr:
 		case T_SQLValueFunction:
 			return false;
 		case T_Param:
 			/* Reading it may run a subquery. */
 			return castNode(Param, node)->paramkind != PARAM_EXTERN && risk->has_subplans;
 		case T_BoolExpr:
+		case T_CaseExpr:
 		case T_CoalesceExpr:
 			return expression_tree_walker(node, may_fail, &(Risk){risk->has_subplans});
 		case T_List:
@@ -270,6 +258,29 @@ bool
 is_harmless(Node *expression, bool has_subplans)
 {
 	return !may_fail(expression, &(Risk){has_subplans}) && !contain_volatile_functions(expression);
+}
+
+static bool
+is_leaf(Node *node)
+{
+	return column_of(node) != NULL || IsA(node, Const) ||
+	       (IsA(node, Param) && castNode(Param, node)->paramkind == PARAM_EXTERN);
+}
+
+bool
+is_trivial(Node *expression)
+{
+	if (is_notclause(expression))
+		expression = (Node *) get_notclausearg(expression);
+	if (IsA(expression, NullTest))
+		expression = (Node *) castNode(NullTest, expression)->arg;
+	if (!IsA(expression, OpExpr))
+		return is_leaf(expression);
+
+	const List *args = castNode(OpExpr, expression)->args;
+
+	return is_leaf(linitial(args)) && is_leaf(llast(args)) &&
+	       get_typbyval(exprType(linitial(args))) && is_harmless(expression, false);
 }
 
 bool

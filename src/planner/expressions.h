@@ -35,13 +35,19 @@ extern bool evaluates_all_arguments(Node *node);
 /* The column that an expression merely reads, or NULL. */
 extern Var *column_of(Node *expression);
 
-/* Every row call whose varying texts are columns, once each, up to MAX_CALLS. */
-extern List *column_calls(Node *expression);
+/* Whether a node's expressions are given this value, rather than working it out. */
+extern bool is_input(const Node *node);
+
+/* A row call whose varying texts are columns. */
+extern bool is_column_call(Node *expression);
 
 /* Whether an expression is free of errors and side effects, on any row. */
 extern bool is_harmless(Node *expression, bool has_subplans);
 
 /* The same for one of a scan's conditions, where a fixed part may also fail. */
 extern bool is_harmless_condition(Node *condition, bool has_subplans);
+
+/* Harmless, and quicker to evaluate again than to remember. */
+extern bool is_trivial(Node *expression);
 
 #endif

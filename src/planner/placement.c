@@ -13,6 +13,7 @@
 #include "optimizer/optimizer.h"
 
 #include "planner/expressions.h"
+#include "planner/guards.h"
 #include "planner/index_plan.h"
 #include "planner/plan_tree.h"
 #include "planner/secrecy.h"
@@ -130,8 +131,7 @@ typedef struct Hoisting
 static bool
 can_hoist(const Hoisting *hoisting, Node *expression)
 {
-	bool is_search =
-		exprType(expression) == BOOLOID && list_member(column_calls(expression), expression);
+	bool is_search = exprType(expression) == BOOLOID && is_column_call(expression);
 
 	return (hoisting->demand == DEMAND_ALL ||
 	        (hoisting->demand == DEMAND_AS_CLIENT && is_search)) &&
@@ -140,29 +140,11 @@ can_hoist(const Hoisting *hoisting, Node *expression)
 	       list_length(hoisting->aggregate->lefttree->targetlist) < MaxTupleAttributeNumber;
 }
 
-/* An argument moves whole, guarded by its FILTER, so that it fails only where it would have. */
 static Expr *
-hoist(Hoisting *hoisting, Expr *argument, Expr *filter)
+hoist(Hoisting *hoisting, Node *moved)
 {
-	Node *moved = (Node *) argument;
 	ListCell *expression;
 	ListCell *column;
-
-	if (filter != NULL)
-	{
-		CaseExpr *guarded = makeNode(CaseExpr);
-		CaseWhen *when = makeNode(CaseWhen);
-
-		when->expr = filter;
-		when->result = argument;
-		guarded->casetype = exprType(moved);
-		guarded->casecollid = exprCollation(moved);
-		guarded->args = list_make1(when);
-		guarded->defresult = (Expr *) makeNullConst(guarded->casetype, -1, guarded->casecollid);
-		moved = (Node *) guarded;
-	}
-	if (!has_batch_call((Node *) argument, NULL) || !can_hoist(hoisting, moved))
-		return argument;
 
 	forboth (expression, hoisting->expressions, column, hoisting->columns)
 		if (equal(lfirst(expression), moved))
@@ -174,6 +156,34 @@ hoist(Hoisting *hoisting, Expr *argument, Expr *filter)
 	return llast(hoisting->columns);
 }
 
+static Node *
+guarded_by(Expr *filter, Expr *argument)
+{
+	if (filter == NULL)
+		return (Node *) argument;
+
+	CaseExpr *guarded = makeNode(CaseExpr);
+	CaseWhen *when = makeNode(CaseWhen);
+
+	when->expr = filter;
+	when->result = argument;
+	guarded->casetype = exprType((Node *) argument);
+	guarded->casecollid = exprCollation((Node *) argument);
+	guarded->args = list_make1(when);
+	guarded->defresult = (Expr *) makeNullConst(guarded->casetype, -1, guarded->casecollid);
+	return (Node *) guarded;
+}
+
+static bool
+has_row_call(Expr *expression)
+{
+	return find_reaches(NIL, list_make1(expression), true, false) != NIL;
+}
+
+/*
+ * An argument moves whole, guarded by its FILTER, so that it fails only where it would have. The
+ * FILTER then moves too, so that it is still evaluated once for each row.
+ */
 static bool
 hoist_arguments(Node *node, void *hoisting) /* NOLINT(misc-no-recursion) */
 {
@@ -181,15 +191,22 @@ hoist_arguments(Node *node, void *hoisting) /* NOLINT(misc-no-recursion) */
 		return expression_tree_walker(node, hoist_arguments, hoisting);
 
 	Aggref *call = (Aggref *) node;
+	Expr *filter = call->aggfilter;
+	bool moves_filter = has_row_call(filter);
 	ListCell *cell;
 
 	foreach (cell, call->args)
 	{
 		TargetEntry *argument = lfirst(cell);
+		Node *moved = guarded_by(filter, argument->expr);
 
-		argument->expr = hoist(hoisting, argument->expr, call->aggfilter);
+		if (!has_row_call(argument->expr) || !can_hoist(hoisting, moved))
+			continue;
+		argument->expr = hoist(hoisting, moved);
+		moves_filter |= filter != NULL && !is_trivial((Node *) filter);
 	}
-	call->aggfilter = hoist(hoisting, call->aggfilter, NULL);
+	if (moves_filter && can_hoist(hoisting, (Node *) filter))
+		call->aggfilter = hoist(hoisting, (Node *) filter);
 	return false;
 }
 
@@ -218,22 +235,78 @@ from_outer_row(Node *node, void *loop) /* NOLINT(misc-no-recursion) */
 	return expression_tree_mutator(node, from_outer_row, loop);
 }
 
-/* The function scan stays as it is, and finds its answer waiting: see Offer in call_site.h. */
+/* Has the outer plan compute a text, which the loop then passes in as it does a column. */
+static Node *
+as_loop_parameter(Placing *placing, NestLoop *loop, Node *text)
+{
+	PlannedStmt *statement = placing->rewriting.statement;
+	NestLoopParam *passing = makeNode(NestLoopParam);
+	Param *parameter = makeNode(Param);
+
+	passing->paramno = list_length(statement->paramExecTypes);
+	passing->paramval = hand_down(placing, &loop->join.plan.lefttree, text, false);
+	loop->nestParams = lappend(loop->nestParams, passing);
+	statement->paramExecTypes = lappend_oid(list_copy(statement->paramExecTypes), exprType(text));
+	parameter->paramkind = PARAM_EXEC;
+	parameter->paramid = passing->paramno;
+	parameter->paramtype = exprType(text);
+	parameter->paramtypmod = exprTypmod(text);
+	parameter->paramcollid = exprCollation(text);
+	parameter->location = -1;
+	return (Node *) parameter;
+}
+
+/*
+ * The new parameters change only when the old ones do, which is what makes the scan run again.
+ * Behind a cache of its results the scan may not run at all, so the texts must be harmless.
+ */
 static void
-offer_lateral_calls(Placing *placing, Plan *loop)
+pass_computed_texts(Placing *placing, NestLoop *loop, FuncExpr *call, Demand demand)
+{
+	bool has_subplans = placing->rewriting.statement->subplans != NIL;
+	Node *seen = from_outer_row((Node *) call, loop);
+	List *reaches = find_reaches(NIL, list_make1(seen), demand != DEMAND_SOME, has_subplans);
+	const Reach *reach = reaches != NIL ? linitial(reaches) : NULL;
+	ListCell *cell;
+
+	if (reach == NULL || reach->call != seen ||
+	    (IsA(loop->join.plan.righttree, Memoize) && !reach->is_harmless) ||
+	    list_length(loop->join.plan.lefttree->targetlist) > MaxTupleAttributeNumber - MAX_COLUMNS)
+		return;
+	foreach (cell, call->args)
+	{
+		Node *text = from_outer_row(lfirst(cell), loop);
+
+		if (list_member(reach->computed, text))
+			lfirst(cell) = as_loop_parameter(placing, loop, text);
+	}
+}
+
+/* The function scan still makes its call, and finds the answer waiting: see Offer in call_site.h.
+ */
+static void
+offer_lateral_calls(Placing *placing, Plan *loop, Demand demand)
 {
 	Plan *inner = IsA(loop->righttree, Memoize) ? loop->righttree->lefttree : loop->righttree;
+	List *calls = NIL;
 	ListCell *cell;
 
 	foreach (cell, IsA(inner, FunctionScan) ? castNode(FunctionScan, inner)->functions : NIL)
 	{
-		Node *call = from_outer_row(lfirst_node(RangeTblFunction, cell)->funcexpr, loop);
+		Node *call = lfirst_node(RangeTblFunction, cell)->funcexpr;
 		CallShape shape;
 
-		if (list_member(column_calls(call), call) && is_batch_call(call, &shape) &&
-		    !shape.function->is_operator)
-			hand_down(placing, &loop->lefttree, call, true);
+		if (!is_batch_call(call, &shape) || shape.function->is_operator)
+			continue;
+
+		/* A text may read a subquery that the inner plan must first run again. */
+		if (inner->initPlan == NIL && loop->righttree->initPlan == NIL)
+			pass_computed_texts(placing, (NestLoop *) loop, (FuncExpr *) call, demand);
+		calls = lappend(calls, from_outer_row(call, loop));
 	}
+	foreach (cell, calls)
+		if (is_column_call(lfirst(cell)))
+			hand_down(placing, &loop->lefttree, lfirst(cell), true);
 }
 
 static List *
@@ -291,7 +364,7 @@ place_in(Plan **slot, void *context) /* NOLINT(misc-no-recursion) */
 		if (IsA(plan, Agg))
 			drop_unread_columns(plan);
 		if (IsA(plan, NestLoop))
-			offer_lateral_calls(placing, plan);
+			offer_lateral_calls(placing, plan, visit.place.demand);
 	}
 	return visit_children(plan, place_in, &visit);
 }

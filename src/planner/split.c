@@ -15,7 +15,8 @@
  *
  * All that stays below runs ahead of the row being returned, which must not show: under LIMIT,
  * 100 / id may not fail on a row that is never asked for. So it must be harmless, or else every
- * row must be sure to be asked for; and it is never volatile.
+ * row must be sure to be asked for; and it is never volatile. A text that only some rows need is
+ * not computed below, but by GpuBatch for those rows: see batch_guards.c.
  */
 #include "compat.h"
 
@@ -24,7 +25,6 @@
 #include "access/tableam.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
-#include "optimizer/clauses.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/tlist.h"
@@ -33,17 +33,16 @@
 
 #include "planner/bitmap.h"
 #include "planner/expressions.h"
+#include "planner/guards.h"
 #include "planner/plan_tree.h"
 #include "planner/split.h"
 
 /* The upper half of a node, as it is being made to read the lower half's output. */
 typedef struct Upper
 {
-	const Rewriting *rewriting;
-	List *inputs;    /* the lower half's target list */
-	bool inevitable; /* the expression at hand is sure to be evaluated for each of those rows */
+	List *inputs; /* the lower half's target list */
+	List *texts;  /* the expressions among them, which it computes */
 	int calls;
-	bool computes; /* some text is an expression for the lower half to compute */
 } Upper;
 
 typedef struct Split
@@ -69,89 +68,29 @@ input_for(Upper *upper, Node *expression)
 	return (Node *) makeVarFromTargetEntry(OUTER_VAR, input);
 }
 
-static bool
-is_input(const Node *node)
-{
-	return IsA(node, Var) || IsA(node, Aggref) || IsA(node, GroupingFunc) || IsA(node, WindowFunc);
-}
-
-static bool
-can_compute_below(const Upper *upper, Node *text)
-{
-	return is_input(text) || is_harmless(text, upper->rewriting->statement->subplans != NIL) ||
-	       (upper->inevitable && !contain_volatile_functions(text) && !contain_subplans(text));
-}
-
 static Node *
-take_text(Node *argument, void *upper)
+move_up(Node *node, void *upper) /* NOLINT(misc-no-recursion) */
 {
-	if (IsA(argument, List))
-		return expression_tree_mutator(argument, take_text, upper);
-	if (is_fixed(argument))
-		return argument;
-	((Upper *) upper)->computes |= column_of(argument) == NULL;
-	return input_for(upper, argument);
-}
-
-static Node *
-only_take_inputs(Node *node, void *upper) /* NOLINT(misc-no-recursion) */
-{
-	if (node != NULL && is_input(node))
+	if (node != NULL && (is_input(node) || list_member(((Upper *) upper)->texts, node)))
 		return input_for(upper, node);
-	return expression_tree_mutator(node, only_take_inputs, upper);
+	return expression_tree_mutator(node, move_up, upper);
 }
 
-static bool
-is_batchable(const Upper *upper, Node *node)
+static List *
+reaches_of(const Split *split, List *conditions, List *outputs)
 {
-	CallShape shape;
-	ListCell *cell;
-
-	if (!is_row_call(node, &shape))
-		return false;
-	foreach (cell, shape.args)
-		if (!is_fixed(lfirst(cell)) && !can_compute_below(upper, lfirst(cell)))
-			return false;
-	return true;
-}
-
-static Node *
-move_up(Node *node, void *context) /* NOLINT(misc-no-recursion) */
-{
-	Upper *upper = context;
-	bool was_inevitable = upper->inevitable;
-
-	if (node == NULL || is_input(node) || IsA(node, SubPlan))
-		return only_take_inputs(node, upper);
-	if (upper->calls < MAX_CALLS && is_batchable(upper, node) && !expression_returns_set(node))
-	{
-		upper->calls++;
-		return expression_tree_mutator(node, take_text, upper);
-	}
-	upper->inevitable &= evaluates_all_arguments(node);
-	node = expression_tree_mutator(node, move_up, upper);
-	upper->inevitable = was_inevitable;
-	return node;
-}
-
-static Upper
-begin_upper(const Split *split)
-{
-	return (Upper){split->rewriting, .inevitable = split->place.demand != DEMAND_SOME};
+	return find_reaches(conditions, outputs, split->place.demand != DEMAND_SOME,
+	                    split->rewriting->statement->subplans != NIL);
 }
 
 static int
 count_kept(const Split *split)
 {
-	Upper trial = begin_upper(split);
 	int kept = 0;
 
-	for (; kept < list_length(split->conditions); kept++)
-	{
-		move_up(list_nth(split->conditions, kept), &trial);
-		if (trial.calls > 0)
-			break;
-	}
+	while (kept < list_length(split->conditions) &&
+	       reaches_of(split, list_make1(list_nth(split->conditions, kept)), NIL) == NIL)
+		kept++;
 	return kept;
 }
 
@@ -159,18 +98,17 @@ count_kept(const Split *split)
 static Upper
 make_upper(const Split *split, CustomScan *node)
 {
-	Upper upper = begin_upper(split);
-	Plan *plan = &node->scan.plan;
+	List *conditions = list_copy_tail(split->conditions, split->kept);
+	List *reaches = reaches_of(split, conditions, split->plan->targetlist);
+	Upper upper = {.calls = list_length(reaches) + list_length(split->offers)};
 	ListCell *cell;
 
-	for_each_from (cell, split->conditions, split->kept)
-	{
-		plan->qual = lappend(plan->qual, move_up(lfirst(cell), &upper));
-		upper.inevitable = false;
-	}
-	plan->targetlist = (List *) move_up((Node *) split->plan->targetlist, &upper);
-	node->custom_exprs = (List *) only_take_inputs((Node *) split->offers, &upper);
-	upper.calls += list_length(split->offers);
+	foreach (cell, reaches)
+		if (!((Reach *) lfirst(cell))->is_guarded)
+			upper.texts = list_concat(upper.texts, ((Reach *) lfirst(cell))->computed);
+	node->scan.plan.qual = (List *) move_up((Node *) conditions, &upper);
+	node->scan.plan.targetlist = (List *) move_up((Node *) split->plan->targetlist, &upper);
+	node->custom_exprs = (List *) move_up((Node *) split->offers, &upper);
 	return upper;
 }
 
@@ -345,7 +283,7 @@ split_node(Rewriting *rewriting, Plan *plan, Place place, List *offers)
 	node->scan.plan.parallel_aware = plan->parallel_aware;
 	if (upper.calls == 0)
 		done = false;
-	else if (!upper.computes && scans_heap(&split))
+	else if (upper.texts == NIL && scans_heap(&split))
 		done = replace_heap_scan(&split, node);
 	else
 		done =

@@ -1,6 +1,6 @@
 -- Nothing is evaluated that the server alone would not evaluate, unless it is cheap and cannot fail.
 \ir helpers.psql
-SELECT plan(7);
+SELECT plan(49);
 SET gpugrep.enable_operators = on;
 CALL create_logs('logs', 2000);
 
@@ -29,5 +29,100 @@ SELECT is(difference(format($$SELECT id FROM clashing WHERE (%s) IS NULL AND lin
                             comparison)),
           NULL, 'LIMIT stops before collations clash in ' || comparison)
 FROM unnest(ARRAY['a = b', 'a < b', 'a ^@ b', 'nullif(a, b)']) comparison;
+
+-- Stable, so that they may run ahead, but they count their calls.
+CREATE SEQUENCE ticks;
+CREATE FUNCTION noted(value anyelement) RETURNS anyelement LANGUAGE plpgsql STABLE COST 1 AS $$
+BEGIN
+    PERFORM nextval('ticks');
+    RETURN value;
+END $$;
+
+CREATE FUNCTION work_of(query text, batching text, OUT calls bigint, OUT buffers bigint)
+LANGUAGE plpgsql SET gpugrep.enable_batching = on AS $$
+DECLARE
+    top jsonb;
+BEGIN
+    PERFORM set_config('gpugrep.enable_batching', batching, true), setval('ticks', 1);
+    top := plan_of(query, 'ANALYZE, BUFFERS') #> '{0, Plan}';
+    calls := currval('ticks') - 1;
+    buffers := (top ->> 'Shared Hit Blocks')::bigint + (top ->> 'Shared Read Blocks')::bigint;
+END $$;
+
+CREATE TABLE few AS SELECT * FROM logs WHERE id <= 400;
+ANALYZE few;
+SELECT is((outcome(query), (work_of(query, 'on')).calls), ('batched'::text, (work_of(query, 'off')).calls),
+          'a text is computed once for each row that needs it: ' || place)
+FROM (VALUES
+    ('CASE', $$SELECT id FROM few WHERE CASE WHEN noted(id % 3 = 0) THEN noted(line) ~ 'key' END$$),
+    ('ELSE', $$SELECT CASE WHEN id % 3 = 0 THEN NULL ELSE noted(line) !~ 'key' END FROM few$$),
+    ('CASE x', $$SELECT CASE source WHEN 'cron' THEN noted(line) ~ 'key'
+                                    WHEN 'sshd' THEN noted(line) ~ 'for' END FROM few$$),
+    ('OR', $$SELECT id FROM few WHERE noted(nullif(id % 3, 1) = 0) OR noted(line) ~ 'key'$$),
+    ('AND', $$SELECT noted(nullif(id % 3, 1) = 0) AND noted(line) ~ 'key' FROM few$$),
+    ('COALESCE', $$SELECT coalesce(noted(nullif(id % 2 = 0, true)), noted(line) ~ 'key') FROM few$$),
+    ('FILTER', $$SELECT count(*) FILTER (WHERE id % 3 = 0 AND noted(line) ~ 'key') FROM few$$),
+    ('an argument', $$SELECT sum((noted(line) ~ 'key')::int) FILTER (WHERE noted(id % 3 = 0)) FROM few$$),
+    ('a condition', $$SELECT id FROM few WHERE source ~ 's' AND noted(line) ~ 'key'$$),
+    ('the select list', $$SELECT noted(line) ~ 'key' FROM few WHERE noted(source) ~ 's'$$),
+    ('a chain', $$SELECT id FROM few WHERE id % 5 = 0 OR noted(source) ~ 'cron' OR noted(line) ~ 'key'
+                  OR noted(line || id) ~ '7$'$$),
+    ('two ways', $$SELECT id % 2 = 0 AND noted(line) ~ 'key' AS a, id % 2 = 1 AND noted(line) ~ 'key' AS b
+                   FROM few$$),
+    ('a recheck', $$SELECT id FROM few WHERE id % 3 = 0 OR noted(line) ILIKE '%DÉLAI%'$$),
+    ('a join', $$SELECT a.id FROM few a JOIN few b USING (id)
+                 WHERE b.id % 3 = 0 OR noted(a.line || b.source) ~ 'key.*cron'$$),
+    ('two texts', $$SELECT CASE WHEN id % 3 = 0 THEN gpu_edit_distance(noted(line), source) END FROM few$$),
+    ('a lateral call', $$SELECT id, d.* FROM few, gpu_diff(line, noted(upper(line)), 'word') d$$)
+) cases(place, query);
+
+\set query '$$SELECT id FROM logs WHERE CASE WHEN id % 3 = 0 THEN gpu_regex_match(line, ''key'') END$$'
+SELECT batched(:query, 'a guarded call on a column');
+SELECT is(sum(rows), (SELECT count(line) FROM logs WHERE id % 3 = 0)::numeric,
+          'runs on just the rows that reach it') FROM gpugrep_stats;
+
+SELECT batched($$SELECT id FROM few WHERE id > 390 OR upper(line) ~ 'KEY' LIMIT 30$$,
+               'a harmless guard runs ahead under LIMIT');
+SELECT batched($$SELECT id FROM few WHERE source ~ 'cron' OR upper(line) ~ 'KEY' LIMIT 30$$,
+               'and so does a search');
+SELECT is(difference(format('SELECT id FROM few WHERE %s LIMIT 2', condition)), NULL,
+          'but not one that may fail: ' || condition)
+FROM unnest(ARRAY[$$100 / (id - 9) > 0 OR upper(line) ~ 'FOR'$$,
+                  $$id > 5 OR (line || 100 / (id - 9)) ~ 'for'$$,
+                  $$(id > 8 AND source ~ ('(' || (SELECT ''))) OR upper(line) ~ 'FOR'$$]) condition;
+
+CREATE TABLE documents (id integer, title text, body text);
+ALTER TABLE documents ALTER body SET STORAGE external;
+INSERT INTO documents
+SELECT id, CASE WHEN id % 4 = 0 THEN 'wanted' ELSE 'not' END, repeat(md5(id::text), 100)
+FROM generate_series(1, 200) id;
+ANALYZE documents;
+SELECT count(*) FROM documents WHERE body ~ 'warm' \gset
+SELECT collect_tap(
+           is(outcome(query), 'batched', 'a toasted text behind ' || place),
+           cmp_ok((work_of(query, 'on')).buffers, '<=', (work_of(query, 'off')).buffers + 10,
+                  'is fetched only for the rows that need it'))
+FROM (VALUES
+    ('CASE', $$SELECT id FROM documents WHERE CASE WHEN id % 4 = 0 THEN body ~ 'a.*b' END$$),
+    ('OR', $$SELECT id FROM documents WHERE title = 'not' OR body ~ 'a.*b'$$),
+    ('another search', $$SELECT id FROM documents WHERE title ~ 'want' AND body ~ 'a.*b'$$),
+    ('a search and OR', $$SELECT id FROM documents WHERE title ~ 'not' OR body ~ 'a.*b'$$),
+    ('COALESCE', $$SELECT coalesce(nullif(id % 4 = 0, true), body ~ 'a.*b') FROM documents$$),
+    ('FILTER', $$SELECT bool_or(body ~ 'a.*b') FILTER (WHERE id % 4 = 0) FROM documents$$),
+    ('WHERE', $$SELECT body ~ 'a.*b' FROM documents WHERE title ~ 'want'$$),
+    ('a computed text', $$SELECT count(*) FILTER (WHERE id % 4 = 0 AND upper(body) ~ 'A') FROM documents$$)
+) cases(place, query);
+
+\set query '$$SELECT id FROM documents WHERE id % 40 = 0 AND gpu_regex_match(body, ''a.*b'') LIMIT 4$$'
+SELECT cmp_ok((work_of(:query, 'on')).buffers, '<=', (work_of(:query, 'off')).buffers + 10,
+              'nor for rows that a condition is yet to reject under LIMIT');
+
+SET gpugrep.batch_size = '64kB';
+\set query '$$SELECT id FROM documents WHERE id % 9 = 0 OR noted(repeat(body, 1 + id % 50 / 49 * 20)) ~ ''^a'' OR noted(body) ~ ''^b''$$'
+SELECT is((outcome(:query), (work_of(:query, 'on')).calls), ('batched'::text, (work_of(:query, 'off')).calls),
+          'texts that overflow a batch');
+RESET gpugrep.batch_size;
+
+SELECT batched($$SELECT id FROM logs WHERE upper(line) LIKE '%KEY%'$$, 'LIKE on a computed text');
 
 SELECT * FROM finish();
