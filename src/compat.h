@@ -24,9 +24,11 @@
 #if PG_VERSION_NUM >= 170000
 #define TEST_FOR_OLD_SNAPSHOT(snapshot, relation, page) ((void) 0)
 #define ESTIMATE_ARRAY_LENGTH(root, array) estimate_array_length(root, array)
+#define RESTART_HEAP_READS(scan) read_stream_reset((scan)->rs_read_stream)
 #else
 #define TEST_FOR_OLD_SNAPSHOT(snapshot, relation, page) TestForOldSnapshot(snapshot, relation, page)
 #define ESTIMATE_ARRAY_LENGTH(root, array) estimate_array_length(array)
+#define RESTART_HEAP_READS(scan) ((void) 0)
 #endif
 
 #if PG_VERSION_NUM >= 180000

@@ -205,7 +205,7 @@ advance(TupleSource *tuples, Chunk *chunk)
 	}
 
 	/* The search may have far to go, and the rows in hand may be all that is needed. */
-	if (chunk->count > 0)
+	if (chunk->count > 0 || tuples->source.work_limit != NO_WORK_LIMIT)
 		return chunk->is_full = true;
 
 	MemoryContext caller = MemoryContextSwitchTo(source->scan_memory);

@@ -160,34 +160,35 @@ begin_chunk(Pipeline *pipeline, Chunk *chunk, ReadAhead ahead)
 		share_columns(pipeline, chunk);
 }
 
-/* How many more times to read the source once the chunk has a row. */
-static size_t
-reach_of(Pipeline *pipeline, ReadAhead ahead)
+static void
+read_source(Pipeline *pipeline, Chunk *chunk)
 {
-	/* Under LIMIT, do not search far for more rows when the first may be all that is needed. */
-	size_t reach = pipeline->allowance / BLCKSZ - 1;
-
-	if (ahead == READ_NOTHING_AHEAD)
-		return 0;
-	pipeline->allowance = Min(2 * pipeline->allowance, MaxAllocSize);
-	return ahead == READ_TO_END ? SIZE_MAX : reach;
+	CHECK_FOR_INTERRUPTS();
+	pipeline->is_exhausted = !pipeline->source->read(pipeline->source, chunk);
+	pipeline->source->work++;
 }
 
-/* Leaves the chunk empty only at the end of the source. */
+/* Leaves a chunk that is needed now empty only at the end of the source. */
 static void
-load_chunk(Pipeline *pipeline, Chunk *chunk, ReadAhead ahead)
+load_chunk(Pipeline *pipeline, Chunk *chunk, ReadAhead ahead, bool is_needed)
 {
+	Source *source = pipeline->source;
+
 	if (pipeline->is_exhausted)
 		return;
 	begin_chunk(pipeline, chunk, ahead);
 
-	size_t reach = reach_of(pipeline, ahead);
+	source->work_limit = NO_WORK_LIMIT;
+	while (!pipeline->is_exhausted && chunk->count == 0 && (is_needed || chunk->is_drained))
+		read_source(pipeline, chunk);
+	if (!chunk->is_drained)
+		source->work_limit =
+			source->work + (ahead == READ_SOME_AHEAD ? spare_work(source->work - 1) : 0);
+	while (!pipeline->is_exhausted && !chunk->is_full && source->work < source->work_limit)
+		read_source(pipeline, chunk);
 
-	do
-	{
-		CHECK_FOR_INTERRUPTS();
-		pipeline->is_exhausted = !pipeline->source->read(pipeline->source, chunk);
-	} while (!pipeline->is_exhausted && (chunk->count == 0 || (!chunk->is_full && reach-- > 0)));
+	if (ahead != READ_NOTHING_AHEAD)
+		pipeline->allowance = Max(pipeline->allowance, 2 * Min(chunk->used, chunk->limit));
 	pipeline->last_count = chunk->wanted_count = chunk->count;
 
 	/* Whichever device is faster today, a segment on the GPU serves all later queries. */
@@ -219,11 +220,11 @@ pipeline_next(Pipeline *pipeline, ReadAhead ahead)
 		pipeline->current = chunk;
 	}
 	else
-		load_chunk(pipeline, chunk = pipeline->current, ahead);
+		load_chunk(pipeline, chunk = pipeline->current, ahead, true);
 	if (chunk->count == 0)
 		return NULL;
 	if (ahead != READ_NOTHING_AHEAD && can_gather_behind(pipeline, chunk))
-		load_chunk(pipeline, pipeline->following, ahead);
+		load_chunk(pipeline, pipeline->following, ahead, false);
 	return chunk;
 }
 
@@ -238,6 +239,8 @@ pipeline_reset(Pipeline *pipeline)
 			MemoryContextDelete(chunk->memory);
 		chunk->memory = NULL;
 	}
+	if (pipeline->source != NULL)
+		pipeline->source->work = 0;
 	pipeline->allowance = BLCKSZ;
 	pipeline->last_count = 0;
 	pipeline->is_exhausted = false;

@@ -47,7 +47,7 @@ typedef struct Pass
 typedef enum ReadAhead
 {
 	READ_NOTHING_AHEAD,
-	READ_SOME_AHEAD, /* chunks start small and double, so that LIMIT stays cheap */
+	READ_SOME_AHEAD, /* chunks start small and grow with the work done, so that LIMIT stays cheap */
 	READ_TO_END      /* every row is sure to be asked for */
 } ReadAhead;
 

@@ -9,7 +9,7 @@
 #include "utils/datum.h"
 #include "utils/memutils.h"
 
-#include "pipeline/source.h"
+#include "pipeline/pause.h"
 
 #define BLOCK_BYTES ((size_t) 128 * 1024)
 
@@ -25,6 +25,7 @@ typedef struct PlanSource
 	int *columns;      /* by attribute, from 0: the column that has it, or -1 */
 	ComputeText compute;
 	void *context;
+	Pause pause;
 
 	TupleTableSlot *waiting;  /* the child's row, if it did not fit in the last chunk */
 	NullableDatum computed;   /* for that row */
@@ -49,13 +50,18 @@ span_of_value(Datum value, bool is_null)
 	return span_of_text(pointer);
 }
 
+/* Leaves no row waiting if the child has only paused. Returns false at its end. */
 static bool
 next_child_row(PlanSource *plan)
 {
+	if (plan->source.work_limit != NO_WORK_LIMIT && plan->pause.source == NULL)
+		pause_install(&plan->pause, &plan->source, plan->child);
+	plan->pause.has_paused = false;
+
 	TupleTableSlot *slot = ExecProcNode(plan->child);
 
-	if (TupIsNull(slot))
-		return false;
+	if (TupIsNull(slot) || plan->pause.has_paused)
+		return !TupIsNull(slot);
 	slot_getallattrs(slot);
 	if (plan->compute != NULL)
 		plan->computed.value = plan->compute(plan->context, slot, &plan->computed.isnull);
@@ -126,6 +132,8 @@ read_row(Source *source, Chunk *chunk)
 
 	if (plan->waiting == NULL && !next_child_row(plan))
 		return false;
+	if (plan->waiting == NULL)
+		return true;
 	chunk_reserve(chunk, 1);
 	if (chunk_charge(chunk, chunk->count, locate_texts(plan, chunk)))
 	{

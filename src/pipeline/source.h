@@ -6,6 +6,8 @@
 
 #include "pipeline/chunk.h"
 
+#define NO_WORK_LIMIT UINT64_MAX
+
 typedef struct Source Source;
 
 struct Source
@@ -23,7 +25,22 @@ struct Source
 	size_t block_bytes; /* enough for its usual chunk on the CPU, so that none calls malloc */
 	bool copies_texts;  /* into a large chunk, since they would not last */
 	bool pins_pages;    /* for a small chunk, or one at a time to store a large one's rows */
+
+	/*
+	 * The pipeline counts each read as work, and a source adds the rows or pages that it skips. A
+	 * read that has a limit is for rows that may never be asked for, and must not search far past
+	 * it.
+	 */
+	uint64 work;
+	uint64 work_limit;
 };
+
+/* How much may be done in vain after this much: as much again at first, and later an eighth. */
+static inline uint64
+spare_work(uint64 done)
+{
+	return Max(Min(done, 16), done / 8);
+}
 
 /* A text that is worked out from the child's row, in memory that lasts until the next. */
 typedef Datum (*ComputeText)(void *context, TupleTableSlot *row, bool *is_null);

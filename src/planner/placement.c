@@ -19,9 +19,6 @@
 #include "planner/secrecy.h"
 #include "planner/split.h"
 
-/* A Merge Append keeps all its children open, and so all their chunks in memory. */
-#define MAX_MERGED_PLANS 8
-
 typedef struct Placing
 {
 	Rewriting rewriting;
@@ -345,10 +342,6 @@ place_in(Plan **slot, void *context) /* NOLINT(misc-no-recursion) */
 		visit.place.demand = demand_on(plan, from->parent, from->place.demand);
 		visit.place.under_cursor &= shows_current_row(from->parent);
 		visit.place.scrolls &= shows_current_row(from->parent);
-		visit.place.is_crowded |=
-			IsA(from->parent, MergeAppend) &&
-			list_length(castNode(MergeAppend, from->parent)->mergeplans) > MAX_MERGED_PLANS;
-		visit.place.is_crowded &= !IsA(from->parent, Sort);
 	}
 	if (secrecy_allows(&placing->secrecy, plan))
 	{

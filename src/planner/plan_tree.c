@@ -2,6 +2,7 @@
 
 #include "miscadmin.h"
 #include "optimizer/optimizer.h"
+#include "utils/lsyscache.h"
 
 #include "planner/expressions.h"
 #include "planner/plan_tree.h"
@@ -80,6 +81,13 @@ demand_on(const Plan *child, const Plan *parent, Demand demand)
 
 			return child == parent->righttree && wants_one ? DEMAND_SOME : demand;
 		}
+		case T_HashJoin:
+		{
+			JoinType type = ((const Join *) parent)->jointype;
+
+			/* These may take one outer row, and then find that the hash table is empty. */
+			return type == JOIN_INNER || type == JOIN_SEMI ? DEMAND_SOME : demand;
+		}
 		case T_WindowAgg:
 			return ((const WindowAgg *) parent)->runCondition == NIL ? demand : DEMAND_SOME;
 		case T_Append:
@@ -98,7 +106,6 @@ demand_on(const Plan *child, const Plan *parent, Demand demand)
 		case T_Unique:
 			return demand;
 		default:
-			/* Even a hash join drops its outer plan once it finds that the hash table is empty. */
 			return DEMAND_SOME;
 	}
 }
@@ -217,34 +224,73 @@ expression_may_harm(Node *expression, void *statement)
 }
 
 static bool
-may_harm(Plan **plan, void *statement)
+is_equality(Node *condition, const Var *column)
 {
-	switch (nodeTag(*plan))
+	if (IsA(condition, OpExpr))
+		return op_mergejoinable(((OpExpr *) condition)->opno, column->vartype);
+	if (IsA(condition, ScalarArrayOpExpr))
+		return op_mergejoinable(((ScalarArrayOpExpr *) condition)->opno, column->vartype);
+	return IsA(condition, NullTest) && ((NullTest *) condition)->nulltesttype == IS_NULL;
+}
+
+/* A condition on a later column only skips entries, unless the columns before it are fixed. */
+static bool
+skips_entries(const List *index_conditions)
+{
+	int fixed = 0;
+	ListCell *cell;
+
+	foreach (cell, index_conditions)
 	{
-		case T_BitmapHeapScan:
-			return any_expression(*plan, expression_may_harm, statement);
-		case T_Append:
-		case T_Hash:
-		case T_HashJoin:
-		case T_IndexOnlyScan:
-		case T_IndexScan:
-		case T_Material:
-		case T_Memoize:
-		case T_NestLoop:
-		case T_Result:
+		const Var *column = linitial(pull_var_clause(lfirst(cell), 0));
+
+		if (column->varattno > fixed + 1)
+			return true;
+		if (is_equality(lfirst(cell), column))
+			fixed = column->varattno;
+	}
+	return false;
+}
+
+/*
+ * One more row may take a join, or a bitmap that is yet to be built, any amount of work. A scan's
+ * conditions may too, but that can be interrupted: see pipeline/pause.h.
+ */
+static bool
+may_search_far(Plan **slot, void *is_appended) /* NOLINT(misc-no-recursion) */
+{
+	Plan *plan = *slot;
+
+	switch (nodeTag(plan))
+	{
 		case T_SeqScan:
-			return any_expression(*plan, expression_may_harm, statement) ||
-			       visit_children(*plan, may_harm, statement);
+			return false;
+		case T_BitmapHeapScan:
+			return is_appended != NULL;
+		case T_IndexOnlyScan:
+			return skips_entries(castNode(IndexOnlyScan, plan)->indexqual);
+		case T_IndexScan:
+			return skips_entries(castNode(IndexScan, plan)->indexqual);
+		case T_Append:
+			return visit_children(plan, may_search_far, plan);
+		case T_Result:
+			return plan->qual != NIL || visit_children(plan, may_search_far, is_appended);
 		default:
-			/* A sort would be harmless, but it needs LIMIT right above it to keep only the top. */
 			return true;
 	}
+}
+
+static bool
+may_harm(Plan **plan, void *statement) /* NOLINT(misc-no-recursion) */
+{
+	return any_expression(*plan, expression_may_harm, statement) ||
+	       (!IsA(*plan, BitmapHeapScan) && visit_children(*plan, may_harm, statement));
 }
 
 bool
 plan_is_harmless(Plan *plan, const PlannedStmt *statement)
 {
-	return !may_harm(&plan, unconstify(PlannedStmt *, statement));
+	return !may_search_far(&plan, NULL) && !may_harm(&plan, unconstify(PlannedStmt *, statement));
 }
 
 static bool

@@ -22,7 +22,8 @@ extern bool can_split(const Plan *plan);
 /* Whether WHERE CURRENT OF looks through the node. Such a node also passes on a step back. */
 extern bool shows_current_row(const Plan *plan);
 
-/* Whether running the plan on past the rows that are asked for can have no effect at all. */
+/* Whether running the plan on past the rows that are asked for has no effect, and a bounded cost.
+ */
 extern bool plan_is_harmless(Plan *plan, const PlannedStmt *statement);
 
 extern bool plan_is_volatile(Plan *plan, const PlannedStmt *statement);

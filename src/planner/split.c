@@ -263,7 +263,7 @@ is_lookup(const Plan *plan)
 Plan *
 split_node(Rewriting *rewriting, Plan *plan, Place place, List *offers)
 {
-	if (!can_split(plan) || is_lookup(plan) || place.is_crowded)
+	if (!can_split(plan) || is_lookup(plan))
 		return NULL;
 
 	List **early = early_conditions(rewriting, plan);

@@ -19,7 +19,6 @@ typedef struct Place
 	Demand demand;
 	bool under_cursor; /* WHERE CURRENT OF may look for the node's current row */
 	bool scrolls;      /* the node may be asked to go backwards */
-	bool is_crowded;   /* too many like it would hold their rows at the same time */
 } Place;
 
 /*

@@ -1,7 +1,7 @@
 -- Memory stays bounded, and slow work can be cancelled.
 \ir helpers.psql
 SET temp_buffers = 100;
-SELECT plan(22);
+SELECT plan(23);
 
 CREATE FUNCTION megabytes_held() RETURNS numeric LANGUAGE sql AS $$
     SELECT sum(total_bytes) / 2 ^ 20 FROM pg_get_backend_memory_contexts()
@@ -23,7 +23,6 @@ CALL create_logs('logs', 60000);
 CREATE TABLE toasted AS SELECT repeat('é filler ', 2000) || n * 10 AS line FROM generate_series(1, 900) n;
 SELECT cmp_ok(megabytes_to_scan('logs'), '<', 2.0, 'a 6 MB table takes little memory');
 SELECT cmp_ok(megabytes_to_scan('toasted'), '<', 4.0, 'so do 16 MB of compressed values');
-RESET gpugrep.batch_size;
 
 CREATE TABLE parted (LIKE logs) PARTITION BY HASH (id);
 SELECT format('CREATE TABLE part_%s PARTITION OF parted FOR VALUES WITH (MODULUS 60, REMAINDER %1$s)', n)
@@ -33,6 +32,9 @@ CREATE INDEX ON parted (id);
 CREATE VIEW merged AS SELECT * FROM parted WHERE id % 100 = 0 AND gpu_regex_match(line, '00$') ORDER BY id;
 SET enable_sort = off;
 SELECT cmp_ok(megabytes_to_scan('merged'), '<', 8.0, 'and 60 partitions that are merged');
+SELECT batched($$SELECT * FROM parted WHERE gpu_regex_match(line, '00$') ORDER BY id DESC LIMIT 25$$,
+               'which are batched under LIMIT');
+RESET gpugrep.batch_size;
 RESET enable_sort;
 
 -- The server alone leaves 80 of the 100 buffers pinned.

@@ -1,6 +1,6 @@
 -- The node reads ahead of the row that it returns. No error or side effect may reveal that.
 \ir helpers.psql
-SELECT plan(25);
+SELECT plan(35);
 CALL create_logs('logs', 2000);
 CALL create_logs('few', 40);
 
@@ -56,6 +56,48 @@ FROM unnest('{hashjoin, mergejoin, indexscan, bitmapscan, material}'::text[]) me
 SELECT agrees($$SELECT count(*) FROM (SELECT * FROM logs WHERE id <= 2 OFFSET 0) a JOIN few b
                 ON a.id = b.id AND gpu_regex_match(a.line || b.source, 'for')
                 WHERE 100 / (b.id - 3) <> 0$$, 'a nested loop that stops at its one match');
+
+RESET enable_indexscan;
+
+-- The first 900 rows are easy to find, and the next is at the far end, if anywhere.
+CREATE TABLE lopsided WITH (autovacuum_enabled = off) AS
+SELECT id, (id > 900)::integer AS late, rpad('key', 200) AS line FROM generate_series(1, 30000) id;
+CREATE INDEX ON lopsided (id);
+CREATE TABLE keyed AS TABLE lopsided;
+CREATE INDEX ON keyed (id, late, line);
+CREATE TABLE sparse WITH (autovacuum_enabled = off) AS TABLE lopsided;
+DELETE FROM sparse WHERE id BETWEEN 901 AND 29999;
+ANALYZE lopsided, keyed;
+
+CREATE FUNCTION buffers_of(query text, batching text) RETURNS numeric LANGUAGE sql AS $$
+    SELECT set_config('gpugrep.enable_batching', batching, true);
+    SELECT plan_of(query, 'ANALYZE');
+    SELECT (top -> 'Shared Hit Blocks')::numeric + (top -> 'Shared Read Blocks')::numeric
+    FROM jsonb_extract_path(plan_of(query, 'ANALYZE, BUFFERS'), '0', 'Plan') top
+$$;
+
+SET enable_sort = off;
+SELECT cmp_ok(buffers_of(query, 'on'), '<=', 2 * buffers_of(query, 'off') + 16,
+              'reading ahead does not search far: ' || place)
+FROM (VALUES
+    ('a heap''s filter', 'lopsided WHERE late = 0'),
+    ('a sparse heap', 'sparse'),
+    ('an index scan''s filter', 'lopsided WHERE late = 0 ORDER BY id'),
+    ('an index''s later column', 'keyed WHERE late = 0 ORDER BY id'),
+    ('a join', 'lopsided l WHERE EXISTS (SELECT FROM logs WHERE logs.id >= l.id + 1100)')) cases(place, rest),
+    format($$SELECT gpu_regex_match(line, 'key') FROM %s LIMIT 899$$, rest) query;
+SELECT batched($$SELECT id, gpu_regex_match(line, 'key') FROM lopsided WHERE late = 0 ORDER BY id LIMIT 899$$,
+               'an index scan with a filter is still batched');
+SELECT batched($$SELECT id, gpu_regex_match(line, 'key') FROM lopsided WHERE late = 0 OR id < late OR id > 29990
+                 ORDER BY id LIMIT 905$$, 'and goes on where it paused');
+SELECT is(jsonb_build_array((scan -> 'Actual Rows')::numeric, (scan -> 'Rows Removed by Filter')::numeric),
+          '[900, 29100]', 'with the right counts')
+FROM jsonb_extract_path(plan_of($$SELECT gpu_regex_match(line, 'key') FROM lopsided WHERE late = 0
+                                  ORDER BY id LIMIT 901$$, 'ANALYZE'), '0', 'Plan', 'Plans', '0', 'Plans', '0') scan;
+SELECT batched($$SELECT id FROM sparse WHERE gpu_regex_match(line, 'key') LIMIT 999$$, 'so does a sparse heap');
+SELECT batched($$SELECT n, (SELECT sum(id) FROM (SELECT id FROM sparse WHERE gpu_regex_match(line, 'key') LIMIT n) q)
+                 FROM unnest('{500, 999, 100}'::integer[]) n$$, 'which starts at its start again');
+RESET enable_sort;
 
 -- Counts its calls.
 CREATE SEQUENCE ticks;
