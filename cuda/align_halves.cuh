@@ -19,7 +19,7 @@ as_bits(__half2 halves)
 	return reinterpret_cast<uint32_t &>(halves);
 }
 
-/* Integers up to 32,767. From sm_90 on, each of these is one DPX instruction. */
+/* Integers up to 32,767. On sm_90 and sm_100, each of these is one DPX instruction. */
 struct Dpx
 {
 	static __device__ __forceinline__ uint32_t add(uint32_t a, uint32_t b) { return __vadd2(a, b); }
@@ -42,7 +42,7 @@ struct Dpx
 };
 
 /*
- * For older cards, half-precision floats. Their smallest 2,048 values are evenly spaced, and the
+ * For other cards, half-precision floats. Their smallest 2,048 values are evenly spaced, and the
  * bits of the nth are n. So scores up to 2,047 are exact, and need no converting.
  */
 struct Fp16

@@ -6,7 +6,6 @@
 
 #include "align/gpu/plan.h"
 
-#define DPX_CAPABILITY 90
 #define FP16_LIMIT 2047
 
 /* The cells for each multiprocessor in a step: calculated as 50 ms on the slowest. */
@@ -37,10 +36,16 @@ struct RowsStage
 	} room;
 };
 
+/*
+ * DPX is native on 9.x and 10.x. 12.x takes two or three instructions for each, but still works on
+ * both halves at once. 11.0 takes a dozen, so it and cards yet unknown use half-precision floats.
+ */
 static bool
 has_dpx(void)
 {
-	return gpu_info()->compute_capability >= DPX_CAPABILITY;
+	int major = gpu_info()->compute_capability / 10;
+
+	return major == 9 || major == 10 || major == 12;
 }
 
 /* The highest score that the kernels can hold. */

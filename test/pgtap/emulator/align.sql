@@ -21,8 +21,8 @@ BEGIN
     RETURN NEXT is(launches(other_format), others, format || ': and none of the others');
 END $$;
 
-CALL emulate('compute_capability=8.0');
-SELECT ok(gpu_is_ready(), 'an sm_80 card is ready');
+CALL emulate('compute_capability=11.0');
+SELECT ok(gpu_is_ready(), 'an sm_110 card, which lacks DPX, is ready');
 SELECT try_kernels('fp16', 'dpx');
 
 CALL emulate('compute_capability=9.0', 'fault=crash', 'fault_times=1');
