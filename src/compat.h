@@ -15,6 +15,7 @@
 #define TRANSLATE_FOR_CHILD(root, node, child)                                                     \
 	adjust_appendrel_attrs_multilevel(root, node, child, (child)->top_parent)
 #else
+#define InitMaterializedSRF SetSingleFuncCall /* its only name in 15.0 */
 #define TUPLES_RETURNED(status) ((status)->t_counts.t_tuples_returned)
 #define RELATION_FILE(relation) ((relation)->rd_node)
 #define TRANSLATE_FOR_CHILD(root, node, child)                                                     \
