@@ -16,10 +16,21 @@
 
 #include "device/channel.h"
 #include "device/settings.h"
+#include "device/status.h"
 
 #define SMALLEST_FILE ((size_t) 64 * 1024)
 
+/* How often a backend that waits for a reply asks whether the supervisor has given up. */
+#define ABANDONED_POLL_MS 100
+
 static pgsocket connection = PGINVALID_SOCKET;
+static int abandoned_before;
+
+static bool
+peer_is_abandoned(void)
+{
+	return device_status().abandoned != abandoned_before;
+}
 
 void
 channel_close(void)
@@ -36,6 +47,7 @@ channel_open(void)
 
 	if (!AcquireExternalFD())
 		return false;
+	abandoned_before = device_status().abandoned;
 	connection = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 	if (connection != PGINVALID_SOCKET &&
 	    connect(connection, (struct sockaddr *) &address, sizeof(address)) == 0)
@@ -59,7 +71,7 @@ channel_has_hung_up(void)
 {
 	struct pollfd socket = {.fd = connection};
 
-	return poll(&socket, 1, 0) > 0;
+	return poll(&socket, 1, 0) > 0 || peer_is_abandoned();
 }
 
 bool
@@ -90,10 +102,11 @@ channel_receive(Reply *reply)
 	ssize_t size;
 
 	while ((size = recv(connection, reply, sizeof(Reply), 0)) < 0 &&
-	       (errno == EAGAIN || errno == EINTR))
+	       (errno == EAGAIN || errno == EINTR) && !peer_is_abandoned())
 	{
-		WaitLatchOrSocket(MyLatch, WL_LATCH_SET | WL_SOCKET_READABLE | WL_EXIT_ON_PM_DEATH,
-		                  connection, -1, PG_WAIT_EXTENSION);
+		WaitLatchOrSocket(MyLatch,
+		                  WL_LATCH_SET | WL_SOCKET_READABLE | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
+		                  connection, ABANDONED_POLL_MS, PG_WAIT_EXTENSION);
 		ResetLatch(MyLatch);
 		CHECK_FOR_INTERRUPTS();
 	}

@@ -264,7 +264,8 @@ device_explain(const char *error)
 	{
 		DeviceStatus status = device_start(false);
 
-		if (status.restarts != restarts_before && status.reason[0] != '\0')
+		if ((status.restarts != restarts_before || status.state == DEVICE_FAILED) &&
+		    status.reason[0] != '\0')
 			return pstrdup(status.reason);
 		device_pause();
 	}

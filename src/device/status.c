@@ -1,5 +1,7 @@
 #include "compat.h"
 
+#include <dlfcn.h>
+
 #include "miscadmin.h"
 #include "postmaster/bgworker.h"
 #include "storage/latch.h"
@@ -46,6 +48,16 @@ attach(void)
 	LWLockRelease(AddinShmemInitLock);
 }
 
+const char *
+library_path(void)
+{
+	Dl_info library;
+
+	if (dladdr((const void *) &shared, &library) == 0)
+		elog(ERROR, "could not find the file of gpugrep's library");
+	return library.dli_fname;
+}
+
 /* Returns why no supervisor will come, or NULL. */
 static const char *
 ask_for_supervisor(void)
@@ -61,6 +73,9 @@ ask_for_supervisor(void)
 		.bgw_function_name = "gpugrep_supervisor_main",
 	};
 
+	/* The worker has the postmaster's dynamic_library_path, which need not be this backend's. */
+	if (strlen(library_path()) < sizeof(worker.bgw_library_name))
+		strlcpy(worker.bgw_library_name, library_path(), sizeof(worker.bgw_library_name));
 	return RegisterDynamicBackgroundWorker(&worker, NULL)
 	           ? NULL
 	           : "no background worker is free: raise max_worker_processes";

@@ -19,6 +19,7 @@ typedef struct DeviceStatus
 	GpuInfo info;                /* zero if no card was found */
 	char reason[GPU_ERROR_SIZE]; /* for the last fault or absence */
 	int restarts;
+	int abandoned; /* processes that outlived SIGKILL, and whose sockets may never close */
 } DeviceStatus;
 
 /*
@@ -36,6 +37,9 @@ extern void status_note_cache(CacheUse use);
 
 /* Sleeps for a moment, unless the query is cancelled. */
 extern void device_pause(void);
+
+/* The file that this library was loaded from, which dynamic_library_path can put anywhere. */
+extern const char *library_path(void);
 
 /* For the supervisor. status_claim() returns false if another is running. */
 extern bool status_claim(DeviceStatus *status);

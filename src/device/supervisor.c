@@ -3,8 +3,9 @@
  *
  * A crash in a background worker restarts the whole cluster, and a CUDA fault poisons its process
  * for good. So this worker never loads CUDA. It spawns a separate program, listens to its reports,
- * kills it if they stop, and starts another. It always reaps the program before it exits: where
- * the postmaster is PID 1, it would inherit the orphan and take its death for a backend's crash.
+ * kills it if they stop, and starts another. It reaps the program before it exits: where the
+ * postmaster is PID 1, it would inherit the orphan and take its death for a backend's crash. But a
+ * process that is stuck in the driver outlives SIGKILL, so nothing here blocks until one is gone.
  */
 #include "compat.h"
 
@@ -38,40 +39,55 @@
 /* Queries that insist on the GPU wait through a pause up to this long, and otherwise fail. */
 #define BRIEF_PAUSE_MS 1000
 
+/* How long a killed process gets to end, and how often one that did not is looked at. */
+#define DEATH_TIMEOUT_MS 2000
+#define DEATH_POLL_MS 100
+
 static DeviceStatus status;
 static volatile pid_t child;
+static int child_outcome; /* its wait status, once it has been reaped */
 static int reports = -1;
 static int pause_ms = SHORTEST_PAUSE_MS;
 
-/* Returns the child's wait status. Safe in a signal handler. */
-static int
-reap_child(void)
+static bool
+child_is_gone(void)
 {
-	int outcome = 0;
-
-	if (child > 0)
-	{
-		kill(child, SIGKILL);
-		while (waitpid(child, &outcome, 0) < 0 && errno == EINTR)
-			;
+	if (child > 0 && waitpid(child, &child_outcome, WNOHANG) != 0)
 		child = 0;
-		close(reports);
+	return child == 0;
+}
+
+/* Returns whether the child is gone. Only the first call waits. Safe in a signal handler. */
+static bool
+kill_child(void)
+{
+	if (child > 0 && reports >= 0)
+	{
+		double deadline_ms = clock_ms() + DEATH_TIMEOUT_MS;
+
+		kill(child, SIGKILL);
+		while (!child_is_gone() && clock_ms() < deadline_ms)
+			pg_usleep(1000);
+		if (child > 0)
+			status.abandoned++;
 		unlink(SOCKET_PATH);
+		close(reports);
+		reports = -1;
 	}
-	return outcome;
+	return child_is_gone();
 }
 
 static void
 on_quit_signal(SIGNAL_ARGS)
 {
-	reap_child();
+	kill_child();
 	_exit(2);
 }
 
 static void
 on_worker_exit(int code, Datum unused)
 {
-	reap_child();
+	kill_child();
 	if (status.state != DEVICE_ABSENT)
 		status.state = DEVICE_STOPPED;
 	status_resign(&status);
@@ -161,8 +177,9 @@ watch_child(void)
 		if (!(events & WL_SOCKET_READABLE))
 			continue;
 		if (read(reports, &report, sizeof(report)) != sizeof(report))
-			return fault(
-				psprintf("the device process ended: %s", wait_result_to_str(reap_child())));
+			return fault(kill_child() ? psprintf("the device process ended: %s",
+			                                     wait_result_to_str(child_outcome))
+			                          : "the device process stopped reporting");
 		if (report.kind != REPORT_READY)
 			return report;
 		status_note_cache(report.cache);
@@ -180,13 +197,16 @@ watch_child(void)
 static Report
 run_child(void)
 {
-	char *path = psprintf("%s/%s", pkglib_path, DEVICE_PROGRAM);
-	int error = spawn_child(path);
-	Report report =
-		error == 0 ? watch_child() : fault(psprintf("could not run %s: %s", path, strerror(error)));
+	char path[MAXPGPATH];
 
-	reap_child();
-	return report;
+	strlcpy(path, library_path(), sizeof(path));
+	get_parent_directory(path);
+	join_path_components(path, path, DEVICE_PROGRAM);
+
+	int error = spawn_child(path);
+
+	return error == 0 ? watch_child()
+	                  : fault(psprintf("could not run %s: %s", path, strerror(error)));
 }
 
 static void
@@ -198,6 +218,20 @@ note(const Report *report)
 		ereport(LOG, errmsg("gpugrep cannot use GPU %d: %s", gpugrep_gpu, report->reason));
 	strlcpy(status.reason, report->reason, sizeof(status.reason));
 	status.info = report->info;
+}
+
+/* Another process would only get stuck beside this one, so queries do without until it ends. */
+static void
+outwait_child(void)
+{
+	Report report = fault(psprintf(
+		"the device process (PID %d) cannot be killed: it may be stuck in the driver", child));
+
+	note(&report);
+	status.state = DEVICE_FAILED;
+	status_publish(&status);
+	while (!child_is_gone())
+		await(PGINVALID_SOCKET, DEATH_POLL_MS);
 }
 
 PGDLLEXPORT void gpugrep_supervisor_main(Datum unused);
@@ -220,6 +254,8 @@ gpugrep_supervisor_main(Datum unused)
 		Report report = run_child();
 
 		note(&report);
+		if (!kill_child())
+			outwait_child();
 		if (report.kind == REPORT_ABSENT)
 			break;
 		if (clock_ms() - started_ms > LONGEST_PAUSE_MS)
