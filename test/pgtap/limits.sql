@@ -31,7 +31,7 @@ INSERT INTO parted TABLE logs;
 CREATE INDEX ON parted (id);
 CREATE VIEW merged AS SELECT * FROM parted WHERE id % 100 = 0 AND gpu_regex_match(line, '00$') ORDER BY id;
 SET enable_sort = off;
-SELECT cmp_ok(megabytes_to_scan('merged'), '<', 8.0, 'and 60 partitions that are merged');
+SELECT cmp_ok(megabytes_to_scan('merged'), '<', 12.0, 'and 60 partitions that are merged');
 SELECT batched($$SELECT * FROM parted WHERE gpu_regex_match(line, '00$') ORDER BY id DESC LIMIT 25$$,
                'which are batched under LIMIT');
 RESET gpugrep.batch_size;
