@@ -106,8 +106,8 @@ extern void call_review(Call *call, const Chunk *spent);
 extern Datum call_result(Call *call, ReturnSetInfo *set, bool *is_null);
 extern void call_offer(Call *call, Chunk *chunk);
 
-/* For a call that has no step. Returns its program, or NULL if its function has no answers. */
-extern void *call_prepare(Call *call);
+/* For a call that has no step: sets its program, if it can. Returns false if it is always NULL. */
+extern bool call_prepare(Call *call);
 
 /* batch_filter.c: a condition may have no filter, and a filter's calls may not be ready to run. */
 extern Filter *filter_create(const BatchScan *scan, Node *condition);

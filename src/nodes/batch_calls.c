@@ -6,8 +6,9 @@
 #include "utils/datum.h"
 #include "utils/memutils.h"
 
-#include "pipeline/chooser.h"
 #include "nodes/batch.h"
+#include "pipeline/chooser.h"
+#include "regex/sql/cache.h"
 
 /* A smaller chunk says too little about how many rows reach a call. */
 #define MIN_REVIEWED_ROWS 32
@@ -177,8 +178,10 @@ take_arguments(Call *call)
 }
 
 static void
-prepare(Call *call)
+prepare(void *argument)
 {
+	Call *call = argument;
+
 	call->program = call_site_program(call->site, call->args);
 	call->prepared = true;
 	if (call->step == NULL)
@@ -189,15 +192,16 @@ prepare(Call *call)
 			call->step->constants[i] = span_of_text((text *) DatumGetPointer(call->args[i].value));
 }
 
-void *
+/* A bad option leaves it unprepared, to fail again if a row reaches it. */
+bool
 call_prepare(Call *call)
 {
-	if (call->site != NULL)
-		return call->program;
+	call_forget(call);
 	evaluate_fixed_arguments(call);
-	if (!call_gives_null(call->shape.function, call->args, 0, call->site->count))
-		prepare(call);
-	return call->program;
+	if (call_gives_null(call->shape.function, call->args, 0, call->site->count))
+		return false;
+	regex_try(prepare, call);
+	return true;
 }
 
 /* Returns false for a NULL, or an operator that the function has declined. */

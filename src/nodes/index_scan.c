@@ -82,8 +82,11 @@ make_request(void *context, IndexRequest *request)
 		*request = scan->of_join;
 		return;
 	}
+
+	bool is_always_null = !call_prepare(call);
+
 	request->function = call->shape.function;
-	request->program = call_prepare(call);
+	request->program = call->program;
 	request->text = field_of(scan, INDEX_TEXT);
 	request->tally = &scan->batch.tally;
 	request->wants_nulls = field_of(scan, INDEX_WANTS_NULLS);
@@ -100,9 +103,7 @@ make_request(void *context, IndexRequest *request)
 	foreach (cell, scan->bounds)
 		request->bounds = bounds_of_both(
 			request->bounds, evaluate_bound(lfirst(cell), scan->batch.node.ss.ps.ps_ExprContext));
-
-	/* A NULL argument makes the call NULL for every row. */
-	if (!call->prepared && !request->wants_nulls)
+	if (is_always_null && !request->wants_nulls)
 		request->bounds = EMPTY_BOUNDS;
 }
 

@@ -8,6 +8,7 @@
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/paths.h"
+#include "utils/array.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
@@ -198,11 +199,26 @@ conditions_applied(PlannerInfo *root, IndexOptInfo *index, const IndexCall *call
 	return applied;
 }
 
+/* ALL of no patterns is true even of a NULL. */
+static bool
+may_be_vacuous(const IndexCall *call)
+{
+	const Const *array = llast(call->shape.args);
+
+	if (!IsA(call->expression, ScalarArrayOpExpr) ||
+	    castNode(ScalarArrayOpExpr, call->expression)->useOr)
+		return false;
+	return !IsA(array, Const) ||
+	       (!array->constisnull && ARR_NDIM(DatumGetArrayTypeP(array->constvalue)) == 0);
+}
+
 bool
 conditions_drop_nulls(const IndexCall *call, List *applied)
 {
 	ListCell *cell;
 
+	if (may_be_vacuous(call))
+		return false;
 	foreach (cell, applied)
 		if (call->shape.function->yield != YIELD_LIST ||
 		    drops_list((Node *) lfirst_node(RestrictInfo, cell)->clause, call, true))
