@@ -116,11 +116,16 @@ template <typename Engine>
 __device__ __forceinline__ void
 search_lines(const GrepLaunch &launch)
 {
+	uint32_t first =
+		lines_before_block(launch.ends, launch.first_block) + blockIdx.x * REGEX_THREADS;
+	uint32_t stop = lines_before_block(launch.ends, launch.last_block);
+
+	if (first >= stop)
+		return;
+
 	const Engine engine(launch.regex);
 	const RowText text = text_of_row(launch.column, 0);
-	uint32_t line = lines_before_block(launch.ends, launch.first_block) +
-	                blockIdx.x * REGEX_THREADS + threadIdx.x;
-	uint32_t stop = lines_before_block(launch.ends, launch.last_block);
+	uint32_t line = first + threadIdx.x;
 
 	if (text.is_ascii || launch.regex.non_ascii < NON_ASCII_UTF8)
 		read_lines(engine, launch, text.bytes, line, stop);

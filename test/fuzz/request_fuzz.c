@@ -11,7 +11,6 @@
 #include "device/process/job.h"
 #include "fuzz.h"
 #include "request_input.h"
-#include "rules/gpu/store.h"
 
 /* A short request can fairly ask for hours of emulation, so launches fail after so many threads. */
 #define MAX_THREADS 20000
@@ -198,17 +197,6 @@ run(const Record *record, uint8_t *result, const Arena *arena)
 	memcpy(result, buffer.memory, record->buffer.length);
 }
 
-static void
-forget_what_jobs_kept(void)
-{
-	GpuJob job;
-
-	job_begin(&job, NULL, &(JobSizes){0}, NULL, NULL);
-	store_empty(&job);
-	job_end(&job);
-	cache_empty_and_limit(CACHE_BYTES);
-}
-
 static uint8_t *
 run_all(Span input, uint8_t new_leftover, const Arena *arena)
 {
@@ -221,7 +209,7 @@ run_all(Span input, uint8_t new_leftover, const Arena *arena)
 	threads = 0;
 	for (Record record; take_record(&rest, &record);)
 		run(&record, results + (record.buffer.data - input.data), arena);
-	forget_what_jobs_kept();
+	cache_empty_and_limit(CACHE_BYTES);
 	assert(live_allocations == 0);
 	return results;
 }

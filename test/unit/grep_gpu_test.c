@@ -71,12 +71,41 @@ test_generated(const char *name, int documents)
 		wrong_on_cpu += !hits_agree(automaton, text, &hits, &arena);
 		wrong_on_gpu +=
 			!grep_unload(matcher, text, gpu_run(&grep_family, &input, &arena), &hits, &arena) ||
-			!hits_agree(automaton, text, &hits, &arena);
+			!hits_agree(automaton, text, &hits, &arena) || gpu_last_run.steps != 1;
 		matches += hits.count;
 		malloc_arena_destroy(&arena);
 	}
 	ok(wrong_on_cpu == 0 && matches > 0, "%s: the CPU finds the right lines", name);
-	ok(wrong_on_gpu == 0, "%s: so does the GPU", name);
+	ok(wrong_on_gpu == 0, "%s: so does the GPU, in one step", name);
+}
+
+/* Lines of 'a' and 'b', for a machine that counts as so slow that they take several steps. */
+static void
+test_dense(const Arena *arena)
+{
+	SymbolSet a = symbols_between('a', 'a');
+	const Automaton *automaton = automaton_of_sequence(&a, 1, arena);
+	const Nfa *quick = nfa_build(automaton, arena, arena);
+	Nfa *slow = memcpy(arena_zeroed(arena, nfa_size(1, 64), 1), quick, quick->machine.size);
+	Matcher matcher = {&slow->machine};
+	size_t length = (size_t) gpu_info()->multiprocessors * 100000;
+	uint8_t *bytes = arena_allocate(arena, length, 1);
+	Span text = {bytes, length};
+	JobInput input = {.columns = {{&text, 1}}};
+	Hits hits;
+
+	slow->jumps = 64;
+	slow->machine.size = nfa_size(1, 64);
+	for (size_t i = 0; i < length; i++)
+		bytes[i] = "abb\n"[random_below(4)];
+	grep_load(&matcher, &input, arena);
+
+	Span output = gpu_run(&grep_family, &input, arena);
+
+	ok(grep_unload(&matcher, text, output, &hits, arena) && gpu_last_run.steps > 1 &&
+	       ((const SinkOutput *) output.data)->listed < hits.count &&
+	       hits_agree(automaton, text, &hits, arena),
+	   "hits that overflow the output are found all the same");
 }
 
 int
@@ -89,6 +118,8 @@ main(void)
 	ok(grep_self_check(&arena), "the self-check passes");
 	ok(gpu_run(&grep_family, &(JobInput){text, {{&text, 1}}, 64}, &arena).data == NULL,
 	   "a program that is no machine is refused");
+	if (!is_quick())
+		test_dense(&arena);
 	malloc_arena_destroy(&arena);
 	test_generated("best code", is_quick() ? 5 : 20);
 	use_avx2 = false;

@@ -1,5 +1,6 @@
 /* The regex kernels against the plain matcher, and against rows made to match. */
 #include "device/compact.h"
+#include "gpu_resident.h"
 #include "regex/engine/engines.h"
 #include "regex/gpu/plan.h"
 #include "regex/gpu/launch.h"
@@ -7,10 +8,10 @@
 #include "tap.h"
 
 static Span
-run(const Machine *machine, const Span *rows, size_t count, const Arena *arena)
+run(const Machine *machine, ColumnInput column, size_t count, const Arena *arena)
 {
 	JobInput input = {{(const uint8_t *) machine, machine->size},
-	                  {{rows, count}},
+	                  {column},
 	                  sink_output_size(count),
 	                  {SINK_ROWS, 0, {1, 1}}};
 
@@ -18,16 +19,27 @@ run(const Machine *machine, const Span *rows, size_t count, const Arena *arena)
 }
 
 static bool
-finds(const Machine *machine, const Span *rows, size_t count, const bool *expected,
-      const Arena *arena)
+finds_in(const Machine *machine, ColumnInput column, size_t count, const bool *expected,
+         const Arena *arena)
 {
-	const SinkOutput *output = (const SinkOutput *) run(machine, rows, count, arena).data;
+	const SinkOutput *output = (const SinkOutput *) run(machine, column, count, arena).data;
 	size_t place = 0;
 
 	for (size_t row = 0; output != NULL && row < count; row++)
 		if (expected[row] && (place == output->listed || answers_of(output)[place++].row != row))
 			return false;
 	return output != NULL && place == output->listed;
+}
+
+/* Half of the searches are of resident parts. */
+static bool
+finds(const Machine *machine, const Span *rows, size_t count, const bool *expected,
+      const Arena *arena)
+{
+	ColumnInput column =
+		random_below(2) == 0 ? (ColumnInput){rows, count} : resident_column(rows, count, arena);
+
+	return finds_in(machine, column, count, expected, arena);
 }
 
 static void
@@ -121,7 +133,43 @@ test_many_rows(const Machine *finds_a, const Arena *arena)
 		expected[row] = row / 9000 % 3 == 0 || (row / 9000 % 3 == 1 && random_below(50) == 0);
 		rows[row] = (Span){(const uint8_t *) "a", expected[row]};
 	}
-	ok(finds(finds_a, rows, count, expected, arena), "%zu rows are compacted in order", count);
+	ok(finds(finds_a, rows, count, expected, arena) && gpu_last_run.steps == 1,
+	   "%zu rows are listed in order, in one step", count);
+}
+
+/* With jumps that it never takes, an NFA counts as so slow that a little text is a long pass. */
+static void
+test_long_pass(const Automaton *finds_a, const Arena *arena)
+{
+	const Nfa *quick = nfa_build(finds_a, arena, arena);
+	Nfa *slow = memcpy(arena_zeroed(arena, nfa_size(1, 64), 1), quick, quick->machine.size);
+	size_t count = (size_t) gpu_info()->multiprocessors * 500;
+	uint8_t *text = memset(arena_allocate(arena, LONG_ROW_BYTES + 3, 1), 'x', LONG_ROW_BYTES + 3);
+	Span *rows = arena_allocate(arena, count, sizeof(Span));
+	bool *expected = arena_allocate(arena, count, sizeof(bool));
+
+	slow->jumps = 64;
+	slow->machine.size = nfa_size(1, 64);
+	text[LONG_ROW_BYTES + 2] = 'a';
+	for (size_t row = 0; row < count; row++)
+	{
+		size_t length = row % 20 == 0 ? LONG_ROW_BYTES + 2 : random_below(1000);
+
+		expected[row] = length > 0 && random_below(2);
+		rows[row] = (Span){text + LONG_ROW_BYTES + 2 + expected[row] - length, length};
+	}
+	ok(finds_in(&slow->machine, resident_column(rows, count, arena), count, expected, arena) &&
+	       gpu_last_run.steps > 3,
+	   "a long pass over short and long rows takes several steps");
+}
+
+/* Each unit of the one row looks like the end of a row. */
+static void
+test_stray_nuls(const Machine *finds_a, const Arena *arena)
+{
+	Span row = {arena_zeroed(arena, 1000, 1), 1000};
+
+	ok(finds(finds_a, &row, 1, &(bool){false}, arena), "stray NULs write no other row's number");
 }
 
 static void
@@ -139,7 +187,7 @@ test_bad_programs(const Dfa *good, const Arena *arena)
 		bad->start += flaw == 2 ? 100 : 0;
 		bad->class_of['z'] += flaw == 3 ? 100 : 0;
 		bad->next[2] += flaw == 4 ? 100 : 0;
-		refused += run(&bad->machine, &row, 1, arena).data == NULL &&
+		refused += run(&bad->machine, (ColumnInput){&row, 1}, 1, arena).data == NULL &&
 		           strstr(gpu_last_run.error, "malformed") != NULL;
 	}
 	ok(refused == 5, "damaged programs are refused");
@@ -150,13 +198,16 @@ main(void)
 {
 	Arena arena = malloc_arena_create();
 	SymbolSet a = symbols_between('a', 'a');
-	const Dfa *finds_a = dfa_build(automaton_of_sequence(&a, 1, &arena), 10, false, &arena, &arena);
+	const Automaton *automaton = automaton_of_sequence(&a, 1, &arena);
+	const Dfa *finds_a = dfa_build(automaton, 10, false, &arena, &arena);
 
 	open_gpu();
 	ok(regex_self_check(&arena), "the start-up self-check");
 	test_generated();
 	test_unforgetting(&arena);
 	test_many_rows(&finds_a->machine, &arena);
+	test_long_pass(automaton, &arena);
+	test_stray_nuls(&finds_a->machine, &arena);
 	test_bad_programs(finds_a, &arena);
 	malloc_arena_destroy(&arena);
 	return done_testing();

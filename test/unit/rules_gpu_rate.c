@@ -76,11 +76,12 @@ measure(uint32_t rules, size_t count)
 
 	for (int i = 0; right && i < REPEATS; i++)
 	{
-		JobInput input = rules_load(set, rows, count, &arena);
+		JobInput input = {.columns = {{rows, count}}};
 		Matches matches;
 
+		rules_load(set, (RulesQuestion){.wants_list = true}, rows, count, &input, &arena);
 		right = rules_unload(set, rows, count, gpu_run(&rules_family, &input, &arena), &matches,
-		                     &arena) == UNLOADED &&
+		                     &arena) &&
 		        matches.rows == count && matches.starts[count] == count;
 		if (i == 0 || gpu_last_run.kernel_ms < best_ms)
 			best_ms = gpu_last_run.kernel_ms;

@@ -47,7 +47,8 @@ test_generated(const char *name)
 		malloc_arena_destroy(&arena);
 	}
 	ok(wrong == 0, "%s: generated rule sets agree with the plain matcher", name);
-	ok(tiers == (1 << TIERS) - 1 && traits == (RULE_DFA | RULE_NFA) && keyless > 0 && relearnt > 4,
+	ok(tiers == (1 << TIERS) - 1 && traits == (RULE_DFA | RULE_NFA | RULE_INEXACT) && keyless > 0 &&
+	       relearnt > 4,
 	   "%s: they reach every tier and machine, keyless rules and new keys", name);
 }
 

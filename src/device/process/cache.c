@@ -233,7 +233,9 @@ cache_end_job(GpuJob *job)
 		Contents *contents = job->holds->contents;
 
 		contents->users--;
-		contents->is_ready |= job->error[0] == '\0';
+
+		/* A family checks its tables in its first step, which a job may not have come to. */
+		contents->is_ready |= job->error[0] == '\0' && (job->steps > 0 || !contents->is_table);
 		if (!contents->is_ready && contents->place != NULL)
 			vacate(contents->place);
 		else

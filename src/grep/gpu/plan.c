@@ -10,8 +10,8 @@
 /* For a machine of weight 1, calculated to take some 20 ms even if the lines are uneven. */
 #define STEP_BYTES_PER_MULTIPROCESSOR ((size_t) 8 << 20)
 
-/* Only the card knows how many lines there are, so the threads take as many as they must. */
-#define USUAL_LINE_BYTES 64
+/* Only the card knows the lines. If they are longer, blocks idle, and if shorter, take turns. */
+#define SHORT_LINE_BYTES 32
 
 typedef struct GrepPlan
 {
@@ -53,7 +53,7 @@ search_lines(GpuJob *job, GrepPlan *plan)
 	launch->last_block =
 		smaller(launch->first_block + divide_up(most, BLOCK_BYTES), launch->ends.blocks);
 
-	size_t lines = (launch->last_block - launch->first_block) * BLOCK_BYTES / USUAL_LINE_BYTES;
+	size_t lines = (launch->last_block - launch->first_block) * BLOCK_BYTES / SHORT_LINE_BYTES;
 
 	(void) snprintf(kernel, sizeof(kernel), "grep_%s", plan->regex.engine);
 	gpu_launch(

@@ -39,10 +39,10 @@ typedef struct IndexEntry
 #define RULE_DFA 1
 #define RULE_NFA 2
 #define RULE_READS_ASCII 4 /* other text must first be recoded to its symbols */
+#define RULE_INEXACT 8     /* it accepts more than the rule, or there is none */
 
 typedef struct RuleIndex
 {
-	uint64_t set_id; /* names the rules' machines, which a GPU may keep between batches */
 	uint32_t rules;
 	uint32_t entries;
 	uint32_t bucket_bits;

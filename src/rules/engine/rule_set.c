@@ -63,9 +63,9 @@ static uint8_t
 traits_of(const Rule *rule)
 {
 	if (rule->machine == NULL)
-		return 0;
+		return RULE_INEXACT;
 	return (rule->machine->kind == MACHINE_DFA ? RULE_DFA : RULE_NFA) |
-	       (rule->recoder != NULL ? RULE_READS_ASCII : 0);
+	       (rule->recoder != NULL ? RULE_READS_ASCII : 0) | (rule->exact ? 0 : RULE_INEXACT);
 }
 
 typedef struct Choice
@@ -113,7 +113,7 @@ fill_index(RuleIndex *index, const RuleSet *set, const Choice *choices)
 
 /* The set is not touched until nothing can fail, so that it survives a cancel. */
 static void
-build_index(RuleSet *set, uint64_t id, const Arena *scratch)
+build_index(RuleSet *set, const Arena *scratch)
 {
 	Choice *choices = arena_zeroed(scratch, set->count, sizeof(Choice));
 	RuleIndex *shape = arena_zeroed(scratch, 1, sizeof(RuleIndex));
@@ -130,7 +130,6 @@ build_index(RuleSet *set, uint64_t id, const Arena *scratch)
 		shape->entries += choice->count > 0 ? choice->count : 0;
 		shape->keyless += choice->count < 0;
 	}
-	shape->set_id = id;
 	shape->rules = set->count;
 	shape->bucket_bits = 33 - __builtin_clz(shape->entries | 1);
 
@@ -146,14 +145,16 @@ build_index(RuleSet *set, uint64_t id, const Arena *scratch)
 void
 rule_set_finish(RuleSet *set, uint64_t id, const Arena *scratch)
 {
-	build_index(set, id, scratch);
+	set->id = id;
+	build_index(set, scratch);
 }
 
 /* New keys are sought once the old ones have wasted what that costs, and then ever less often. */
 void
-rule_set_learn(RuleSet *set, const Span *rows, size_t count, const Arena *scratch)
+rule_set_learn(RuleSet *set, const Span *rows, size_t count, bool is_all, const Arena *scratch)
 {
-	if (set->waste < set->patience * (SAMPLE_COST + (size_t) set->count * CHOICE_COST))
+	if (count == 0 ||
+	    set->waste < set->patience * (SAMPLE_COST + (size_t) set->count * CHOICE_COST))
 		return;
 	if (set->census == NULL)
 		set->census = census_create(&set->keep);
@@ -168,10 +169,10 @@ rule_set_learn(RuleSet *set, const Span *rows, size_t count, const Arena *scratc
 		census_add(set->census, rows[row]);
 		set->bytes_to_sample -= smaller(rows[row].length + 1, set->bytes_to_sample);
 	}
-	if (set->bytes_to_sample > 0 && stride == 1)
+	if (set->bytes_to_sample > 0 && stride == 1 && !is_all)
 		return;
 	set->bytes_to_sample = 0;
-	build_index(set, set->index->set_id, scratch);
+	build_index(set, scratch);
 	set->waste = 0;
 	set->patience = smaller(2 * set->patience, MAX_PATIENCE);
 }

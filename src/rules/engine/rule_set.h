@@ -42,7 +42,11 @@ typedef struct RuleSet
 	size_t patience;
 	size_t bytes_to_sample;
 
-	bool is_on_gpu;    /* its machines have been sent */
+	/* For trips to the GPU. */
+	uint64_t id;          /* names the machines in its cache */
+	const Span *machines; /* or NULL until they are first sent */
+	bool is_on_gpu;
+	uint32_t gpu_load; /* to expect */
 	int gpu_overflows; /* batches whose matches did not all fit in the output */
 } RuleSet;
 
@@ -67,17 +71,11 @@ extern void rule_set_finish(RuleSet *set, uint64_t id, const Arena *scratch);
 /* Searches at least the first row, and stops early if the matches grow too many. */
 extern Matches rule_set_search(RuleSet *set, const Span *rows, size_t count, const Arena *scratch);
 
-/* Shows the set rows that it is about to search. It may then replace its index. */
-extern void rule_set_learn(RuleSet *set, const Span *rows, size_t count, const Arena *scratch);
-
-/* Whether a rule's machine can read a row as it is. */
-extern bool rule_reads_row(const Rule *rule, Span row);
-
-/* Puts a candidate to its machine. Returns false if it is sure not to match. */
-extern bool rule_may_match(const Rule *rule, Span row, const Arena *scratch);
-
-/* Groups pairs, which are in order, by row. */
-extern Matches matches_of(const RuleSet *set, const Pair *pairs, size_t count, size_t rows,
-                          const Arena *scratch);
+/*
+ * Shows the set rows that it is about to search. It may then replace its index. With `is_all`, no
+ * more will be shown before many are searched.
+ */
+extern void rule_set_learn(RuleSet *set, const Span *rows, size_t count, bool is_all,
+                           const Arena *scratch);
 
 #endif

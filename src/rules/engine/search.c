@@ -50,7 +50,8 @@ read_units(Lanes *lanes)
 		lanes->state[lane] = state[lane];
 }
 
-bool
+/* Whether a rule's machine can read a row as it is. */
+static bool
 rule_reads_row(const Rule *rule, Span row)
 {
 	return rule->machine != NULL && (rule->recoder == NULL || is_ascii(row));
@@ -70,7 +71,8 @@ dfa_matches(const Dfa *dfa, Span symbols, const Arena *arena)
 	return dfa->next[state * dfa->classes + dfa->class_of[END_OF_ROW]] == DFA_ACCEPT;
 }
 
-bool
+/* Puts a candidate to its machine. Returns false if it is sure not to match. */
+static bool
 rule_may_match(const Rule *rule, Span row, const Arena *scratch)
 {
 	uint8_t matched;
@@ -218,7 +220,8 @@ search_slice(RuleSet *set, const Span *rows, size_t count, uint32_t first, Pairs
 	return done;
 }
 
-Matches
+/* Groups pairs, which are in order, by row. */
+static Matches
 matches_of(const RuleSet *set, const Pair *pairs, size_t count, size_t rows, const Arena *scratch)
 {
 	Matches matches = {rows, arena_zeroed(scratch, rows + 1, sizeof(uint32_t)),
@@ -242,7 +245,7 @@ rule_set_search(RuleSet *set, const Span *rows, size_t count, const Arena *scrat
 	Pairs pairs = {0};
 	size_t done = 0;
 
-	rule_set_learn(set, rows, count, scratch);
+	rule_set_learn(set, rows, count, false, scratch);
 	while (done < count && pairs.count < MAX_PAIRS / 2)
 		done += search_slice(set, rows + done, count - done, (uint32_t) done, &pairs, scratch);
 

@@ -62,6 +62,23 @@ make_row(uint32_t row, const Arena *arena)
 	return (Span){text, length};
 }
 
+/* Each row's number says whether it matches half of the rules. */
+static bool
+check_numbers(RuleSet *set, const Span *rows, const Arena *arena)
+{
+	RulesQuestion question = {.needed = RULES / 2, .if_enough = 1};
+	JobInput input = {{0}, {{rows, ROWS}}, sink_output_size(ROWS), sink_of_all_rows()};
+
+	rules_load(set, question, rows, ROWS, &input, arena);
+
+	const SinkOutput *output = (const SinkOutput *) gpu_run(&rules_family, &input, arena).data;
+	bool right = output != NULL && output->listed == ROWS;
+
+	for (uint32_t row = 0; right && row < ROWS; row++)
+		right = answers_of(output)[row].number == (__builtin_popcount(row) >= (int) RULES / 2);
+	return right;
+}
+
 bool
 rules_self_check(const Arena *arena)
 {
@@ -75,10 +92,13 @@ rules_self_check(const Arena *arena)
 	for (uint32_t row = 0; row < ROWS; row++)
 		rows[row] = make_row(row, arena);
 
-	JobInput input = rules_load(set, rows, ROWS, arena);
+	JobInput input = {.columns = {{rows, ROWS}}};
+
+	rules_load(set, (RulesQuestion){.wants_list = true}, rows, ROWS, &input, arena);
+
 	Span output = gpu_run(&rules_family, &input, arena);
-	bool right =
-		rules_unload(set, rows, ROWS, output, &matches, arena) == UNLOADED && matches.rows == ROWS;
+	bool right = rules_unload(set, rows, ROWS, output, &matches, arena) && matches.rows == ROWS &&
+	             ((const SinkOutput *) output.data)->listed == ROWS * RULES / 2;
 
 	for (uint32_t row = 0; right && row < ROWS; row++)
 	{
@@ -88,5 +108,5 @@ rules_self_check(const Arena *arena)
 			found |= 1u << matches.rules[i] % 32;
 		right = found == row;
 	}
-	return right;
+	return right && check_numbers(set, rows, arena);
 }

@@ -1,4 +1,4 @@
-/* What the launch plan in gpu_plan.c, the kernels in cuda/rules.cu and the sender agree on. */
+/* What the launch plan, the kernels in cuda/rules*.cu and the sender agree on. */
 #ifndef GPUGREP_RULES_GPU_LAUNCH_H
 #define GPUGREP_RULES_GPU_LAUNCH_H
 
@@ -7,45 +7,98 @@
 
 #define RULES_THREADS 256
 
-/* Of the matrix, for each thread that counts or lists its bits. */
-#define WORDS_PER_THREAD 4
+/* A block scans so many bytes of one part at a time. */
+#define SCAN_BYTES 32768
+
+/* What is wanted of each row. */
+typedef struct RulesQuestion
+{
+	uint32_t is_ascii_only; /* the rules say nothing of other rows */
+
+	/* Its list of rules, or else one of two numbers, by whether it matches as many as `needed`. */
+	uint32_t wants_list;
+	uint32_t needed;
+	int32_t if_enough;
+	int32_t if_too_few;
+} RulesQuestion;
 
 /*
- * The output's head. Pairs follow, in order of row and then rule. Among them are the candidates
- * that the GPU could not settle: those with no machine, a long row, or a row that needs recoding.
+ * A program is this and then a RuleIndex.
+ *
+ * The load of some rows is how many candidates each has, or if that is more, how many DFA steps
+ * those take for each byte. The host plans by the expected load, so that it need not wait to count
+ * candidates. Rows that take a slice past it are left to the CPU, and the note tells the sender.
  */
-typedef struct RulesReport
+typedef struct RulesRequest
 {
-	uint32_t rows; /* that are done, which is all unless the output is full */
-	uint32_t lacks_machines;
-	uint64_t candidates;
-} RulesReport;
+	RulesQuestion question;
+	uint32_t expected_load;
+} RulesRequest;
+
+/* An output's note. */
+typedef union RulesNote
+{
+	uint64_t word;
+	struct
+	{
+		uint32_t false_candidates;
+		uint32_t load; /* of the heaviest slice */
+	} of;
+} RulesNote;
+
+/* The candidates of a row that their machines have not rejected. */
+typedef struct RowTally
+{
+	uint32_t matching;
+	uint32_t unsure; /* with ROW_SKIPPED if one was not put to its machine */
+} RowTally;
+
+#define ROW_SKIPPED 0x80000000u
+
+typedef struct SliceCounts
+{
+	unsigned long long work; /* in DFA steps over a unit */
+	uint32_t candidates;     /* which may pass the capacity */
+	uint32_t answers;
+} SliceCounts;
+
+typedef struct PassCounts
+{
+	RulesNote note;
+
+	/* Before this slice and after it, by turns. It stops once it is past the room. */
+	uint32_t answers[2];
+} PassCounts;
 
 /* All addresses are on the device. The rows are searched a slice at a time. */
 typedef struct RulesLaunch
 {
-	PackedColumn column;
+	RulesQuestion question;
+	DeviceColumn column;
 	PackedColumn machines; /* a row for each rule, empty if it has none */
 	const RuleIndex *index;
 	IndexView view;
+	PassCounts *pass;
 
+	uint32_t slice;
 	uint32_t first_row;
 	uint32_t rows;
+	uint64_t units;    /* of their text, roughly */
+	uint64_t max_work; /* for them */
 
-	/* A bit for each row of the slice and each rule, set while the rule may match. */
-	uint32_t *matrix;
+	/* These three are cleared for each slice. */
+	SliceCounts *counts;
+	RowTally *tallies;
+	uint32_t *matrix; /* a bit for each row and rule, set while the rule may match */
 	uint32_t row_words;
 
-	/* The same in no order, so that each can have a thread. The count may pass the capacity. */
-	Pair *candidates;
-	uint32_t *candidate_count;
+	Pair *candidates; /* the same in no order, so that each can have a thread */
 	uint32_t capacity;
-	uint32_t first_candidate; /* for this launch */
-	uint32_t last_candidate;
 
-	uint32_t *block_counts; /* and then where each block's matches start */
-	Pair *matches;
-	uint32_t room; /* in those */
+	int32_t *numbers; /* for each row of the column; or for lists: */
+	uint32_t *block_counts;
+	SinkOutput *output;
+	uint32_t room; /* in Answers */
 } RulesLaunch;
 
 #endif

@@ -1,7 +1,6 @@
 /*
- * A rule set on the GPU. The program is a RuleIndex, and the first column holds the rows. The
- * second holds the rules' machines, unless an earlier job has left them on the GPU. The output is a
- * RulesReport and its pairs.
+ * A rule set on the GPU. The program is a RulesRequest. The first column holds the rows, and the
+ * second the rules' machines, which the cache may keep. The output is a SinkOutput.
  */
 #ifndef GPUGREP_RULES_GPU_PLAN_H
 #define GPUGREP_RULES_GPU_PLAN_H

@@ -1,20 +1,22 @@
 #include "rules/gpu/request.h"
-#include "rules/gpu/launch.h"
 
 /* The room for matches starts at this, and doubles whenever it runs out. */
-#define FIRST_PAIRS_PER_ROW 4
-#define MAX_PAIRS ((size_t) 1 << 20)
+#define FIRST_ANSWERS_PER_ROW 4
+#define MAX_ANSWERS ((size_t) 1 << 20)
+
+/* The load that is expected beyond the keyless rules', unless twice the last was more. */
+#define USUAL_LOAD 6
 
 static size_t
 room_for(const RuleSet *set, size_t rows)
 {
-	return smaller(rows * FIRST_PAIRS_PER_ROW << set->gpu_overflows, MAX_PAIRS) + set->count + 1;
+	return smaller(rows * FIRST_ANSWERS_PER_ROW << set->gpu_overflows, MAX_ANSWERS) + set->count;
 }
 
 static const Span *
-list_machines(const RuleSet *set, const Arena *scratch)
+list_machines(const RuleSet *set)
 {
-	Span *machines = arena_allocate(scratch, set->count, sizeof(Span));
+	Span *machines = arena_allocate(&set->keep, set->count, sizeof(Span));
 
 	for (uint32_t i = 0; i < set->count; i++)
 	{
@@ -26,71 +28,121 @@ list_machines(const RuleSet *set, const Arena *scratch)
 	return machines;
 }
 
-JobInput
-rules_load(RuleSet *set, const Span *rows, size_t count, const Arena *scratch)
+static ColumnInput
+column_of_machines(RuleSet *set, const Arena *scratch)
 {
-	rule_set_learn(set, rows, count, scratch);
+	CachedPart part = {{.place = set->id}, set->count};
 
-	/* A copy, since another user of the set may replace the index before this input is packed. */
-	size_t size = index_size(set->index);
-	JobInput input = {{arena_copy(scratch, set->index, size, 1), size},
-	                  {{rows, count}},
-	                  sizeof(RulesReport) + room_for(set, count) * sizeof(Pair)};
+	if (set->machines == NULL)
+		set->machines = list_machines(set);
+	if (set->id == 0)
+		return (ColumnInput){set->machines, set->count};
+	return (ColumnInput){set->machines, set->count,
+	                     .parts = arena_copy(scratch, &part, 1, sizeof(part)), .part_count = 1,
+	                     .is_cached = &set->is_on_gpu};
+}
 
-	if (!set->is_on_gpu)
+void
+rules_load(RuleSet *set, RulesQuestion question, const Span *rows, size_t count, JobInput *input,
+           const Arena *scratch)
+{
+	bool is_resident = input->columns[0].rows == 0;
+
+	rule_set_learn(set, rows, count, is_resident, scratch);
+
+	size_t size = sizeof(RulesRequest) + index_size(set->index);
+	RulesRequest *request = arena_allocate(scratch, size, 1);
+
+	*request = (RulesRequest){question, larger(set->index->keyless + USUAL_LOAD, set->gpu_load)};
+	memcpy(request + 1, set->index, index_size(set->index));
+	input->program = (Span){(const uint8_t *) request, size};
+	input->columns[1] = column_of_machines(set, scratch);
+	if (question.wants_list && !is_resident)
+		input->output_capacity = sink_output_size(room_for(set, count));
+}
+
+void
+rules_review(RuleSet *set, const SinkOutput *output)
+{
+	RulesNote note = {output->note};
+
+	set->waste += (size_t) note.of.false_candidates * HITS_PER_CANDIDATE;
+	set->gpu_load = larger(smaller(2 * (size_t) note.of.load, UINT32_MAX), set->gpu_load / 2);
+}
+
+static bool
+lists_make_sense(const RuleSet *set, size_t rows, Span bytes)
+{
+	const SinkOutput *output = (const SinkOutput *) bytes.data;
+	uint64_t least = 0; /* the next row and rule */
+
+	if (bytes.length < sizeof(SinkOutput) || bytes.length != sink_output_size(output->listed) ||
+	    output->rows_done > rows)
+		return false;
+	for (uint32_t i = 0; i < output->listed; i++)
 	{
-		input.columns[1].values = list_machines(set, scratch);
-		input.columns[1].rows = set->count;
+		Answer answer = answers_of(output)[i];
+		bool is_skipped = answer.number == NUMBER_SKIPPED;
+		uint32_t rule = is_skipped ? 0 : (uint32_t) answer.number & ~ITEM_UNSURE;
+		uint64_t rank = (uint64_t) answer.row << 32 | rule;
+
+		if (answer.row >= output->rows_done || rank < least ||
+		    (!is_skipped && (rule >= set->count || !set->rules[rule].present)))
+			return false;
+		least = rank + (is_skipped ? UINT64_C(1) << 32 : 1);
 	}
-	set->is_on_gpu = set->index->set_id != 0;
-	return input;
+	return true;
 }
 
-static uint64_t
-rank_of(Pair pair)
+static Matches
+search_skipped(RuleSet *set, const Span *rows, const SinkOutput *output, const Arena *scratch)
 {
-	return (uint64_t) pair.row << 32 | pair.rule;
+	Span *skipped = NULL;
+	size_t count = 0;
+
+	for (uint32_t i = 0; i < output->listed; i++)
+		if (answers_of(output)[i].number == NUMBER_SKIPPED)
+		{
+			if (skipped == NULL)
+				skipped = arena_allocate(scratch, output->rows_done, sizeof(Span));
+			skipped[count++] = rows[answers_of(output)[i].row];
+		}
+	return count > 0 ? rule_set_search(set, skipped, count, scratch) : (Matches){0};
 }
 
-Unloading
-rules_unload(RuleSet *set, const Span *rows, size_t count, Span output, Matches *matches,
+bool
+rules_unload(RuleSet *set, const Span *rows, size_t count, Span bytes, Matches *matches,
              const Arena *scratch)
 {
-	const RulesReport *report = (const RulesReport *) output.data;
+	if (!lists_make_sense(set, count, bytes))
+		return false;
 
-	if (output.length < sizeof(RulesReport) || report->rows > count)
-		return UNLOAD_MALFORMED;
-	if (report->lacks_machines)
+	const SinkOutput *output = (const SinkOutput *) bytes.data;
+	const Answer *answer = answers_of(output);
+	const Answer *end = answer + output->listed;
+	Matches rest = search_skipped(set, rows, output, scratch);
+	size_t most = output->listed + (rest.rows > 0 ? rest.starts[rest.rows] : 0);
+	uint32_t *starts = arena_allocate(scratch, output->rows_done + 1, sizeof(uint32_t));
+	uint32_t *rules = arena_allocate(scratch, most, sizeof(uint32_t));
+	uint32_t listed = starts[0] = 0;
+	size_t row = 0;
+
+	for (size_t skipped = 0; row < output->rows_done; starts[++row] = listed)
 	{
-		set->is_on_gpu = false;
-		return UNLOAD_AGAIN;
+		if (answer < end && answer->row == row && answer->number == NUMBER_SKIPPED)
+		{
+			if (skipped == rest.rows)
+				break;
+			for (uint32_t i = rest.starts[skipped]; i < rest.starts[skipped + 1]; i++)
+				rules[listed++] = rest.rules[i];
+			skipped++;
+			answer++;
+		}
+		for (; answer < end && answer->row == row; answer++)
+			rules[listed++] = (uint32_t) answer->number;
 	}
-
-	const Pair *found = (const Pair *) (report + 1);
-	size_t found_count = (output.length - sizeof(RulesReport)) / sizeof(Pair);
-	Pair *pairs = arena_allocate(scratch, found_count, sizeof(Pair));
-	size_t kept = 0;
-
-	for (size_t i = 0; i < found_count; i++)
-	{
-		Pair *pair = &pairs[kept];
-
-		*pair = found[i];
-		if (pair->row >= report->rows || pair->rule >= set->count ||
-		    !set->rules[pair->rule].present || (i > 0 && rank_of(found[i - 1]) >= rank_of(*pair)))
-			return UNLOAD_MALFORMED;
-
-		const Rule *rule = &set->rules[pair->rule];
-		Span row = rows[pair->row];
-
-		kept += (rule_reads_row(rule, row) && row.length <= longest_for_thread(rule->machine)) ||
-		        rule_may_match(rule, row, scratch);
-	}
-	if (report->rows < count && room_for(set, count) < MAX_PAIRS)
-		set->gpu_overflows++;
-	else if (report->candidates > kept)
-		set->waste += (report->candidates - kept) * HITS_PER_CANDIDATE;
-	*matches = matches_of(set, pairs, kept, report->rows, scratch);
-	arena_release(scratch, pairs);
-	return UNLOADED;
+	*matches = (Matches){row, starts, rules};
+	set->gpu_overflows += output->rows_done < count && room_for(set, count) < MAX_ANSWERS;
+	rules_review(set, output);
+	return true;
 }

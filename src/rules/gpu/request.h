@@ -4,19 +4,23 @@
 
 #include "device/input.h"
 #include "rules/engine/rule_set.h"
+#include "rules/gpu/launch.h"
 
-typedef enum Unloading
-{
-	UNLOADED,
-	UNLOAD_AGAIN, /* the GPU no longer has the machines */
-	UNLOAD_MALFORMED
-} Unloading;
+/*
+ * Completes an input whose first column is set. `rows` are its values, or a sample if it is
+ * resident. The machines can be far larger than the rows, so they go only if the GPU lacks them.
+ */
+extern void rules_load(RuleSet *set, RulesQuestion question, const Span *rows, size_t count,
+                       JobInput *input, const Arena *scratch);
 
-/* The machines can be far larger than the rows, so they go only if the GPU may lack them. */
-extern JobInput rules_load(RuleSet *set, const Span *rows, size_t count, const Arena *scratch);
+/* Learns from an output's note how good the keys are, and what load to expect. */
+extern void rules_review(RuleSet *set, const SinkOutput *output);
 
-/* The matches may stop short of the last row, or even cover none. */
-extern Unloading rules_unload(RuleSet *set, const Span *rows, size_t count, Span output,
-                              Matches *matches, const Arena *scratch);
+/*
+ * Takes the lists of rows that were sent, and searches those that the GPU skipped. The matches may
+ * stop short of the last row. Returns false if the output makes no sense.
+ */
+extern bool rules_unload(RuleSet *set, const Span *rows, size_t count, Span output,
+                         Matches *matches, const Arena *scratch);
 
 #endif

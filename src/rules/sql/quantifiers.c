@@ -1,5 +1,5 @@
 /*
- * Kernels for ~, LIKE and their kin under ANY and ALL. A negated operator takes the other
+ * Functions for ~, LIKE and their kin under ANY and ALL. A negated operator takes the other
  * quantifier's function, since x !~ ALL (a) is NOT (x ~ ANY (a)).
  *
  * An array with a bad pattern is left to the server, which fails only if it gets that far.
@@ -8,10 +8,12 @@
 
 #include "pipeline/chooser.h"
 #include "regex/sql/operators.h"
+#include "rules/gpu/request.h"
 #include "rules/sql/which.h"
 
 /* Compiling a LIKE pattern costs about as much as the server takes to try it on this many rows. */
 #define LIKE_PATIENCE_ROWS 1000
+#define USUAL_ROW_BYTES 128
 
 /* So few are compiled at once for a device that was chosen by name. */
 #define FEW_PATTERNS 32
@@ -113,21 +115,32 @@ run_on_cpu(void *program, Batch *batch)
 	conclude_all(call, batch);
 }
 
+/* The batch may be a sample of a resident pass, whose size only its bytes tell. */
 static bool
 load_for_gpu(void *program, Batch *batch, JobInput *input)
 {
-	const Quantified *call = program;
+	Quantified *call = program;
+	Arena arena = arena_in(CurrentMemoryContext);
 
-	return is_usable(call) && regex_which_function.load_for_gpu(call->rules, batch, input);
+	if (call->rules == NULL &&
+	    (int64) larger(batch->rows, batch->bytes / USUAL_ROW_BYTES) > call->patience)
+		compile(call);
+	if (!is_usable(call))
+		return false;
+
+	int needed = call->quantifier == QUANTIFIER_ANY ? 1 : call->count - call->nulls;
+	RulesQuestion question = {call->rules->ascii_only, .needed = needed,
+	                          .if_enough = conclude(call, needed), .if_too_few = conclude(call, 0)};
+
+	batch->results = NULL;
+	rules_load(call->rules->set, question, batch->texts[0], batch->rows, input, &arena);
+	return true;
 }
 
 static void
-unload_from_gpu(void *program, Batch *batch, Span output)
+review(void *program, const SinkOutput *output)
 {
-	const Quantified *call = program;
-
-	regex_which_function.unload_from_gpu(call->rules, batch, output);
-	conclude_all(call, batch);
+	rules_review(((Quantified *) program)->rules->set, output);
 }
 
 /* Rechecks no more than it must. Only a regex can be rechecked by itself. */
@@ -157,11 +170,20 @@ static Datum
 result(void *program, Batch *batch, int row)
 {
 	const Quantified *call = program;
-	Verdict verdict = batch->verdicts[row];
+	Batch alone = {.rows = 1, .texts = {&batch->texts[0][row]}};
 
-	if (verdict == VERDICT_UNSURE && batch->results != NULL)
-		verdict = settle(call, matches_of_row(call->rules, batch, row), batch->texts[0][row]);
-	return Int32GetDatum(verdict);
+	if (batch->verdicts[row] != VERDICT_UNSURE || !is_usable(call))
+		return Int32GetDatum(batch->verdicts[row]);
+
+	/* The GPU does not say which rules it was unsure of. */
+	if (batch->results == NULL)
+	{
+		regex_which_function.run_on_cpu(call->rules, &alone);
+		batch = &alone;
+		row = 0;
+	}
+	return Int32GetDatum(
+		settle(call, matches_of_row(call->rules, batch, row), batch->texts[0][row]));
 }
 
 /* prepare() is not told which function it serves, so each has its own. */
@@ -193,7 +215,7 @@ complete(BatchFunction *function)
 		.prepare = function->prepare,
 		.run_on_cpu = run_on_cpu,
 		.load_for_gpu = load_for_gpu,
-		.unload_from_gpu = unload_from_gpu,
+		.review = review,
 		.result = result,
 	};
 	memcpy(function->batch_bytes, regex_which_function.batch_bytes, sizeof(function->batch_bytes));

@@ -8,7 +8,6 @@
 #include "utils/memutils.h"
 
 #include "pipeline/call_site.h"
-#include "device/client.h"
 #include "rules/sql/which.h"
 #include "rules/gpu/request.h"
 
@@ -123,9 +122,10 @@ load_for_gpu(void *program, Batch *batch, JobInput *input)
 {
 	Rules *rules = program;
 	Arena arena = arena_in(CurrentMemoryContext);
+	RulesQuestion question = {rules->ascii_only, .wants_list = true};
 
 	if (rules->count > 0)
-		*input = rules_load(rules->set, batch->texts[0], batch->rows, &arena);
+		rules_load(rules->set, question, batch->texts[0], batch->rows, input, &arena);
 	return rules->count > 0;
 }
 
@@ -134,24 +134,17 @@ unload_from_gpu(void *program, Batch *batch, Span output)
 {
 	Rules *rules = program;
 	Arena arena = arena_in(CurrentMemoryContext);
-	Matches matches = {0};
-	Unloading outcome =
-		rules_unload(rules->set, batch->texts[0], batch->rows, output, &matches, &arena);
+	Matches matches;
 
-	/* If a second trip fails too, the rows are left unsure, and searched here as they are due. */
-	if (outcome == UNLOAD_AGAIN && device_connect(false) == NULL)
-	{
-		JobInput input = rules_load(rules->set, batch->texts[0], batch->rows, &arena);
-		const Ticket *ticket = device_send(family_names[FAMILY_RULES], &input, 1);
-
-		device_wait(ticket);
-		if (ticket->reply.error[0] == '\0')
-			outcome = rules_unload(rules->set, batch->texts[0], batch->rows, ticket->outputs[0],
-			                       &matches, &arena);
-	}
-	if (outcome == UNLOAD_MALFORMED)
+	if (!rules_unload(rules->set, batch->texts[0], batch->rows, output, &matches, &arena))
 		elog(ERROR, "the GPU's matches for a rule set make no sense");
 	set_results(rules, batch, matches);
+}
+
+static void
+review(void *program, const SinkOutput *output)
+{
+	rules_review(((Rules *) program)->set, output);
 }
 
 static RowList
@@ -184,8 +177,9 @@ search_from(Rules *rules, const Batch *batch, int row, Results *results)
 }
 
 RowList
-matches_of_row(Rules *rules, Batch *batch, int row)
+matches_of_row(void *program, Batch *batch, int row)
 {
+	Rules *rules = program;
 	Results *results = batch->results;
 	const Matches *matches = &results->matches;
 
@@ -200,11 +194,9 @@ matches_of_row(Rules *rules, Batch *batch, int row)
 }
 
 /* The array is filled in place: construct_array() would cost as much as the search. */
-static Datum
-result(void *program, Batch *batch, int row)
+static inline Datum
+array_of(const Rules *rules, RowList matches, Span value)
 {
-	Rules *rules = program;
-	RowList matches = matches_of_row(rules, batch, row);
 	ArrayType *array = palloc(ARR_OVERHEAD_NONULLS(1) + matches.count * sizeof(int32));
 	int32 *positions = (int32 *) ((char *) array + ARR_OVERHEAD_NONULLS(1));
 	int count = 0;
@@ -213,7 +205,7 @@ result(void *program, Batch *batch, int row)
 	{
 		uint32 rule = matches.items[i] & ~ITEM_UNSURE;
 
-		if (rule == matches.items[i] || regex_recheck(&rules->sources[rule], batch->texts[0][row]))
+		if (rule == matches.items[i] || regex_recheck(&rules->sources[rule], value))
 			positions[count++] = (int32) rule + 1;
 	}
 	*array = (ArrayType){.ndim = count > 0, .elemtype = INT4OID};
@@ -224,9 +216,22 @@ result(void *program, Batch *batch, int row)
 	return PointerGetDatum(array);
 }
 
+static Datum
+result(void *program, Batch *batch, int row)
+{
+	return array_of(program, matches_of_row(program, batch, row), batch->texts[0][row]);
+}
+
+static Datum
+result_of_list(void *program, RowList list)
+{
+	return array_of(program, list, (Span){0});
+}
+
 const BatchFunction regex_which_function = {
 	.entry = gpu_regex_which,
 	.family = FAMILY_RULES,
+	.yield = YIELD_LIST,
 	.text_count = 1,
 	.single_cost = 20,
 	.batched_cost = 8,
@@ -235,6 +240,9 @@ const BatchFunction regex_which_function = {
 	.run_on_cpu = run_on_cpu,
 	.load_for_gpu = load_for_gpu,
 	.unload_from_gpu = unload_from_gpu,
+	.review = review,
+	.list_of_row = matches_of_row,
+	.result_of_list = result_of_list,
 	.result = result,
 };
 

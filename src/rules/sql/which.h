@@ -12,7 +12,7 @@
 extern const BatchFunction regex_which_function;
 
 /* For a batch that has run. The answer lasts until another row is asked for. */
-extern RowList matches_of_row(Rules *rules, Batch *batch, int row);
+extern RowList matches_of_row(void *program, Batch *batch, int row);
 
 /* An array's elements, in a new array that has NULL pointers for its NULLs. */
 extern text **texts_of_array(ArrayType *array, int *count);
