@@ -252,7 +252,7 @@ test_any_bytes(const Arena *arena)
 		for (size_t i = 0; i < search.count; i++)
 			((Pair *) search.pairs)[i] =
 				encode_pair(&encoder, input.columns[0].values[i],
-			                input.columns[1].values[i % input.columns[1].rows]);
+			                input.columns[1].values[smaller(i, input.columns[1].rows - 1)]);
 		is_right = hits_are_right(&search, run(&search, &input, arena), arena);
 	}
 	ok(is_right, "bytes that are no text are read as the CPU reads them");
