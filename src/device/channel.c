@@ -127,9 +127,9 @@ allocate_file(int descriptor, size_t size)
 }
 
 uint8_t *
-memory_file_make(size_t size, int *descriptor)
+memory_file_make(const char *name, size_t size, int *descriptor)
 {
-	int file = memfd_create("gpugrep batch", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	int file = memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
 	void *memory = MAP_FAILED;
 
 	if (file < 0)

@@ -20,6 +20,6 @@ extern bool channel_receive(Reply *reply);
 extern size_t memory_file_size(size_t needed);
 
 /* Maps a new file, whose descriptor the caller must close. Returns NULL with errno set. */
-extern uint8_t *memory_file_make(size_t size, int *descriptor);
+extern uint8_t *memory_file_make(const char *name, size_t size, int *descriptor);
 
 #endif

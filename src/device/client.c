@@ -183,7 +183,7 @@ make_buffer(Slot *slot, size_t needed)
 	int descriptor = -1;
 
 	drop_buffer(slot);
-	slot->memory = memory_file_make(size, &descriptor);
+	slot->memory = memory_file_make("gpugrep job", size, &descriptor);
 	slot->size = slot->memory != NULL ? size : 0;
 	slot->oversized = needed > (size_t) gpugrep_batch_size * 1024;
 	return descriptor;

@@ -61,7 +61,6 @@ struct GpuJob
 	/* The rest is the device process's own. */
 	struct JobProgress *progress;
 	struct Stream *stream; /* while a step is under way */
-	PackedColumn uploaded[MAX_COLUMNS];
 	struct Allocation *allocations;
 	uint64_t allocated_bytes;
 	struct Hold *holds; /* on cached columns */
@@ -83,14 +82,9 @@ extern const GpuInfo *gpu_info(void);
 /* Device memory lasts until the job ends. Its addresses are only for kernels to follow. */
 extern void *gpu_allocate(GpuJob *job, size_t size);
 extern void *gpu_upload(GpuJob *job, const void *source, size_t size);
-extern PackedColumn gpu_upload_column(GpuJob *job, const PackedColumn *column);
 extern void gpu_copy_in(GpuJob *job, void *device, const void *source, size_t size);
 extern void gpu_download(GpuJob *job, void *target, const void *device, size_t size);
 extern void gpu_fill(GpuJob *job, void *device, uint8_t byte, size_t size);
-
-/* Takes an allocation from the job, to outlast it, or gives a kept one to a job to free. */
-extern void gpu_keep(GpuJob *job, const void *device);
-extern void gpu_adopt(GpuJob *job, const void *device);
 
 /* Every kernel takes one struct by value, which is copied before this returns. */
 extern void gpu_launch(GpuJob *job, const char *kernel, GpuGrid grid, const void *parameters);

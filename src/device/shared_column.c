@@ -57,7 +57,7 @@ make_file(SharedColumn *column, size_t capacity)
 	drop_file(column);
 	if (!AcquireExternalFD())
 		return false;
-	column->memory = memory_file_make(file_size(capacity), &column->descriptor);
+	column->memory = memory_file_make("gpugrep column", file_size(capacity), &column->descriptor);
 	if (column->memory == NULL)
 	{
 		ReleaseExternalFD();

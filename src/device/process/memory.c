@@ -23,30 +23,14 @@ gpu_allocate(GpuJob *job, size_t size)
 	    !stream_check(job, driver.cuMemAllocAsync(&address, larger(size, 1), stream),
 	                  "allocate GPU memory"))
 		return NULL;
-	gpu_adopt(job, (void *) address);
+
+	Allocation *allocation = arena_allocate(&job->arena, 1, sizeof(Allocation));
+
+	*allocation = (Allocation){address, job->allocations};
+	job->allocations = allocation;
 	job->allocated_bytes += size;
 	all_jobs_bytes += size;
 	return (void *) address;
-}
-
-void
-gpu_adopt(GpuJob *job, const void *device)
-{
-	Allocation *allocation = arena_allocate(&job->arena, 1, sizeof(Allocation));
-
-	*allocation = (Allocation){(CUdeviceptr) device, job->allocations};
-	job->allocations = allocation;
-}
-
-void
-gpu_keep(GpuJob *job, const void *device)
-{
-	Allocation **link = &job->allocations;
-
-	while (*link != NULL && (*link)->address != (CUdeviceptr) device)
-		link = &(*link)->next;
-	if (*link != NULL)
-		*link = (*link)->next;
 }
 
 void *
@@ -57,7 +41,9 @@ memory_allocate_lasting(GpuJob *job, size_t size, uint64_t others)
 	if (device == NULL ||
 	    !stream_check(job, driver_size_pool(others + size), "size the memory pool"))
 		return NULL;
-	gpu_keep(job, device);
+
+	/* It is the job's newest, and no longer the job's to free. */
+	job->allocations = job->allocations->next;
 	return device;
 }
 

@@ -50,24 +50,6 @@ gpu_upload(GpuJob *job, const void *source, size_t size)
 	return device;
 }
 
-PackedColumn
-gpu_upload_column(GpuJob *job, const PackedColumn *column)
-{
-	PackedColumn copy = *column;
-	int c = 0;
-
-	/* The job's own columns are sent once for all its programs. */
-	while (c < MAX_COLUMNS && column != &job->columns[c])
-		c++;
-	if (c < MAX_COLUMNS && job->uploaded[c].text != NULL)
-		return job->uploaded[c];
-	copy.ends = gpu_upload(job, column->ends, column->rows * sizeof(uint32_t));
-	copy.text = gpu_upload(job, column->text, column->size);
-	if (c < MAX_COLUMNS)
-		job->uploaded[c] = copy;
-	return copy;
-}
-
 void
 gpu_fill(GpuJob *job, void *device, uint8_t byte, size_t size)
 {
