@@ -86,11 +86,11 @@ chunk_copy_values(Chunk *chunk, ChunkColumn *column, int count)
 
 	for (Span *value = first; value < first + count; value++)
 	{
-		if (unlikely(value->data == NULL))
-			continue;
-		if (unlikely(value->length == TOASTED))
+		if (unlikely(value->data == NULL || value->length == TOASTED))
 		{
-			*value = copy_toasted(chunk, column, *value);
+			if (value->data != NULL)
+				*value = copy_toasted(chunk, column, *value);
+			chunk->is_plain &= value->data != NULL && value->length != TOASTED;
 			continue;
 		}
 		lookahead_fetch(&lookahead,

@@ -25,8 +25,10 @@ take_rows(TupleSource *source, Chunk *chunk)
 {
 	const TupleRow *offered = source->rows + source->next;
 	int count = source->count - source->next;
+	bool was_plain = chunk->is_plain;
 	int taken = 0;
 
+	chunk->is_plain = true;
 	chunk_reserve(chunk, count);
 	for (int c = 0; c < chunk->column_count; c++)
 		chunk->is_plain &= attribute_read(list_nth(source->readers, c), offered, count,
@@ -34,6 +36,9 @@ take_rows(TupleSource *source, Chunk *chunk)
 	while (taken < count && !chunk->is_full &&
 	       chunk_charge(chunk, chunk->count + taken, offered[taken].length + source->missing_bytes))
 		taken++;
+
+	/* Copying a large chunk's values may detoast them, and so has the last word. */
+	chunk->is_plain = was_plain && (chunk->is_plain || chunk->is_large);
 	keep_answers(chunk,
 	             memcpy((TupleRow *) chunk->rows + chunk->count, offered, taken * sizeof(TupleRow)),
 	             taken);
