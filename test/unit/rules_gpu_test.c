@@ -239,6 +239,20 @@ test_overload(const Arena *arena)
 }
 
 static void
+test_learning(const Arena *arena)
+{
+	RuleSet *set = numbered_rules(20, 7, arena);
+	const Span *rows = numbered_rows(10, 1, arena);
+	JobInput input = {{0}, {resident_column(rows, 10, arena)}, sink_output_size(10)};
+
+	rules_review(set, &(SinkOutput){.note = (RulesNote){.of = {100000}}.word});
+	rules_load(set, lists, rows, 2, &input, arena);
+	ok(set->census != NULL && set->waste == 0 &&
+	       has_numbers(gpu_run(&rules_family, &input, arena), 10, 1),
+	   "after a wasteful pass, a resident column's small sample is enough for new keys");
+}
+
+static void
 test_non_ascii(const Arena *arena)
 {
 	RuleSet *set = numbered_rules(3, 4, arena);
@@ -308,6 +322,7 @@ main(void)
 	test_slices(&arena);
 	if (!is_quick())
 		test_overload(&arena);
+	test_learning(&arena);
 	test_non_ascii(&arena);
 	test_malformed(&arena);
 	malloc_arena_destroy(&arena);

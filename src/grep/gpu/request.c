@@ -44,7 +44,8 @@ grep_unload(Matcher *matcher, Span piece, Span bytes, Hits *hits, const Arena *s
 	Hit last = {0};
 
 	if (bytes.length < sizeof(SinkOutput) || bytes.length != sink_output_size(output->listed) ||
-	    output->counted > piece.length)
+	    output->counted > piece.length ||
+	    (output->rows_done < output->counted && output->listed == 0))
 		return false;
 	*hits = (Hits){output->counted};
 	hits_make_room(hits, output->listed + 1, scratch);
@@ -66,7 +67,7 @@ grep_unload(Matcher *matcher, Span piece, Span bytes, Hits *hits, const Arena *s
 		hits->items[hits->count] = last = hit;
 		hits->count += matched;
 	}
-	if (output->rows_done < hits->lines && output->listed > 0)
+	if (output->rows_done < hits->lines)
 		search_rest(matcher, piece, last, hits, scratch);
 	regex_review(matcher, output->note, scratch);
 	return true;

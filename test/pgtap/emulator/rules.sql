@@ -1,6 +1,7 @@
--- What only the emulated driver can show of rule sets and gpu_grep.
+-- What only the emulated driver can show of rule sets, gpu_grep and recoding.
 \ir helpers.psql
-SELECT plan(7);
+\ir ../index.psql
+SELECT plan(12);
 SET gpugrep.device = gpu;
 SELECT ARRAY(SELECT format('user%s from.*port \d*%s$', n, n % 10) FROM generate_series(1, 90) n) AS patterns \gset
 CREATE TABLE expected AS SELECT l.id, n::integer
@@ -37,5 +38,23 @@ SELECT isnt(classify(), NULL, 'the machines are sent again unasked');
 SELECT is(count(*), (SELECT count(*) FROM logs WHERE line ~ 'key'), 'gpu_grep finds its lines')
 FROM gpu_grep((SELECT string_agg(line, E'\n') FROM logs), 'key');
 SELECT is(counter('last_working_threads.grep_dfa'), count(line), 'with a thread for each') FROM logs;
+
+CREATE TABLE notes AS
+SELECT id, format('%s %s', (ARRAY['ошибка диска', 'ошибка сети', '磁盘错误', 'noon', 'none'])[id % 5 + 1], id) AS line
+FROM generate_series(1, 3000) id;
+CREATE INDEX ON notes USING gpugrep (line);
+SELECT gpugrep_prewarm('notes_line_idx') \gset
+
+SELECT is(by_index($$SELECT id FROM notes WHERE line ~ 'ошибка [а-д]|错.\s\d*7$'$$, 'Index Scan', 'gpu'), 'right',
+          'a regex tells Russian and Chinese characters apart in resident text');
+SELECT cmp_ok(counter('last_working_threads.regex_dfa_mixed'), '>', 100::bigint, 'which the GPU recodes');
+
+SELECT counter('launches.rules_conclude') AS passes \gset
+SELECT is(by_index($$SELECT id FROM notes WHERE line ~ ANY (ARRAY['n(.)\1n 1', 'one 2', NULL])$$, 'Index Scan', 'gpu'),
+          'right', 'ANY runs over resident text');
+SELECT is(counter('launches.rules_conclude') - :passes, 1::bigint, 'in one pass');
+SELECT is(sum(rechecks), (SELECT count(*) FROM notes WHERE left(line, 6) = 'noon 1')::numeric,
+          'and rechecks only the candidates of its back-reference')
+FROM gpugrep_stats;
 
 SELECT * FROM finish();
