@@ -58,7 +58,6 @@ start(Scanner *scanner, IndexScanDesc description)
 	pgstat_count_index_scan(description->indexRelation);
 	COUNT_INDEX_SEARCH(description);
 	scanner->search = search_create(description->indexRelation, description->xs_snapshot, NULL);
-	scanner->search->counts_rechecks = true;
 	scanner->fit =
 		query_add_steps(scanner->search, description->keyData, description->numberOfKeys);
 	MemoryContextSwitchTo(caller);

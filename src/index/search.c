@@ -30,16 +30,30 @@ search_add_step(IndexSearch *search, const BatchFunction *function, void *progra
 	return step;
 }
 
+static bool
+needs_recheck(Yield yield, int32 number)
+{
+	if (yield == YIELD_NUMBER)
+		return number == NUMBER_SKIPPED;
+	return number < MIN_NUMBER || (number & ITEM_UNSURE);
+}
+
 void
 search_note_output(IndexSearch *search, const Run *run)
 {
 	const SinkOutput *output = run->output;
 
 	search->bounds = bounds_of_both(search->bounds, output->bounds);
-	for (uint32 i = 0; i < output->listed; i++)
-		if (answers_of(output)[i].number == NUMBER_SKIPPED ||
-		    (answers_of(output)[i].number == NUMBER_UNSURE && search->counts_rechecks))
+	for (uint32 i = 0, uncounted = 0; i < output->listed; i++)
+	{
+		Answer answer = answers_of(output)[i];
+
+		if (answer.row >= uncounted && needs_recheck(run->function->yield, answer.number))
+		{
 			run_count_recheck(run);
+			uncounted = answer.row + 1;
+		}
+	}
 }
 
 static Answers

@@ -25,8 +25,7 @@ typedef struct Match
 typedef struct IndexSearch
 {
 	bool wants_empty_lists;
-	bool counts_rechecks; /* otherwise its user will */
-	bool reads_to_end;    /* so it need not start small */
+	bool reads_to_end; /* so it need not start small */
 
 	Match *matches; /* until the next call */
 	int count;

@@ -222,6 +222,24 @@ run_current_row(Call *call, ReturnSetInfo *set)
 	                  &call->scan->tally, set);
 }
 
+/* An index has searched the row already, and a GPU would only be unsure of it again. */
+static Datum
+recheck_current_row(Call *call)
+{
+	const BatchFunction *function = call->shape.function;
+	MemoryContext caller = MemoryContextSwitchTo(call->site->single_memory);
+	Span value = span_of_text(DatumGetTextPP(call->args[0].value));
+	Batch batch = {1, {&value}, .bytes = value.length, .is_reached = true};
+
+	function->run_on_cpu(call->program, &batch);
+	MemoryContextSwitchTo(caller);
+
+	Datum result = function->result(call->program, &batch, 0);
+
+	MemoryContextReset(call->site->single_memory);
+	return result;
+}
+
 /* Like the next one, returns false if there is no answer. */
 static bool
 ask_source(Call *call, Datum *result)
@@ -234,7 +252,9 @@ ask_source(Call *call, Datum *result)
 		is_sure = !(known->numbers[i] & ITEM_UNSURE);
 	if (!is_sure && !is_answerable(call))
 		return false;
-	if (!is_sure)
+	if (!is_sure && call->step == NULL && function->text_count == 1)
+		*result = recheck_current_row(call);
+	else if (!is_sure)
 		*result = run_current_row(call, NULL);
 	else if (function->yield == YIELD_LIST)
 		*result = function->result_of_list(call->program, list_of_known(known));

@@ -23,7 +23,7 @@ is_same_for_all_rows(PlannerInfo *root, IndexOptInfo *index, Node *expression)
 	       !expression_returns_set(expression);
 }
 
-/* A function with planner support of its own reaches the index through the operator class. */
+/* Unless it is negated, a function with planner support of its own goes by the operator class. */
 bool
 is_index_call(PlannerInfo *root, IndexOptInfo *index, Node *expression, IndexCall *call)
 {
@@ -31,7 +31,7 @@ is_index_call(PlannerInfo *root, IndexOptInfo *index, Node *expression, IndexCal
 
 	*call = (IndexCall){expression, .text = -1};
 	if (!is_batch_call(expression, &call->shape) || call->shape.function->yield == YIELD_OTHER ||
-	    call->shape.function->support != NULL)
+	    (call->shape.function->support != NULL && !call->shape.negated))
 		return false;
 	foreach (cell, call->shape.args)
 	{
