@@ -32,6 +32,8 @@ set_up(const Arena *arena)
 		for (uint16_t row = 1; block == DATA_BLOCK && row <= 4; row++)
 			page_add(&page, block, &(NewValue){{0, 0, row}, LITERAL("text"), {3, row % 2}});
 		add_page_seed(&page, block, arena);
+		if (block == DATA_BLOCK && page_add(&page, block, &(NewValue){{0, 0, 5}}))
+			add_page_seed(&page, block, arena);
 	}
 }
 
@@ -39,16 +41,20 @@ static void
 use_page(DataPage *page, uint32_t block, size_t new_length)
 {
 	NewValue value = {{0, 0, 1}, {filler, new_length}};
+	NewValue null = {{0, 0, 2}};
 	size_t bytes = 0;
 
 	for (int i = 0; i < item_count(page); i++)
 	{
 		bytes += item_bytes(page, i).length;
+		assert(!item_is_null(&page->items[i]) || item_bytes(page, i).length == 0);
 		page_find_piece(page, item_tid(&page->items[i]), 1);
 	}
 	assert(bytes == (size_t) PAGE_BYTES - page->head.upper);
 	if (page_takes(page, &value))
 		page_add(page, block, &value);
+	if (page_takes(page, &null))
+		page_add(page, block, &null);
 	page_compact(page);
 	page_set_sums(page, block);
 	assert(page_check(page, block, PAGE_WHOLE, NULL) == NULL);

@@ -2,7 +2,7 @@
 -- is in no buffer, so what is written to that file is what the server reads.
 \ir helpers.psql
 \ir index.psql
-SELECT plan(14);
+SELECT plan(16);
 
 SET allow_in_place_tablespaces = on;
 CREATE TABLESPACE elsewhere LOCATION '';
@@ -79,6 +79,15 @@ SELECT matches(error_of($$INSERT INTO logs VALUES (0, '')$$), 'unknown format ve
                'which refuses an insert too');
 REINDEX INDEX broken;
 SELECT indexed($$SELECT id FROM logs WHERE line ~ '7$'$$, 'REINDEX repairs it');
+
+-- Its one item is the first of block 2.
+TRUNCATE logs;
+INSERT INTO logs VALUES (1, NULL);
+\set nulls_first '$$SELECT id FROM logs ORDER BY gpu_sw_score(line, ''A'') DESC LIMIT 1$$'
+CALL damage('file');
+SELECT results_eq(:nulls_first, '{1}'::integer[], 'a NULL has an item');
+CALL damage('flip(file, 2 * 8192 + 36)');
+SELECT matches(error_of(:nulls_first), '^XX002 .* block 2', 'whose damage is noticed');
 
 DROP TABLE logs;
 DROP TABLESPACE elsewhere;

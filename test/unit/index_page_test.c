@@ -26,7 +26,8 @@ new_page(uint32_t block)
 	return page;
 }
 
-/* Mostly short and empty values, with lengths around each limit. Returns the number of pages. */
+/* Mostly short, empty and NULL values, with lengths around each limit. Returns the number of pages.
+ */
 static int
 fill_pages(const Arena *arena)
 {
@@ -36,8 +37,9 @@ fill_pages(const Arena *arena)
 	pages[0] = new_page(FIRST_BLOCK);
 	for (int v = 0; v < VALUES; v++)
 	{
-		size_t length = random_below(lengths[random_below(11)]);
-		uint8_t *text = arena_allocate(arena, length, 1);
+		bool is_null = random_below(8) == 0;
+		size_t length = is_null ? 0 : random_below(lengths[random_below(11)]);
+		uint8_t *text = is_null ? NULL : arena_allocate(arena, length, 1);
 		NewValue value = {tid_of(v), values[v] = (Span){text, length}};
 
 		for (size_t i = 0; i < length; i++)
@@ -57,6 +59,10 @@ reads_back(const DataPage *page, int i)
 {
 	Tid tid = item_tid(&page->items[i]);
 	Span rest = values[tid.offset - 1];
+
+	if (item_is_null(&page->items[i]) || rest.data == NULL)
+		return item_is_null(&page->items[i]) && rest.data == NULL;
+
 	Link link = {0};
 	Span piece =
 		page->items[i].tid.offset & ITEM_LINKED ? page_piece(page, i, &link) : item_bytes(page, i);
@@ -89,8 +95,8 @@ count_right_rows(int page_count)
 		if (page_check(pages[p], FIRST_BLOCK + p, PAGE_WHOLE, &copy) != NULL)
 			continue;
 		for (int i = 0; i < item_count(&copy); i++)
-			right += item_is_row(&copy.items[i]) && item_tid(&copy.items[i]).offset != 0 &&
-			         reads_back(&copy, i);
+			right += (item_is_row(&copy.items[i]) || item_is_null(&copy.items[i])) &&
+			         item_tid(&copy.items[i]).offset != 0 && reads_back(&copy, i);
 	}
 	return right;
 }
@@ -144,6 +150,35 @@ test_stored_sums(void)
 	free(page);
 }
 
+static void
+test_nulls(void)
+{
+	DataPage *page = new_page(5);
+	NewValue null = {{1, 2, 3}};
+	int count = 0;
+
+	page_add(page, 5, &(NewValue){{1, 2, 4}, {(const uint8_t *) "", 0}});
+	ok(!(page_summary(page).room & SUMMARY_HAS_NULLS), "an empty text is no NULL");
+	for (; page_takes(page, &null); count++)
+		page_add(page, 5, &null);
+
+	PageSummary full = page_summary(page);
+
+	ok(count == 1019 && full.rows == 1 && full.room == SUMMARY_HAS_NULLS,
+	   "NULLs fill a page, and are not among its rows");
+	for (int i = 1; i <= count; i++)
+		page_mark_dead(page, i);
+	ok(page_compact(page) && item_count(page) == 1 &&
+	       !(page_summary(page).room & SUMMARY_HAS_NULLS),
+	   "dead ones give their room back");
+
+	page_add(page, 5, &(NewValue){{1, 2, 3}, {(const uint8_t *) "hello, world", 12}});
+	page->items[1].tid.offset |= ITEM_NULL;
+	page_set_sums(page, 5);
+	ok(page_check(page, 5, PAGE_ITEMS, NULL) != NULL, "a NULL that has bytes is noticed");
+	free(page);
+}
+
 int
 main(void)
 {
@@ -156,6 +191,7 @@ main(void)
 	ok(page_check(pages[0], FIRST_BLOCK + 1, PAGE_ITEMS, NULL) != NULL,
 	   "a page at another block is noticed");
 	test_stored_sums();
+	test_nulls();
 
 	int compacted = remove_odd_values(page_count);
 
