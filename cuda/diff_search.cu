@@ -4,6 +4,7 @@
  * warp, which follows it 128 tokens at a time.
  */
 #include "diff/gpu/launch.h"
+#include "diff_trim.cuh"
 #include "scan.cuh"
 
 static_assert(DIFF_WARP == WARP);
@@ -130,6 +131,15 @@ __launch_bounds__(SEARCH_THREADS) diff_search_large(SearchLaunch launch)
 		launch.tasks[blockIdx.x] = task;
 }
 
+extern "C" __global__ void
+__launch_bounds__(TRIM_THREADS) diff_trim(SearchLaunch launch)
+{
+	Box box = block_trim<TRIM_THREADS>(launch.tokens, launch.tasks[blockIdx.x].box);
+
+	if (threadIdx.x == 0)
+		launch.tasks[blockIdx.x].box = box;
+}
+
 __device__ __forceinline__ Box
 trim(const uint32_t *tokens, Box box)
 {
@@ -146,7 +156,7 @@ mark_changed(uint8_t *changed, Box box)
 {
 	int32_t start = box.length[OLD] > 0 ? box.start[OLD] : box.start[NEW];
 
-	for (int32_t i = threadIdx.x; i < box_size(box); i += WARP)
+	for (int32_t i = threadIdx.x; changed != nullptr && i < box_size(box); i += WARP)
 		changed[start + i] = true;
 }
 
@@ -164,6 +174,8 @@ __launch_bounds__(DIFF_WARP) diff_search_small(SearchLaunch launch)
 	int32_t bound = outermost.bound;
 	int32_t distance = is_one_sided(box) ? box_size(box) : NOT_KNOWN;
 
+	if (bound == NOT_KNOWN)
+		return;
 	for (uint32_t depth = 0;; box = trim(launch.tokens, box))
 	{
 		if (is_one_sided(box))

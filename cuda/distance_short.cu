@@ -141,9 +141,8 @@ measure_from_constant(RowText text, const uint8_t *lengths, int32_t rows, int32_
 		if (columns <= (WORDS - 1) * WORD_COLUMNS)
 			return measure_from_constant<WORDS - 1>(text, lengths, rows, columns);
 	if (text.is_ascii)
-		return sweep_constant<WORDS, 1>(ByteReader{text, lengths}, rows, columns);
-	return sweep_constant<WORDS, MAX_CHARACTER_BYTES>(CharacterReader{text, lengths}, rows,
-	                                                  columns);
+		return sweep_constant<WORDS, 1>(ByteReader{{text, lengths}}, rows, columns);
+	return sweep_constant<WORDS, MAX_CHARACTER_BYTES>(WideReader{{text, lengths}}, rows, columns);
 }
 
 extern "C" __global__ void
@@ -158,7 +157,7 @@ __launch_bounds__(CONSTANT_THREADS) distance_from_constant(ShortLaunch launch)
 	              {
 					  RowText text = text_of_pair(launch.pairs, NEW, row);
 
-					  launch.pairs.numbers[row] = number_of(
+					  launch.numbers[row] = number_of(
 						  launch, constant, columns, text,
 						  [&](Box box, int32_t) {
 							  return measure_from_constant(text, lengths, box.length[NEW], columns);
@@ -253,17 +252,17 @@ measure_pairs(const ShortLaunch &launch)
 
 					  if ((a.is_ascii && b.is_ascii) != (DIGITS == BYTE_DIGITS))
 						  return;
-					  launch.pairs.numbers[row] =
-						  number_of(launch, a, NOT_KNOWN, b,
-		                            [&](Box box, int32_t cap)
-		                            {
-										bool a_is_shorter = box.length[OLD] < box.length[NEW];
+					  launch.numbers[row] = number_of(
+						  launch, a, NOT_KNOWN, b,
+						  [&](Box box, int32_t cap)
+						  {
+							  bool a_is_shorter = box.length[OLD] < box.length[NEW];
 
-										return sweep_strips<DIGITS>(
-											sweep_of(box, WHOLE_BOX, cap),
-											Reader{a_is_shorter ? a : b, lengths},
-											Reader{a_is_shorter ? b : a, lengths}, launch.carries);
-									});
+							  return sweep_strips<DIGITS>(sweep_of(box, WHOLE_BOX, cap),
+			                                              Reader{{a_is_shorter ? a : b, lengths}},
+			                                              Reader{{a_is_shorter ? b : a, lengths}},
+			                                              launch.carries);
+						  });
 				  });
 }
 
@@ -276,5 +275,5 @@ __launch_bounds__(DIFF_WARP) distance_of_bytes(ShortLaunch launch)
 extern "C" __global__ void
 __launch_bounds__(DIFF_WARP) distance_of_characters(ShortLaunch launch)
 {
-	measure_pairs<TOKEN_DIGITS, CharacterReader>(launch);
+	measure_pairs<TOKEN_DIGITS, WideReader>(launch);
 }

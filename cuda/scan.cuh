@@ -21,18 +21,6 @@ warp_inclusive_sum(uint32_t value)
 	return value;
 }
 
-/* The same, but only back to the last lane that starts a segment, or else plus `carried`. */
-__device__ __forceinline__ uint32_t
-warp_segmented_sum(uint32_t value, bool starts_segment, uint32_t carried)
-{
-	uint32_t sum = warp_inclusive_sum(value);
-	uint32_t starts = __ballot_sync(WHOLE_WARP, starts_segment) << (WARP - 1 - threadIdx.x % WARP);
-	uint32_t before =
-		__shfl_sync(WHOLE_WARP, sum - value, threadIdx.x % WARP - __clz((int) starts));
-
-	return starts != 0 ? sum - before : sum + carried;
-}
-
 struct BlockSum
 {
 	uint32_t before; /* over the threads before this one */

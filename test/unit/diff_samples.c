@@ -136,6 +136,8 @@ is_script(const Comparison *comparison, Span old, Span new, const Edits *edits, 
 	int32_t changed[SIDES] = {0};
 	int32_t at[SIDES] = {0};
 
+	if (script.changed[OLD] == NULL)
+		return false;
 	for (;; at[OLD]++, at[NEW]++)
 	{
 		for (int side = OLD; side < SIDES; side++)

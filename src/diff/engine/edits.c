@@ -1,6 +1,17 @@
 #include "diff/engine/edits.h"
 #include "common/dynarray.h"
 
+/* What is left to search once the common ends and the tokens without a match are set aside. */
+typedef struct Reduced
+{
+	Numbered pair;
+	int32_t cap; /* on the distance of `pair`, and negative if that is already too far */
+
+	size_t skipped_bytes;
+	Box middle;         /* between the common ends */
+	uint8_t *set_aside; /* for each token there */
+} Reduced;
+
 /* Every script changes a token that the other side lacks, so leaving it out loses nothing. */
 static void
 set_aside_unmatched(Reduced *reduced, const Arena *arena)
@@ -38,7 +49,7 @@ set_aside_unmatched(Reduced *reduced, const Arena *arena)
 	arena_release(arena, is_on);
 }
 
-Reduced
+static Reduced
 reduce(const Comparison *comparison, Span old, Span new, const Arena *arena)
 {
 	Span texts[SIDES] = {old, new};
@@ -72,7 +83,8 @@ list_stretches(const uint8_t *set_aside, int32_t tokens, const uint8_t *changed,
 	return stretches;
 }
 
-Edits
+/* `changed` has a flag for each token of reduced->pair, or is NULL if no script is wanted. */
+static Edits
 edits_of(const Reduced *reduced, int32_t distance, const uint8_t *changed, const Arena *arena)
 {
 	if (distance == TOO_FAR || distance > reduced->cap)

@@ -220,12 +220,28 @@ tokens_before(const Tokens *tokens, size_t offset)
 	return low;
 }
 
+static bool
+edits_fit(const Edits *edits, const Tokens tokens[SIDES], int32_t skipped)
+{
+	for (int side = OLD; side < SIDES; side++)
+	{
+		size_t count = edits->stretch_count[side];
+		Stretch last = count > 0 ? edits->stretches[side][count - 1] : (Stretch){0};
+
+		if (last.start + last.count > tokens[side].count - skipped)
+			return false;
+	}
+	return tokens[OLD].count - (edits->distance - edits->added) == tokens[NEW].count - edits->added;
+}
+
 Script
 script_of(const Comparison *comparison, Span old, Span new, const Edits *edits, const Arena *arena)
 {
 	Script script = {{tokens_split(comparison, old, arena), tokens_split(comparison, new, arena)}};
 	int32_t skipped = tokens_before(&script.tokens[OLD], edits->skipped_bytes);
 
+	if (!edits_fit(edits, script.tokens, skipped))
+		return script;
 	for (int side = OLD; side < SIDES; side++)
 	{
 		const Stretch *stretches = edits->stretches[side];

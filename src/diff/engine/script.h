@@ -10,7 +10,9 @@ typedef struct Script
 	uint8_t *changed[SIDES]; /* for each token, with a 0 before the first and after the last */
 } Script;
 
-/* Slides each change to where it reads best. Nothing is released, so give it a short-lived arena.
+/*
+ * Slides each change to where it reads best. Nothing is released, so give it a short-lived arena.
+ * The flags are NULL if the edits do not fit the texts, as those of a faulty GPU may not.
  */
 extern Script script_of(const Comparison *comparison, Span old, Span new, const Edits *edits,
                         const Arena *arena);

@@ -175,17 +175,6 @@ widen_bytes(Span text, uint32_t *restrict tokens, const Arena *arena)
 		tokens[offset] = text.data[offset];
 }
 
-/* Whether a token is sure to start at this byte, going by it and the one before. */
-static inline bool
-starts_token(const Comparison *comparison, const uint8_t *byte)
-{
-	if (comparison->unit == UNIT_LINE)
-		return byte[-1] == '\n';
-	if (comparison->unit == UNIT_WORD)
-		return is_space(byte[-1]) != is_space(byte[0]);
-	return byte[-1] < 128 || byte[0] < 128;
-}
-
 /* How many bytes are equal from two places on, or with a step of -1, just before them. */
 SPECIALISED size_t
 count_equal(const uint8_t *a, const uint8_t *b, ptrdiff_t step, size_t room)
@@ -213,12 +202,12 @@ trim_texts(const Comparison *comparison, Span texts[SIDES])
 	size_t head = count_equal(old, texts[NEW].data, 1, room);
 
 	if (head < larger(texts[OLD].length, texts[NEW].length))
-		while (head > 0 && --head > 0 && !starts_token(comparison, old + head))
+		while (head > 0 && --head > 0 && !starts_token(comparison->unit, old + head))
 			;
 
 	size_t tail = count_equal(old_end, texts[NEW].data + texts[NEW].length, -1, room - head);
 
-	while (tail > 0 && --tail > 0 && !starts_token(comparison, old_end - tail))
+	while (tail > 0 && --tail > 0 && !starts_token(comparison->unit, old_end - tail))
 		;
 	for (int side = OLD; side < SIDES; side++)
 		texts[side] = (Span){texts[side].data + head, texts[side].length - head - tail};

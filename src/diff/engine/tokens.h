@@ -5,22 +5,7 @@
 #include "common/text.h"
 #include "diff/engine/limits.h"
 #include "diff/engine/search.h"
-
-typedef enum Unit
-{
-	UNIT_LINE,
-	UNIT_WORD,
-	UNIT_CHARACTER
-} Unit;
-
-/* Which of a line's white space is ignored. Each includes those before it. */
-typedef enum Spacing
-{
-	IGNORE_NO_SPACE,
-	IGNORE_TRAILING_SPACE,
-	IGNORE_SPACE_AMOUNT,
-	IGNORE_ALL_SPACE
-} Spacing;
+#include "diff/engine/units.h"
 
 typedef struct Comparison
 {
@@ -64,12 +49,6 @@ is_same(Span a, Span b)
 {
 	return a.length == b.length &&
 	       (a.length == 1 ? a.data[0] == b.data[0] : memcmp(a.data, b.data, a.length) == 0);
-}
-
-static inline bool
-is_space(uint8_t byte)
-{
-	return byte == ' ' || (byte >= '\t' && byte <= '\r');
 }
 
 /* For a loop that does little in each round. */

@@ -9,12 +9,15 @@ static const struct
 {
 	size_t length;
 	size_t gap; /* between replaced letters */
-} samples[PAIRS] = {{200, 37}, {STRIP_COLUMNS + 100, 15}, {SMALL_BOX_TOKENS / 2 + 100, 2040}};
-
-static const Comparison by_character = {UNIT_CHARACTER, .max_cells = 1e12};
+	const char *letters;
+} samples[PAIRS] = {
+	{PIECE_BYTES + 100, 37, "abcdAB  \n\n\xA1\xA2\xA3\xA4\xA5\xA6"},
+	{STRIP_COLUMNS + 100, 15, "abcdefghijklmnop"},
+	{SMALL_BOX_TOKENS / 2 + 100, 2040, "abcdefghijklmnop"},
+};
 
 static Pairs
-make_pairs(size_t count, const Arena *arena)
+make_pairs(const Comparison *comparison, size_t count, const Arena *arena)
 {
 	Span *texts = arena_allocate(arena, SIDES * count, sizeof(Span));
 	uint32_t random = 1;
@@ -27,31 +30,49 @@ make_pairs(size_t count, const Arena *arena)
 
 		for (size_t i = 0; i < length; i++)
 		{
+			bool is_replaced = i % samples[pair].gap == 5 || i + 5 == length;
+
 			random = random * 1664525 + 1013904223;
-			old[i] = 'a' + (random >> 28);
-			new[i] = i % samples[pair].gap == 0 || i + 1 == length ? 'a' + old[i] % 16 : old[i];
+			old[i] = samples[pair].letters[random >> 28];
+			new[i] = samples[pair].letters[((random >> 28) + is_replaced) % 16];
 		}
 		texts[pair] = (Span){old, length};
 		texts[count + pair] = (Span){new, length};
 	}
-	return (Pairs){&by_character, {texts, texts + count}, count};
+	return (Pairs){comparison, {texts, texts + count}, count};
+}
+
+static bool
+agrees(Comparison comparison, size_t count, const Arena *arena)
+{
+	Pairs pairs = make_pairs(&comparison, count, arena);
+	JobInput input = {.columns = {{pairs.texts[OLD], count}, {pairs.texts[NEW], count}}};
+	Edits found[PAIRS];
+
+	diffs_load(&pairs, true, &input, arena);
+
+	Span output = gpu_run(&diff_family, &input, arena);
+	bool right = diffs_unload(&pairs, true, output, found, arena);
+
+	for (size_t pair = 0; pair < count && right; pair++)
+	{
+		Edits expected =
+			diff_on_cpu(&comparison, pairs.texts[OLD][pair], pairs.texts[NEW][pair], true, arena);
+
+		right = ((const DiffReply *) output.data)[pair].middle.distance != NOT_KNOWN &&
+		        edits_are_same(&found[pair], &expected);
+	}
+	return right;
 }
 
 bool
 diff_self_check(const Arena *arena)
 {
-	Pairs pairs = make_pairs(PAIRS, arena);
-	JobInput input = {0};
-	PairsJob *sent = diffs_load(&pairs, true, &input, arena);
-	Edits found[PAIRS];
-	bool right = diffs_unload(sent, gpu_run(&diff_family, &input, arena), found, arena);
+	uint8_t lengths[256];
 
-	for (int pair = 0; pair < PAIRS && right; pair++)
-	{
-		Edits expected =
-			diff_on_cpu(&by_character, pairs.texts[OLD][pair], pairs.texts[NEW][pair], true, arena);
-
-		right = edits_are_same(&found[pair], &expected);
-	}
-	return right;
+	for (int byte = 0; byte < 256; byte++)
+		lengths[byte] = byte < 128 ? 1 : 2;
+	return agrees((Comparison){UNIT_CHARACTER, IGNORE_NO_SPACE, false, lengths, 1e12}, PAIRS,
+	              arena) &&
+	       agrees((Comparison){UNIT_LINE, IGNORE_SPACE_AMOUNT, true, lengths, 1e12}, 1, arena);
 }

@@ -2,17 +2,22 @@
 #ifndef GPUGREP_DIFF_GPU_LAUNCH_H
 #define GPUGREP_DIFF_GPU_LAUNCH_H
 
+#include "device/column.h"
+#include "diff/engine/limits.h"
 #include "diff/engine/sweep.h"
+#include "diff/engine/units.h"
 
 #define DIFF_WARP 32
 #define SEARCH_THREADS 512
 #define CUT_THREADS 256
-#define LAYOUT_THREADS 256
+#define TRIM_THREADS 512
+#define REDUCE_THREADS 64
+#define DIFF_SCAN_THREADS 64
 
 /* Up to this size a box and its parts have the same myers_limit(), so a warp does them all. */
 #define SMALL_BOX_TOKENS (MIN_MYERS_LIMIT * TOKENS_PER_MYERS_EDIT)
 
-/* A trimmed box that waits for a kernel. */
+/* A box that waits for a kernel. */
 typedef struct Task
 {
 	Box box;
@@ -91,25 +96,95 @@ typedef struct TileLaunch
 	int32_t *rises; /* for each sweep, its distance less its rows */
 } TileLaunch;
 
-#define PIECE_TOKENS 2048
-
-/* Part of one text, whose changed tokens a warp lists. */
-typedef struct Piece
+typedef struct Encoding
 {
-	uint32_t place;  /* of its first token */
-	uint32_t number; /* of that token in its text */
-	uint32_t tokens;
-	uint32_t output; /* where its text's list starts */
-} Piece;
+	uint32_t is_multibyte;
+	uint8_t character_lengths[256]; /* by first byte */
+} Encoding;
 
-typedef struct LayoutLaunch
+typedef struct DevicePairs
 {
-	const uint8_t *changed;
-	const Piece *pieces;
+	DeviceColumn columns[SIDES]; /* one of a single row serves every pair */
 	uint32_t count;
-	uint32_t *sums; /* for each piece, its changed tokens; then those before it in its text */
+	const uint8_t *character_lengths; /* NULL if every byte is a character */
+} DevicePairs;
+
+/* The rest of a Comparison. */
+typedef struct DiffOptions
+{
+	double max_cells;
+	double spare_cells;
+	uint32_t unit;
+	uint32_t spacing;
+	uint32_t ignore_case;
+} DiffOptions;
+
+/* A warp's share of a text. */
+#define PIECE_BYTES (DIFF_WARP * PACKED_UNIT)
+
+/* A thread reads a whole token, in 15 ms by calculation. A pair past these is left to the CPU. */
+#define MAX_TOKEN_BYTES (1 << 17)
+#define MAX_PROBES 512
+
+enum
+{
+	HEAD,
+	TAIL,
+	ENDS
+};
+
+/* A pair on its way from texts to a box. The host sets the first two, and zeroes the rest. */
+typedef struct Reduction
+{
+	uint32_t first_piece[SIDES];
+	uint32_t equal_bytes[ENDS]; /* at most */
+	uint32_t cut_bytes[ENDS];
+	uint32_t all_tokens; /* those that were cut included */
+	uint32_t alphabet;   /* the highest number */
+	uint32_t is_skipped;
+
+	Box middle; /* the listed tokens, between the cuts */
+	int32_t set_aside;
+	int32_t cap; /* on the distance of the others, and negative if that is already too far */
+} Reduction;
+
+/* The words of a bitmap of so many tokens, with a bit to spare. */
+ANY_DEVICE size_t
+token_words(size_t tokens)
+{
+	return tokens / 32 + 1;
+}
+
+typedef struct ReduceLaunch
+{
+	DevicePairs pairs;
+	DiffOptions options;
+	uint64_t seed;
+	uint32_t hash_bits;
+	Reduction *reductions; /* and one more, whose first piece ends the last */
+
+	/* For each piece. */
+	uint32_t piece_count;
+	uint16_t *piece_maps;   /* only for multibyte characters */
+	uint16_t *start_bits;   /* for each of its units */
+	uint32_t *first_tokens; /* and then the count of all */
+
+	/* For each listed token. */
+	uint32_t *offsets; /* in its text */
+	uint32_t *table;   /* two entries */
+	uint32_t *holders;
 	uint32_t *numbers;
-	uint32_t capacity; /* of those */
-} LayoutLaunch;
+
+	/* For each 32 of those. */
+	uint32_t *kept_bits;
+	uint32_t *first_kept;
+	uint32_t *changed_bits;
+
+	/* For each kept token. */
+	uint32_t *tokens; /* these overwrite the offsets */
+	const uint8_t *changed;
+
+	Task *tasks; /* for each pair */
+} ReduceLaunch;
 
 #endif

@@ -1,46 +1,44 @@
 /*
- * What a backend asks of the device process for diffs.
- *
- * The columns hold the old and the new tokens, as uint32_t.
- *
- * The output is an int32_t for each pair: its distance, or TOO_FAR if that is past its cap.
- * For GOAL_SCRIPT there follow, for each pair that is not too far, the ascending numbers of its
- * changed old tokens and then those of the new.
+ * What a backend asks of the device process for diffs. The two columns are raw text, and a column
+ * of one row serves every pair. The output is a DiffReply for each pair, and then, if scripts are
+ * wanted, a bit for each token that lies between its texts' common ends: whether it is changed.
  */
 #ifndef GPUGREP_DIFF_GPU_REQUEST_H
 #define GPUGREP_DIFF_GPU_REQUEST_H
 
 #include "device/input.h"
 #include "diff/engine/edits.h"
+#include "diff/gpu/launch.h"
 
-typedef enum Goal
-{
-	GOAL_SCRIPT,
-	GOAL_INDELS,
-	GOALS
-} Goal;
+/* Of all the pairs' texts, a constant counted for each. A token's place must fit in an int32_t. */
+#define MAX_DIFF_BYTES ((size_t) INT32_MAX)
 
-typedef struct PairsRequest
+typedef struct DiffRequest
 {
-	uint32_t goal;
-	uint32_t token_bits; /* no token has a higher bit than these */
-	int32_t caps[];      /* for each pair */
-} PairsRequest;
+	DiffOptions options;
+	uint32_t with_scripts;
+	Encoding encoding;
+} DiffRequest;
 
-/* How many tokens a script of this distance changes on one side. */
-static inline int32_t
-changed_count(int32_t distance, int32_t length, int32_t other_length)
+typedef struct DiffReply
 {
-	return length - (length + other_length - distance) / 2;
+	Box middle; /* in the bits. Its distance may be TOO_FAR, or NOT_KNOWN to leave it to the CPU */
+	uint32_t skipped_bytes;
+} DiffReply;
+
+static inline size_t
+diff_output_size(size_t pairs, bool with_scripts, size_t tokens)
+{
+	return pairs * sizeof(DiffReply) + (with_scripts ? token_words(tokens) * sizeof(uint32_t) : 0);
 }
 
-/* What is kept of a batch while the GPU has it. */
-typedef struct PairsJob PairsJob;
+extern Encoding encoding_of(const Comparison *comparison);
 
-extern PairsJob *diffs_load(const Pairs *pairs, bool with_scripts, JobInput *input,
-                            const Arena *arena);
+/* Sets the program and the room for output. Returns false if the pairs are too much for a job. */
+extern bool diffs_load(const Pairs *pairs, bool with_scripts, JobInput *input, const Arena *arena);
 
 /* Returns false if the output makes no sense. */
-extern bool diffs_unload(const PairsJob *sent, Span output, Edits *edits, const Arena *arena);
+extern bool diffs_unload(const Pairs *pairs, bool with_scripts, Span output, Edits *edits,
+                         const Arena *arena);
 
 #endif

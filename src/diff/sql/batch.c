@@ -123,7 +123,7 @@ diff_run_on_cpu(void *program, Batch *batch)
 	batch->results = edits;
 }
 
-/* Tokens are numbered pair by pair, so the GPU gets a constant text again for every row. */
+/* Tokens are numbered pair by pair, so the GPU needs memory for a constant text for every row. */
 static bool
 repeats_too_much(const Batch *batch)
 {
@@ -141,19 +141,18 @@ diff_load_for_gpu(void *program, Batch *batch, JobInput *input)
 	Arena arena = arena_in(CurrentMemoryContext);
 	Pairs pairs = diff_pairs(&diff->comparison, batch);
 
-	if (repeats_too_much(batch))
-		return false;
-	batch->results = diffs_load(&pairs, diff->with_script, input, &arena);
-	return true;
+	return !repeats_too_much(batch) && diffs_load(&pairs, diff->with_script, input, &arena);
 }
 
 void
 diff_unload_from_gpu(void *program, Batch *batch, Span output)
 {
+	DiffProgram *diff = program;
 	Arena arena = arena_in(CurrentMemoryContext);
+	Pairs pairs = diff_pairs(&diff->comparison, batch);
 	Edits *edits = palloc(batch->rows * sizeof(Edits));
 
-	if (!diffs_unload(batch->results, output, edits, &arena))
+	if (!diffs_unload(&pairs, diff->with_script, output, edits, &arena))
 		elog(ERROR, "the GPU's diffs do not fit their texts");
 	batch->results = edits;
 }
@@ -176,9 +175,12 @@ diff_script(const DiffProgram *program, const Batch *batch, int row, const Edits
             MemoryContext memory)
 {
 	Arena arena = arena_in(memory);
+	Script script = script_of(&program->comparison, batch->texts[OLD][row], batch->texts[NEW][row],
+	                          edits, &arena);
 
-	return script_of(&program->comparison, batch->texts[OLD][row], batch->texts[NEW][row], edits,
-	                 &arena);
+	if (script.changed[OLD] == NULL)
+		elog(ERROR, "the GPU's diffs do not fit their texts");
+	return script;
 }
 
 void

@@ -5,7 +5,7 @@
 #include "pipeline/function.h"
 #include "diff/engine/script.h"
 
-/* The CPU reads rows while they are in its cache. The GPU's grow to 4 bytes a token. */
+/* The CPU reads rows while they are in its cache. On the GPU a token takes 21 bytes. */
 #define DIFF_CPU_BATCH_BYTES ((size_t) 96 * 1024)
 #define DIFF_GPU_BATCH_BYTES ((size_t) 4 * 1024 * 1024)
 

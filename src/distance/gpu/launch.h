@@ -3,15 +3,13 @@
 #define GPUGREP_DISTANCE_GPU_LAUNCH_H
 
 #include "common/text.h"
-#include "device/column.h"
 #include "diff/gpu/launch.h"
 #include "distance/engine/limits.h"
 
 typedef struct DistanceRequest
 {
 	DistanceLimits limits;
-	uint32_t is_multibyte;
-	uint8_t character_lengths[256]; /* by first byte */
+	Encoding encoding;
 } DistanceRequest;
 
 /* A thread takes a pair of up to so many words of the table, in 3 ms by calculation. */
@@ -29,15 +27,6 @@ is_short_pair(uint32_t old_bytes, uint32_t new_bytes)
 /* In place of a long pair's number, until that is stored. */
 #define LONG_PAIR (-1)
 
-/* All addresses here and below are on the device. */
-typedef struct DevicePairs
-{
-	DeviceColumn columns[SIDES];
-	uint32_t count;
-	const uint8_t *character_lengths; /* NULL if every byte is a character */
-	int32_t *numbers;
-} DevicePairs;
-
 /* A constant whose masks a block keeps: for each word, a table for each byte of a character. */
 #define MAX_CONSTANT_WORDS 4
 #define CONSTANT_WORD_MASKS (MAX_CHARACTER_BYTES * 256)
@@ -47,6 +36,7 @@ typedef struct DevicePairs
 typedef struct ShortLaunch
 {
 	DevicePairs pairs;
+	int32_t *numbers; /* all addresses here and below are on the device */
 	DistanceLimits limits;
 	uint32_t max_pair_bytes;
 	uint32_t slice;
@@ -66,6 +56,7 @@ typedef struct LongPair
 typedef struct ListLaunch
 {
 	DevicePairs pairs;
+	int32_t *numbers;
 	uint32_t *found; /* past the room if some pairs are not listed */
 	LongPair *listed;
 	uint32_t room;

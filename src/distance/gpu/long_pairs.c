@@ -46,14 +46,14 @@ struct LongPairs
 };
 
 LongPairs *
-long_pairs_begin(GpuJob *job, DevicePairs pairs, DistanceLimits limits)
+long_pairs_begin(GpuJob *job, const ShortLaunch *launch)
 {
 	LongPairs *plan = arena_allocate(&job->arena, 1, sizeof(LongPairs));
-	uint32_t room = (uint32_t) smaller(pairs.count, distance_tuning.pairs_per_list);
+	uint32_t room = (uint32_t) smaller(launch->pairs.count, distance_tuning.pairs_per_list);
 
 	*plan = (LongPairs){
-		.limits = limits,
-		.list = {pairs, gpu_allocate(job, sizeof(uint32_t)),
+		.limits = launch->limits,
+		.list = {launch->pairs, launch->numbers, gpu_allocate(job, sizeof(uint32_t)),
 	             gpu_allocate(job, room * sizeof(LongPair)), room},
 		.listed = arena_allocate(&job->arena, room, sizeof(LongPair)),
 		.decodings = arena_allocate(&job->arena, room, sizeof(Decoding)),
@@ -203,7 +203,7 @@ store(GpuJob *job, LongPairs *plan)
 {
 	size_t size = plan->answer_count * sizeof(Answer);
 	StoreLaunch launch = {scratch_upload(job, &plan->device_answers, plan->answers, size),
-	                      plan->answer_count, plan->list.pairs.numbers};
+	                      plan->answer_count, plan->list.numbers};
 
 	gpu_launch(job, "distance_store",
 	           (GpuGrid){divide_up(launch.count, LIST_THREADS), LIST_THREADS, 0}, &launch);

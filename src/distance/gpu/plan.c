@@ -4,6 +4,7 @@
  * the sink at once, and the job waits only for that.
  */
 #include "distance/gpu/plan.h"
+#include "diff/gpu/plan.h"
 
 /* Blocks for each multiprocessor. */
 #define CONSTANT_BLOCKS 8
@@ -92,36 +93,30 @@ static bool
 begin(GpuJob *job, DistancePlan *plan)
 {
 	const DistanceRequest *request = (const DistanceRequest *) job->program.data;
+	DevicePairs *pairs = &plan->launch.pairs;
 
 	if (job->program.length != sizeof(DistanceRequest) || request->limits.max_distance < 0 ||
-	    !(request->limits.max_cells >= 0 && request->limits.spare_cells >= 0))
+	    !(request->limits.max_cells >= 0 && request->limits.spare_cells >= 0) ||
+	    !gpu_pairs(job, &request->encoding, pairs))
 		return false;
 
 	const GpuColumn *given[SIDES] = {gpu_column(job, OLD), gpu_column(job, NEW)};
 	int first = is_small_constant(given[NEW]) ? NEW : OLD;
 	const GpuColumn *columns[SIDES] = {given[first], given[!first]};
-	DevicePairs *pairs = &plan->launch.pairs;
 
-	pairs->count = (uint32_t) larger(given[OLD]->device.rows, given[NEW]->device.rows);
 	for (int side = OLD; side < SIDES; side++)
 	{
 		pairs->columns[side] = columns[side]->device;
 		plan->longest[side] = columns[side]->longest;
-		if (pairs->count == 0 ||
-		    (columns[side]->device.rows != pairs->count && columns[side]->device.rows != 1))
-			return false;
 	}
-	if (request->is_multibyte)
-		pairs->character_lengths =
-			gpu_upload(job, request->character_lengths, sizeof(request->character_lengths));
-	pairs->numbers = gpu_allocate(job, pairs->count * sizeof(int32_t));
+	plan->launch.numbers = gpu_allocate(job, pairs->count * sizeof(int32_t));
 	plan->launch.limits = narrow_limits(request->limits, plan->longest, job->sink.bounds);
 	plan->launch.max_pair_bytes = distance_tuning.decoded_bytes;
 	plan->launch.slices = count_slices(columns, pairs->count);
 	plan->has_constant = is_small_constant(columns[OLD]);
 	size_grid(job, plan);
 	if (!is_short_pair(plan->longest[OLD], plan->longest[NEW]))
-		plan->long_pairs = long_pairs_begin(job, *pairs, plan->launch.limits);
+		plan->long_pairs = long_pairs_begin(job, &plan->launch);
 	return true;
 }
 
@@ -163,7 +158,7 @@ step(GpuJob *job)
 	}
 	if (plan->long_pairs != NULL && !long_pairs_advance(job, plan->long_pairs))
 		return false;
-	gpu_sink(job, launch->pairs.numbers, launch->pairs.count);
+	gpu_sink(job, launch->numbers, launch->pairs.count);
 	return true;
 }
 

@@ -22,7 +22,7 @@ extern DistanceTuning distance_tuning;
 /* The pairs whose numbers are LONG_PAIR once the launches queued so far have run. */
 typedef struct LongPairs LongPairs;
 
-extern LongPairs *long_pairs_begin(GpuJob *job, DevicePairs pairs, DistanceLimits limits);
+extern LongPairs *long_pairs_begin(GpuJob *job, const ShortLaunch *launch);
 
 /* Queues a step's work. Returns true if that stores the last of their numbers. */
 extern bool long_pairs_advance(GpuJob *job, LongPairs *plan);

@@ -1,4 +1,5 @@
 #include "distance/gpu/request.h"
+#include "diff/gpu/request.h"
 
 Span
 distance_request(const Comparison *comparison, int32_t max_distance, const Arena *arena)
@@ -8,9 +9,6 @@ distance_request(const Comparison *comparison, int32_t max_distance, const Arena
 	request->limits.max_cells = comparison->max_cells;
 	request->limits.spare_cells = comparison->spare_cells;
 	request->limits.max_distance = max_distance;
-	request->is_multibyte = comparison->character_lengths != NULL;
-	if (request->is_multibyte)
-		memcpy(request->character_lengths, comparison->character_lengths,
-		       sizeof(request->character_lengths));
+	request->encoding = encoding_of(comparison);
 	return (Span){(const uint8_t *) request, sizeof(DistanceRequest)};
 }

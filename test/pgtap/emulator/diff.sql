@@ -1,6 +1,6 @@
 -- Which kernels a diff reaches, on how many threads, and that its script is the CPU's.
 \ir helpers.psql
-SELECT plan(10);
+SELECT plan(13);
 SET gpugrep.device = gpu;
 SELECT ok(gpu_is_ready(), 'the GPU is ready');
 
@@ -18,11 +18,17 @@ FROM texts;
 SELECT cmp_ok(counter('most_working_threads.diff_sweep_levenshtein'), '>=', 64::bigint,
               'is swept by several warps at once');
 
-SELECT counter('launches.diff_layout_scan') AS launches \gset
+SELECT counter('waits') AS waits \gset
 SELECT is(count(*) FILTER (WHERE op = '+'), 100::bigint, 'many pairs')
 FROM gpu_diff(array_fill('abc'::text, '{100}'), array_fill('bac'::text, '{100}'), 'char');
 SELECT is(counter('last_working_threads.diff_search_small'), 3200::bigint, 'get a warp each');
-SELECT is(counter('launches.diff_layout_scan'), :launches + 1::bigint, 'and one scan for all');
+SELECT is(counter('waits'), :waits + 1::bigint, 'and one wait for all');
+
+CREATE TABLE names AS SELECT repeat('é', n % 3) || n AS name FROM generate_series(1001, 1900) n;
+SELECT counter('waits') AS waits, counter('launches.distance_from_constant') AS launches \gset
+SELECT is(sum(gpu_edit_distance(name, 'x')), 4500::bigint, 'distances from a constant') FROM names;
+SELECT is(counter('launches.distance_from_constant'), :launches + 1::bigint, 'take one launch');
+SELECT is(counter('waits'), :waits + 1::bigint, 'and one wait');
 
 \ir ../diff_pairs.psql
 CALL add_pairs(60, 25);
