@@ -65,3 +65,45 @@ BEGIN
     END IF;
     RAISE LOG 'compared on %, %', chosen, CASE WHEN used.warm THEN 'warm' ELSE 'cold' END;
 END $$;
+
+-- The same for GpuIndexScan, which gives every NULL and then the rows furthest from a text. It
+-- rests in the search for NULLs, and again between a round and the fetching of its rows.
+CREATE FUNCTION compare_best(device_number integer, rest float8) RETURNS void
+LANGUAGE plpgsql STABLE SET enable_seqscan = off SET enable_sort = off AS $$
+DECLARE
+    chosen text := (current_setting('gpugrep_test.devices')::text[])[device_number + 1];
+    nulls bigint[] := ARRAY(SELECT id FROM logs WHERE line IS NULL ORDER BY id);
+    search refcursor;
+    best record;
+    actual_nulls bigint[] := '{}';
+    actual integer[] := '{}';
+    expected integer[];
+    searched numeric;
+BEGIN
+    PERFORM set_config('gpugrep.device', chosen, true), gpugrep_stats_reset();
+    OPEN search NO SCROLL FOR EXECUTE format(
+        $q$SELECT id, gpu_edit_distance(line, 'l') FROM logs ORDER BY 2 DESC LIMIT %s$q$, cardinality(nulls) + 100);
+    LOOP
+        FETCH search INTO best;
+        EXIT WHEN NOT FOUND;
+        IF best.gpu_edit_distance IS NULL AND actual = '{}' THEN
+            actual_nulls := actual_nulls || best.id;
+        ELSE
+            actual := actual || best.gpu_edit_distance;
+        END IF;
+        IF cardinality(actual_nulls) = 1 OR cardinality(actual) = 1 THEN
+            PERFORM pg_sleep(rest);
+        END IF;
+    END LOOP;
+    CLOSE search;
+
+    searched := sum(rows) FROM gpugrep_stats WHERE device = chosen;
+    expected := ARRAY(SELECT length(line) - (strpos(line, 'l') > 0)::integer FROM logs
+                      WHERE line IS NOT NULL ORDER BY 1 DESC LIMIT 100);
+    actual_nulls := ARRAY(SELECT unnest(actual_nulls) ORDER BY 1);
+    IF actual_nulls <> nulls OR actual <> expected OR searched < 10000 THEN
+        RAISE 'best rows on %: % NULLs for %, and % for %, with % searched there',
+            chosen, cardinality(actual_nulls), cardinality(nulls), actual, expected, searched;
+    END IF;
+    RAISE LOG 'ranked on %', chosen;
+END $$;
