@@ -146,7 +146,7 @@ measure_from_constant(RowText text, const uint8_t *lengths, int32_t rows, int32_
 }
 
 extern "C" __global__ void
-__launch_bounds__(CONSTANT_THREADS) distance_from_constant(ShortLaunch launch)
+__launch_bounds__(CONSTANT_THREADS, CONSTANT_BLOCKS) distance_from_constant(ShortLaunch launch)
 {
 	const uint8_t *lengths = launch.pairs.character_lengths;
 	RowText constant = text_of_pair(launch.pairs, OLD, 0);

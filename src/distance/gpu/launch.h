@@ -31,6 +31,7 @@ is_short_pair(uint32_t old_bytes, uint32_t new_bytes)
 #define MAX_CONSTANT_WORDS 4
 #define CONSTANT_WORD_MASKS (MAX_CHARACTER_BYTES * 256)
 #define CONSTANT_THREADS 256
+#define CONSTANT_BLOCKS 4 /* for each multiprocessor */
 
 /* Pairs come in groups of one for each thread of a block. A slice is every so many groups. */
 typedef struct ShortLaunch

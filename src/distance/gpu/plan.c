@@ -6,8 +6,7 @@
 #include "distance/gpu/plan.h"
 #include "diff/gpu/plan.h"
 
-/* Blocks for each multiprocessor. */
-#define CONSTANT_BLOCKS 8
+/* For each multiprocessor. */
 #define PAIR_BLOCKS 16
 
 /* Fewer threads run if their carries would take more. */
