@@ -134,7 +134,10 @@ struct BitNfa
 	}
 };
 
-/* Feeds a machine a symbol for each character, as recode() makes them, from a byte at a time. */
+/*
+ * Feeds a machine a symbol for each character, as recode() makes them, from a byte at a time. A
+ * warp's lanes are at different places in their characters, so every byte takes the same path.
+ */
 template <typename Engine>
 struct Recoding
 {
@@ -144,8 +147,8 @@ struct Recoding
 	{
 		typename Engine::State machine;
 		uint32_t code;
-		uint32_t bytes_due; /* of this character */
-		uint32_t unknown;   /* a code that the table lacks, or 0; past KNOWN_CODES if damaged */
+		uint32_t bytes_due; /* of this character; after damage it wraps, and never comes to 0 */
+		uint32_t unknown;   /* a code that the table lacks, or 0 */
 	};
 
 	const Engine &engine;
@@ -172,35 +175,30 @@ struct Recoding
 	{
 		uint32_t block = state.unknown / BLOCK_CODES;
 
-		if (state.unknown == 0)
+		if (state.unknown == 0 && (state.bytes_due == 0 || engine.is_settled(state.machine)))
 			return engine.verdict(state.machine);
-		if (state.unknown < KNOWN_CODES)
+		if (state.unknown != 0 && state.unknown < KNOWN_CODES)
 			atomicOr(unknown_blocks + block / 32, 1u << block % 32);
 		return NUMBER_SKIPPED;
 	}
 
 	__device__ void step(State &state, uint32_t byte) const
 	{
-		if (state.bytes_due == 0)
-		{
-			state.bytes_due = __ldg(&options->length_of[byte]);
-			state.code = is_utf8 && byte >= FIRST_GROUP ? byte & 0x7F >> state.bytes_due % 8 : byte;
-		}
-		else if (is_utf8 ? byte >> 6 == 2 : byte != 0)
-			state.code = is_utf8 ? state.code << 6 | (byte & 0x3F) : state.code << 8 | byte;
-		else
-			state.bytes_due = 0;
+		uint32_t length = __ldg(&options->length_of[byte]);
+		uint32_t first_bits = byte & 0xFF >> (length & (is_utf8 ? 31 : 0));
+		uint32_t more_bits = state.code << (is_utf8 ? 6 : 8) | (byte & (is_utf8 ? 0x3F : 0xFF));
+		uint32_t still_due = is_utf8 && length != 0 ? 0 : state.bytes_due;
 
-		if (state.bytes_due == 0)
-			state.unknown = KNOWN_CODES;
-		else if (--state.bytes_due == 0)
-		{
-			uint32_t symbol = __ldg(&options->known[min(state.code, known_codes)]);
+		state.code = state.bytes_due == 0 ? first_bits : more_bits;
+		state.bytes_due = (state.bytes_due == 0 ? length : still_due) - 1;
 
-			if (symbol == UNKNOWN_SYMBOL && byte != END_OF_ROW)
-				state.unknown = state.code | 1;
+		uint32_t symbol = __ldg(&options->known[min(state.code, known_codes)]);
+		bool is_unknown =
+			(state.bytes_due == 0) & (symbol == UNKNOWN_SYMBOL) & ((byte | state.code) != 0);
+
+		state.unknown = is_unknown ? state.code | 1 : state.unknown;
+		if (state.bytes_due == 0)
 			engine.step(state.machine, symbol);
-		}
 	}
 };
 

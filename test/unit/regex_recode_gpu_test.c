@@ -171,6 +171,8 @@ test_damaged(const Arena *arena)
 	for (int row = 0; row < 4; row++)
 		rows[row] = (Span){(const uint8_t *) texts[row], strlen(texts[row])};
 
+	recode(matcher.recoder, (Span){(const uint8_t *) "\xC0\x80", 2}, arena); /* the code 0 */
+
 	Span program = regex_program(&matcher, true, rows, 4, arena);
 	const Answer *answers = answers_of(search(program, (ColumnInput){rows, 4}, arena));
 

@@ -41,7 +41,7 @@ typedef struct RegexOptions
 	uint32_t is_inexact;
 	uint32_t non_ascii;
 
-	/* As in the Recoder, except that a byte that cannot start a character has a length of 0. */
+	/* As in the Recoder, except that a byte that continues a UTF-8 character has a length of 0. */
 	uint32_t known_codes;
 	uint8_t length_of[SYMBOLS];
 	uint8_t known[];

@@ -4,7 +4,7 @@
 /* Estimates, from the instructions for a byte and where their loads go. */
 #define LARGE_DFA_WEIGHT 4
 #define NFA_WORD_WEIGHT 2
-#define RECODING_WEIGHT 6
+#define RECODING_WEIGHT 8
 
 static bool
 dfa_is_valid(const Dfa *dfa, size_t size)

@@ -4,6 +4,9 @@
 #define SAMPLE_ROWS 32
 #define SAMPLE_ROW_BYTES 256
 
+/* For a byte that UTF-8 never has, so that its row is left to the CPU. */
+#define ENDLESS_LENGTH 31
+
 static void
 learn_from_sample(Recoder *recoder, const Span *rows, size_t count, const Arena *scratch)
 {
@@ -23,9 +26,13 @@ describe_recoder(const Recoder *recoder, RegexOptions *options)
 	options->non_ascii = is_utf8 ? NON_ASCII_UTF8 : NON_ASCII_OTHER_MULTIBYTE;
 	options->known_codes = (uint32_t) recoder->known_codes;
 	memcpy(options->known, recoder->known, recoder->known_codes + 1);
-	for (int byte = 0; byte < SYMBOLS; byte++)
-		if (!is_utf8 || byte < FIRST_GROUP || recoder->length_of[byte] > 1)
-			options->length_of[byte] = recoder->length_of[byte];
+	memcpy(options->length_of, recoder->length_of, SYMBOLS);
+
+	/* Damaged text can teach a recoder a symbol for the code 0, which on the GPU ends a row. */
+	options->known[0] = END_OF_ROW;
+	for (int byte = FIRST_GROUP; is_utf8 && byte < SYMBOLS; byte++)
+		if (recoder->length_of[byte] == 1)
+			options->length_of[byte] = byte < 0xC0 ? 0 : ENDLESS_LENGTH;
 }
 
 Span

@@ -5,7 +5,7 @@
 #define MAX_ANSWERS ((size_t) 1 << 20)
 
 /* The load that is expected beyond the keyless rules', unless twice the last was more. */
-#define USUAL_LOAD 6
+#define USUAL_LOAD 12
 
 static size_t
 room_for(const RuleSet *set, size_t rows)
