@@ -146,8 +146,8 @@ extern void call_review(Call *call, const Chunk *spent, bool will_drain);
 extern Datum call_result(Call *call, ReturnSetInfo *set, bool *is_null);
 extern void call_offer(Call *call, Chunk *chunk);
 
-/* For a call that has no step. Returns its program, or NULL if its function has no answers. */
-extern void *call_prepare(Call *call);
+/* For a call that has no step: sets its program, if it can. Returns false if it is always NULL. */
+extern bool call_prepare(Call *call);
 
 /* batch_guards.c: windows are asked for in the middle of a row, and opened between rows. */
 extern Datum operand_value(Operand *operand, bool *is_null);

@@ -6,8 +6,9 @@
 #include "utils/datum.h"
 #include "utils/memutils.h"
 
-#include "pipeline/chooser.h"
 #include "nodes/batch.h"
+#include "pipeline/chooser.h"
+#include "regex/sql/cache.h"
 
 /* A smaller chunk says too little about how many rows reach a call. */
 #define MIN_REVIEWED_ROWS 32
@@ -211,8 +212,10 @@ take_arguments(Call *call)
 }
 
 static void
-prepare(Call *call)
+prepare(void *argument)
 {
+	Call *call = argument;
+
 	call->program = call_site_program(call->site, call->args);
 	call->prepared = true;
 	if (call->step == NULL)
@@ -223,15 +226,16 @@ prepare(Call *call)
 			call->step->constants[i] = span_of_text((text *) DatumGetPointer(call->args[i].value));
 }
 
-void *
+/* A bad option leaves it unprepared, to fail again if a row reaches it. */
+bool
 call_prepare(Call *call)
 {
-	if (call->site != NULL)
-		return call->program;
+	call_forget(call);
 	evaluate_fixed_arguments(call);
-	if (!call_gives_null(call->shape.function, call->args, 0, call->site->count))
-		prepare(call);
-	return call->program;
+	if (call_gives_null(call->shape.function, call->args, 0, call->site->count))
+		return false;
+	regex_try(prepare, call);
+	return true;
 }
 
 /* Returns false for a NULL, or an operator that the function has declined. */
@@ -252,6 +256,24 @@ run_current_row(Call *call, ReturnSetInfo *set)
 	                  &call->scan->tally, set);
 }
 
+/* An index has searched the row already, and a GPU would only be unsure of it again. */
+static Datum
+recheck_current_row(Call *call)
+{
+	const BatchFunction *function = call->shape.function;
+	MemoryContext caller = MemoryContextSwitchTo(call->site->single_memory);
+	Span value = span_of_text(DatumGetTextPP(call->args[0].value));
+	Batch batch = {1, {&value}, .bytes = value.length, .is_reached = true};
+
+	function->run_on_cpu(call->program, &batch);
+	MemoryContextSwitchTo(caller);
+
+	Datum result = function->result(call->program, &batch, 0);
+
+	MemoryContextReset(call->site->single_memory);
+	return result;
+}
+
 /* Like the next one, returns false if there is no answer. */
 static bool
 ask_source(Call *call, Datum *result)
@@ -264,7 +286,9 @@ ask_source(Call *call, Datum *result)
 		is_sure = !(known->numbers[i] & ITEM_UNSURE);
 	if (!is_sure && !is_answerable(call))
 		return false;
-	if (!is_sure)
+	if (!is_sure && call->step == NULL && function->text_count == 1)
+		*result = recheck_current_row(call);
+	else if (!is_sure)
 		*result = run_current_row(call, NULL);
 	else if (function->yield == YIELD_LIST)
 		*result = function->result_of_list(call->program, list_of_known(known));
