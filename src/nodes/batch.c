@@ -53,19 +53,39 @@ begin_node(CustomScanState *node, EState *state, int flags)
 	scan->demand = list_nth_int(plan->custom_private, PLAN_DEMAND);
 	scan->must_drain = list_nth_int(plan->custom_private, PLAN_MUST_DRAIN);
 	pipeline_init(&scan->pipeline, NULL, &scan->tally);
+	if (outerPlanState(node) != NULL)
+		node->ss.ss_currentRelation = table_scanned_by(outerPlanState(node));
+	else if (node->ss.ps.ps_ProjInfo == NULL)
+		node->ss.ps.resultops = &TTSOpsHeapTuple;
+}
+
+void
+batch_compile(BatchScan *scan)
+{
+	if (scan->slot != NULL)
+		return;
+
+	const CustomScan *plan = (CustomScan *) scan->node.ss.ps.plan;
+	MemoryContext caller = MemoryContextSwitchTo(scan->node.ss.ps.state->es_query_cxt);
+
 	create_slot(scan);
 	compile_expressions(scan, list_nth_int(plan->custom_private, PLAN_HARMLESS_QUALS),
 	                    list_nth_int(plan->custom_private, PLAN_DRAINED_QUALS), plan->custom_exprs);
-	if (outerPlanState(node) != NULL)
-		scan->pipeline.source = plan_source_create(outerPlanState(node), scan->texts, NULL, NULL);
+	MemoryContextSwitchTo(caller);
 }
 
 /* Not before it is needed, since most of a table's partitions may be pruned. */
 void
-batch_open_heap(BatchScan *scan)
+batch_open(BatchScan *scan)
 {
 	if (scan->pipeline.source != NULL)
 		return;
+	batch_compile(scan);
+	if (outerPlanState(scan) != NULL)
+	{
+		scan->pipeline.source = plan_source_create(outerPlanState(scan), scan->texts, NULL, NULL);
+		return;
+	}
 	scan->tuples = heap_source_create(scan->node.ss.ss_currentRelation,
 	                                  scan->node.ss.ps.state->es_snapshot, scan->texts);
 	scan->tuples->context = scan;
@@ -80,6 +100,8 @@ release_all(BatchScan *scan)
 {
 	ListCell *cell;
 
+	if (scan->slot == NULL)
+		return;
 	ExecClearTuple(scan->slot);
 	pipeline_reset(&scan->pipeline);
 	if (scan->tuples != NULL)
@@ -110,7 +132,7 @@ next_chunk(BatchScan *scan)
 
 	if (scan->pipeline.is_exhausted && scan->pipeline.current->count == 0)
 		return false;
-	batch_open_heap(scan);
+	batch_open(scan);
 	if (!scan->has_planned_sinks)
 		sinks_plan(scan);
 	foreach (cell, scan->calls)
@@ -146,13 +168,15 @@ batch_rescan(CustomScanState *node)
 	scan->turned = false;
 	if (scan->pipeline.source != NULL)
 		scan->pipeline.source->rewind(scan->pipeline.source);
+	else if (outerPlanState(node) != NULL && outerPlanState(node)->chgParam == NULL)
+		ExecReScan(outerPlanState(node));
 }
 
 /* Batches only run forwards. So the scan finds its current row again, and goes on without them. */
 static void
 turn_around(BatchScan *scan)
 {
-	batch_open_heap(scan);
+	batch_open(scan);
 
 	ItemPointerData current = scan->tuples->stored.t_self;
 	bool has_row = !TupIsNull(scan->slot);
@@ -238,6 +262,8 @@ batch_end(CustomScanState *node)
 	release_all(scan);
 	if (scan->pipeline.source != NULL)
 		scan->pipeline.source->end(scan->pipeline.source);
+	else
+		ExecEndNode(outerPlanState(node));
 }
 
 static const CustomExecMethods exec_methods = {

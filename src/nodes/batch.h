@@ -132,7 +132,8 @@ struct BatchScan
 };
 
 /* batch.c. GpuIndexScan is this node with another source, and shares the last three. */
-extern void batch_open_heap(BatchScan *scan);
+extern void batch_compile(BatchScan *scan);
+extern void batch_open(BatchScan *scan);
 extern TupleTableSlot *batch_next_row(CustomScanState *node);
 extern void batch_rescan(CustomScanState *node);
 extern void batch_end(CustomScanState *node);

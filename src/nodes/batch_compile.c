@@ -220,6 +220,7 @@ create_slot(BatchScan *scan)
 	{
 		scan->slot = ExecInitExtraTupleSlot(state->state, ExecGetResultType(outerPlanState(state)),
 		                                    &TTSOpsVirtual);
+		scan->node.ss.ss_ScanTupleSlot = scan->slot; /* where WHERE CURRENT OF looks */
 		state->outerops = &TTSOpsVirtual;
 		state->outeropsset = state->outeropsfixed = true;
 		state->ps_ExprContext->ecxt_outertuple = scan->slot;

@@ -15,9 +15,10 @@ total(const Tally *tally, Counter counter)
 void
 explain_batches(CustomScanState *node, List *ancestors, ExplainState *explain)
 {
-	const BatchScan *scan = (BatchScan *) node;
+	BatchScan *scan = (BatchScan *) node;
 	const Tally *tally = &scan->tally;
 
+	batch_compile(scan);
 	ExplainPropertyInteger("Batched Calls", NULL, list_length(scan->calls), explain);
 	if (!explain->analyze)
 		return;

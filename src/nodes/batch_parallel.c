@@ -13,6 +13,13 @@ typedef struct SharedScan
 	Tally tally;
 } SharedScan;
 
+/* NULL if the node has a child instead. */
+static Relation
+heap_of(const CustomScanState *node)
+{
+	return outerPlanState(node) == NULL ? node->ss.ss_currentRelation : NULL;
+}
+
 static ParallelTableScanDesc
 table_scan_of(void *shared)
 {
@@ -22,7 +29,7 @@ table_scan_of(void *shared)
 Size
 parallel_estimate(CustomScanState *node, ParallelContext *context)
 {
-	Relation table = node->ss.ss_currentRelation;
+	Relation table = heap_of(node);
 
 	return MAXALIGN(sizeof(SharedScan)) +
 	       (table != NULL ? table_parallelscan_estimate(table, node->ss.ps.state->es_snapshot) : 0);
@@ -35,8 +42,8 @@ parallel_begin(CustomScanState *node, ParallelContext *context, void *shared)
 
 	SpinLockInit(&header->lock);
 	header->tally = (Tally){0};
-	if (node->ss.ss_currentRelation != NULL)
-		table_parallelscan_initialize(node->ss.ss_currentRelation, table_scan_of(shared),
+	if (heap_of(node) != NULL)
+		table_parallelscan_initialize(heap_of(node), table_scan_of(shared),
 		                              node->ss.ps.state->es_snapshot);
 	parallel_join(node, NULL, shared);
 }
@@ -44,8 +51,8 @@ parallel_begin(CustomScanState *node, ParallelContext *context, void *shared)
 void
 parallel_restart(CustomScanState *node, ParallelContext *context, void *shared)
 {
-	if (node->ss.ss_currentRelation != NULL)
-		table_parallelscan_reinitialize(node->ss.ss_currentRelation, table_scan_of(shared));
+	if (heap_of(node) != NULL)
+		table_parallelscan_reinitialize(heap_of(node), table_scan_of(shared));
 }
 
 void
@@ -54,9 +61,9 @@ parallel_join(CustomScanState *node, shm_toc *contents, void *shared)
 	BatchScan *scan = (BatchScan *) node;
 
 	scan->shared = shared;
-	if (node->ss.ss_currentRelation == NULL)
+	if (heap_of(node) == NULL)
 		return;
-	batch_open_heap(scan);
+	batch_open(scan);
 	heap_source_join(scan->tuples, table_scan_of(shared));
 }
 

@@ -4,10 +4,12 @@
  */
 #include "compat.h"
 
+#include "access/relscan.h"
 #include "executor/executor.h"
 #include "utils/builtins.h"
 #include "utils/datum.h"
 #include "utils/memutils.h"
+#include "utils/rel.h"
 
 #include "pipeline/pause.h"
 
@@ -20,6 +22,7 @@ typedef struct PlanSource
 {
 	Source source;
 	PlanState *child;
+	Relation table; /* or NULL */
 	TupleDesc descriptor;
 	AttrNumber *texts; /* by column */
 	int *columns;      /* by attribute, from 0: the column that has it, or -1 */
@@ -35,7 +38,31 @@ typedef struct PlanSource
 static NullableDatum *
 record_of(const PlanSource *plan, const Chunk *chunk, int row)
 {
-	return (NullableDatum *) chunk->rows + (size_t) row * plan->descriptor->natts;
+	return (NullableDatum *) ((char *) chunk->rows + (size_t) row * chunk->row_size);
+}
+
+static ItemPointer
+tid_in(const PlanSource *plan, NullableDatum *record)
+{
+	return (ItemPointer) (record + plan->descriptor->natts);
+}
+
+Relation
+table_scanned_by(const PlanState *child)
+{
+	bool is_plain = IsA(child, SeqScanState) || IsA(child, SampleScanState) ||
+	                IsA(child, IndexScanState) || IsA(child, IndexOnlyScanState) ||
+	                IsA(child, BitmapHeapScanState) || IsA(child, TidRangeScanState);
+
+	return is_plain ? ((const ScanState *) child)->ss_currentRelation : NULL;
+}
+
+static ItemPointerData
+current_tid(const PlanState *scan)
+{
+	return IsA(scan, IndexOnlyScanState)
+	           ? ((const IndexOnlyScanState *) scan)->ioss_ScanDesc->xs_heaptid
+	           : ((const ScanState *) scan)->ss_ScanTupleSlot->tts_tid;
 }
 
 static Span
@@ -120,6 +147,8 @@ copy_row(const PlanSource *plan, Chunk *chunk)
 			*text = span_of_value(record[i].value, false);
 	}
 	MemoryContextSwitchTo(caller);
+	if (plan->table != NULL)
+		*tid_in(plan, record) = current_tid(plan->child);
 	for (int c = 0; c < chunk->column_count; c++)
 		if (chunk->columns[c].shared != NULL || plan->texts[c] == InvalidAttrNumber)
 			chunk_copy_values(chunk, &chunk->columns[c], 1);
@@ -148,7 +177,7 @@ static void
 store_row(Source *source, const Chunk *chunk, int row, TupleTableSlot *slot)
 {
 	PlanSource *plan = (PlanSource *) source;
-	const NullableDatum *record = record_of(plan, chunk, row);
+	NullableDatum *record = record_of(plan, chunk, row);
 
 	ExecClearTuple(slot);
 	for (int i = 0; i < plan->descriptor->natts; i++)
@@ -157,6 +186,11 @@ store_row(Source *source, const Chunk *chunk, int row, TupleTableSlot *slot)
 		slot->tts_isnull[i] = record[i].isnull;
 	}
 	ExecStoreVirtualTuple(slot);
+	if (plan->table != NULL)
+	{
+		slot->tts_tableOid = RelationGetRelid(plan->table);
+		slot->tts_tid = *tid_in(plan, record);
+	}
 	MemoryContextReset(plan->row_memory);
 	for (int c = 0; c < chunk->column_count; c++)
 	{
@@ -200,8 +234,10 @@ plan_source_create(PlanState *child, const List *texts, ComputeText compute, voi
 
 	*plan = (PlanSource){
 		{read_row, store_row, rewind_child, end_child, list_length(texts),
-	     descriptor->natts * sizeof(NullableDatum), BLOCK_BYTES, true},
+	     descriptor->natts * sizeof(NullableDatum) + MAXALIGN(sizeof(ItemPointerData)), BLOCK_BYTES,
+	     true},
 		child,
+		table_scanned_by(child),
 		descriptor,
 		palloc(list_length(texts) * sizeof(AttrNumber)),
 		palloc(descriptor->natts * sizeof(int)),

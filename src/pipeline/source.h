@@ -52,4 +52,7 @@ typedef Datum (*ComputeText)(void *context, TupleTableSlot *row, bool *is_null);
 extern Source *plan_source_create(PlanState *child, const List *texts, ComputeText compute,
                                   void *context);
 
+/* The table, if the child is a plain scan of one. Its rows are then stored with their TIDs. */
+extern Relation table_scanned_by(const PlanState *child);
+
 #endif

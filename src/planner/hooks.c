@@ -7,14 +7,17 @@
 
 #include "access/parallel.h"
 #include "executor/executor.h"
+#include "optimizer/planner.h"
 #include "tcop/pquery.h"
 #include "utils/memutils.h"
 
 #include "planner/batch_plan.h"
+#include "planner/plan_cache.h"
 
 bool gpugrep_enable_batching = true;
 bool gpugrep_enable_operators = true;
 
+static planner_hook_type next_planner;
 static ExecutorStart_hook_type next_start;
 static ExecutorRun_hook_type next_run;
 
@@ -28,37 +31,61 @@ typedef struct Running
 /* The innermost query. */
 static Running running;
 
-static bool
-can_batch(PlannedStmt *statement)
+/* The plan that has just been made for a cursor, until any plan starts. */
+static const PlannedStmt *cursor_plan;
+static int cursor_options;
+
+static PlannedStmt *
+plan_query(Query *query, const char *source, int options, ParamListInfo parameters)
 {
-	/* A worker's plan has its nodes already. */
-	return gpugrep_enable_batching && !IsParallelWorker() && statement_has_calls(statement);
+	PlannedStmt *statement = next_planner(query, source, options, parameters);
+
+	cursor_plan = (options & CURSOR_OPT_FAST_PLAN) != 0 ? statement : NULL;
+	cursor_options = options;
+	return statement;
+}
+
+/* EXECUTE has a named portal too, but a hidden one. A running portal's functions have none. */
+static bool
+is_opening_cursor(void)
+{
+	return ActivePortal != NULL && ActivePortal->status == PORTAL_DEFINED &&
+	       ActivePortal->visible && ActivePortal->name[0] != '\0';
+}
+
+/* What DECLARE would decide. */
+static bool
+would_scroll(const PlannedStmt *statement, int options)
+{
+	if ((options & (CURSOR_OPT_SCROLL | CURSOR_OPT_NO_SCROLL)) != 0)
+		return (options & CURSOR_OPT_SCROLL) != 0;
+	return statement->rowMarks == NIL && ExecSupportsBackwardScan(statement->planTree);
 }
 
 static void
 start_query(QueryDesc *query, int flags)
 {
 	PlannedStmt *original = query->plannedstmt;
+	MemoryContext memory = NULL;
 
-	if (!can_batch(original))
-	{
-		next_start(query, flags);
-		return;
-	}
+	/* A real cursor runs a copy of its plan, but EXPLAIN runs the plan itself, with no portal. */
+	bool explains_cursor = original == cursor_plan;
 
-	MemoryContext memory =
-		AllocSetContextCreate(CurrentMemoryContext, "gpugrep plan", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext caller = MemoryContextSwitchTo(memory);
+	cursor_plan = NULL;
 
-	query->plannedstmt =
-		place_batch_nodes(original, ActivePortal != NULL && ActivePortal->name[0] != '\0',
-	                      (flags & EXEC_FLAG_BACKWARD) != 0);
-	MemoryContextSwitchTo(caller);
+	/* A worker's plan has its nodes already. */
+	if (gpugrep_enable_batching && !IsParallelWorker())
+		query->plannedstmt =
+			batched_statement(original, explains_cursor || is_opening_cursor(),
+		                      (flags & EXEC_FLAG_BACKWARD) != 0 ||
+		                          (explains_cursor && would_scroll(original, cursor_options)),
+		                      &memory);
 	next_start(query, flags);
 
-	/* The copy goes with the executor's state, which the QueryDesc outlives. */
+	/* The copy may go with the executor's state, which the QueryDesc outlives. */
 	query->plannedstmt = original;
-	MemoryContextSetParent(memory, query->estate->es_query_cxt);
+	if (memory != NULL)
+		MemoryContextSetParent(memory, query->estate->es_query_cxt);
 }
 
 static void
@@ -94,8 +121,10 @@ void
 executor_hooks_init(void)
 {
 	RegisterCustomScanMethods(&gpu_batch_methods);
+	next_planner = planner_hook != NULL ? planner_hook : standard_planner;
 	next_start = ExecutorStart_hook != NULL ? ExecutorStart_hook : standard_ExecutorStart;
 	next_run = ExecutorRun_hook != NULL ? ExecutorRun_hook : standard_ExecutorRun;
+	planner_hook = plan_query;
 	ExecutorStart_hook = start_query;
 	ExecutorRun_hook = run_query;
 }

@@ -327,6 +327,18 @@ is_marked(const Plan *plan, const Plan *parent)
 	       !IsA(plan, Material) && !((const MergeJoin *) parent)->skip_mark_restore;
 }
 
+static void
+hand_down_calls(Placing *placing, Plan *plan, Demand demand)
+{
+	if (IsA(plan, Agg))
+		hoist_arguments((Node *) list_make2(plan->targetlist, plan->qual),
+		                &(Hoisting){placing, plan, demand_on(plan->lefttree, plan, demand)});
+	if (IsA(plan, Agg))
+		drop_unread_columns(plan);
+	if (IsA(plan, NestLoop))
+		offer_lateral_calls(placing, plan, demand);
+}
+
 static bool
 place_in(Plan **slot, void *context) /* NOLINT(misc-no-recursion) */
 {
@@ -342,6 +354,7 @@ place_in(Plan **slot, void *context) /* NOLINT(misc-no-recursion) */
 		visit.place.demand = demand_on(plan, from->parent, from->place.demand);
 		visit.place.under_cursor &= shows_current_row(from->parent);
 		visit.place.scrolls &= shows_current_row(from->parent);
+		visit.place.is_foreign |= is_foreign_node(from->parent);
 	}
 	if (secrecy_allows(&placing->secrecy, plan))
 	{
@@ -350,14 +363,8 @@ place_in(Plan **slot, void *context) /* NOLINT(misc-no-recursion) */
 		if (batch != NULL)
 			*slot = batch;
 
-		if (IsA(plan, Agg))
-			hoist_arguments(
-				(Node *) list_make2(plan->targetlist, plan->qual),
-				&(Hoisting){placing, plan, demand_on(plan->lefttree, plan, visit.place.demand)});
-		if (IsA(plan, Agg))
-			drop_unread_columns(plan);
-		if (IsA(plan, NestLoop))
-			offer_lateral_calls(placing, plan, visit.place.demand);
+		if (!visit.place.is_foreign)
+			hand_down_calls(placing, plan, visit.place.demand);
 	}
 	return visit_children(plan, place_in, &visit);
 }

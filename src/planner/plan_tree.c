@@ -19,20 +19,14 @@ visit_list(List *plans, PlanVisitor visit, void *context)
 	return false;
 }
 
-static bool
-visit_custom_children(Plan *plan, PlanVisitor visit, void *context)
+bool
+is_foreign_node(const Plan *plan)
 {
-	check_stack_depth();
-	return (plan->lefttree != NULL && visit(&plan->lefttree, context)) ||
-	       visit_list(castNode(CustomScan, plan)->custom_plans, visit, context);
-}
+	const CustomScanMethods *methods =
+		IsA(plan, CustomScan) ? ((const CustomScan *) plan)->methods : NULL;
 
-static bool
-is_our_node(const Plan *plan)
-{
-	const CustomScanMethods *methods = ((const CustomScan *) plan)->methods;
-
-	return methods == &gpu_batch_methods || strcmp(methods->CustomName, PATTERN_JOIN_NAME) == 0;
+	return methods != NULL && methods != &gpu_batch_methods &&
+	       strcmp(methods->CustomName, PATTERN_JOIN_NAME) != 0;
 }
 
 bool
@@ -48,7 +42,8 @@ visit_children(Plan *plan, PlanVisitor visit, void *context)
 		case T_SubqueryScan:
 			return visit(&castNode(SubqueryScan, plan)->subplan, context);
 		case T_CustomScan:
-			return is_our_node(plan) && visit_custom_children(plan, visit, context);
+			return (plan->lefttree != NULL && visit(&plan->lefttree, context)) ||
+			       visit_list(castNode(CustomScan, plan)->custom_plans, visit, context);
 		case T_ForeignScan:
 			return false;
 		default:
@@ -90,8 +85,9 @@ demand_on(const Plan *child, const Plan *parent, Demand demand)
 		}
 		case T_WindowAgg:
 			return ((const WindowAgg *) parent)->runCondition == NIL ? demand : DEMAND_SOME;
+		case T_CustomScan:
+			return is_foreign_node(parent) ? DEMAND_SOME : demand;
 		case T_Append:
-		case T_CustomScan: /* one of ours */
 		case T_Gather:
 		case T_GatherMerge:
 		case T_Group:
@@ -311,8 +307,7 @@ is_volatile(Plan **slot, void *statement) /* NOLINT(misc-no-recursion) */
 	     IsA(list_nth(subplans, castNode(CteScan, plan)->ctePlanId - 1), ModifyTable)))
 		return true;
 	return any_expression(plan, expression_is_volatile, NULL) ||
-	       (IsA(plan, CustomScan) ? visit_custom_children(plan, is_volatile, statement)
-	                              : visit_children(plan, is_volatile, statement));
+	       visit_children(plan, is_volatile, statement);
 }
 
 /* Any subplan might be one that this plan runs. */
@@ -335,8 +330,6 @@ pass_node_ids(Plan **slot, void *next)
 		return visit_list(castNode(BitmapAnd, plan)->bitmapplans, pass_node_ids, next);
 	if (IsA(plan, BitmapOr))
 		return visit_list(castNode(BitmapOr, plan)->bitmapplans, pass_node_ids, next);
-	if (IsA(plan, CustomScan))
-		return visit_custom_children(plan, pass_node_ids, next);
 	if (IsA(plan, ForeignScan) && plan->lefttree != NULL)
 		return pass_node_ids(&plan->lefttree, next);
 	return visit_children(plan, pass_node_ids, next);

@@ -8,8 +8,11 @@
 
 typedef bool (*PlanVisitor)(Plan **plan, void *context);
 
-/* Stops when a visit returns true. Other extensions' nodes count as having no children. */
+/* Stops when a visit returns true. */
 extern bool visit_children(Plan *plan, PlanVisitor visit, void *context);
+
+/* Whether it is another extension's custom node. */
+extern bool is_foreign_node(const Plan *plan);
 
 /* The demand on a child, given that on its parent. */
 extern Demand demand_on(const Plan *child, const Plan *parent, Demand demand);

@@ -229,11 +229,9 @@ replace_heap_scan(const Split *split, CustomScan *node)
 static bool
 can_stack(const Plan *plan, Place place, const List *inputs)
 {
-	bool has_current_row = IsA(plan, SeqScan) || IsA(plan, SampleScan) || IsA(plan, IndexScan) ||
-	                       IsA(plan, IndexOnlyScan) || IsA(plan, BitmapHeapScan) ||
-	                       IsA(plan, TidRangeScan) || shows_current_row(plan);
-
-	return !place.scrolls && !(place.under_cursor && has_current_row) &&
+	/* The node keeps track of a scan's current row, but not of one that is further down. */
+	return !place.scrolls && !place.is_foreign &&
+	       !(place.under_cursor && shows_current_row(plan)) &&
 	       list_length(inputs) <= MaxTupleAttributeNumber;
 }
 

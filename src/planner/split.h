@@ -19,6 +19,7 @@ typedef struct Place
 	Demand demand;
 	bool under_cursor; /* WHERE CURRENT OF may look for the node's current row */
 	bool scrolls;      /* the node may be asked to go backwards */
+	bool is_foreign;   /* below another extension's node, which may count on the plan's shape */
 } Place;
 
 /*

@@ -1,6 +1,6 @@
 -- Cursors, which leave the node suspended in the middle of a batch.
 \ir helpers.psql
-SELECT plan(32);
+SELECT plan(38);
 CALL create_logs('logs', 3000);
 
 CREATE FUNCTION fetch_ids(command text) RETURNS integer[] LANGUAGE plpgsql AS $$
@@ -101,6 +101,32 @@ MOVE 5 fenced;
 SELECT results_eq('UPDATE logs SET id = id WHERE CURRENT OF fenced RETURNING id',
                   (ids_matching('key'))[5:5], 'WHERE CURRENT OF through a subquery');
 COMMIT;
+
+CREATE TABLE parted (LIKE logs) PARTITION BY RANGE (id);
+CREATE TABLE early PARTITION OF parted FOR VALUES FROM (1) TO (400);
+CREATE TABLE late PARTITION OF parted FOR VALUES FROM (400) TO (MAXVALUE);
+INSERT INTO parted TABLE logs;
+CREATE INDEX ON parted (id, line);
+VACUUM ANALYZE parted;
+
+CREATE FUNCTION current_of(columns text) RETURNS SETOF text LANGUAGE plpgsql SET enable_sort = off AS $$
+DECLARE
+    walker refcursor;
+    fetched record;
+BEGIN
+    OPEN walker NO SCROLL FOR EXECUTE
+        format($q$SELECT %s FROM parted WHERE gpu_regex_match(line, 'key') ORDER BY id$q$, columns);
+    PERFORM gpugrep_stats_reset();
+    FOR turn IN 1..2 LOOP
+        MOVE 50 FROM walker;
+        FETCH walker INTO fetched;
+        RETURN NEXT results_eq(format('UPDATE parted SET id = id WHERE CURRENT OF %I RETURNING id', walker),
+                               ARRAY[fetched.id], 'WHERE CURRENT OF an index scan for ' || columns);
+    END LOOP;
+    RETURN NEXT ok(sum(rows) > 4 * sum(batches), 'which is batched') FROM gpugrep_stats;
+END $$;
+SELECT current_of('id');
+SELECT current_of('id, source');
 DROP TABLE logs;
 CALL create_logs('logs', 3000);
 
