@@ -7,6 +7,7 @@
 #include "nodes/index_scan.h"
 #include "nodes/join.h"
 #include "pipeline/chooser.h"
+#include "planner/demand.h"
 #include "planner/expressions.h"
 #include "planner/plan_tree.h"
 

@@ -11,6 +11,7 @@
 #include "storage/bufmgr.h"
 
 #include "common/lookahead.h"
+#include "pipeline/block_ranges.h"
 #include "pipeline/tuple_source.h"
 
 typedef struct HeapSource
@@ -19,11 +20,7 @@ typedef struct HeapSource
 	MemoryContext memory;
 	HeapScanDesc scan;              /* NULL until it starts */
 	const ScanDirection *direction; /* once it has turned */
-
-	/* See begin_range(). */
-	BlockNumber first_block;
-	BlockNumber ranged; /* blocks in the ranges so far, or 0 if the scan is all in one */
-	BlockNumber unseen; /* blocks in this range that have not given rows */
+	BlockRanges ranges;
 } HeapSource;
 
 /*
@@ -54,49 +51,17 @@ scan_of(TupleSource *source)
 	return heap->scan;
 }
 
-/*
- * The server's scan passes over any number of pages with nothing visible on them. So one that may
- * be cut short is given its blocks a range at a time, in their usual order.
- */
-static void
-begin_range(HeapSource *heap, bool is_drained)
-{
-	HeapScanDesc scan = heap->scan;
-	BlockNumber left = scan->rs_nblocks - heap->ranged;
-
-	if (heap->ranged == 0)
-		heap->first_block = scan->rs_startblock;
-	heap->unseen = is_drained ? left : Min(left, spare_work(heap->ranged) + 1);
-	scan->rs_startblock = ((uint64) heap->first_block + heap->ranged) % scan->rs_nblocks;
-	scan->rs_numblocks = heap->unseen;
-	RESTART_HEAP_READS(scan);
-	heap->ranged += heap->unseen;
-}
-
-/* Returns false if that was the last. */
-static bool
-end_range(HeapSource *heap, bool is_drained)
-{
-	if (heap->ranged == 0 || heap->ranged == heap->scan->rs_nblocks)
-		return false;
-	heap->tuples.source.work += heap->unseen;
-	heap->tuples.next = heap->tuples.count = 0;
-	begin_range(heap, is_drained);
-	return true;
-}
-
 static bool
 next_page(TupleSource *source, Chunk *chunk)
 {
 	HeapSource *heap = (HeapSource *) source;
 	HeapScanDesc scan = scan_of(source);
 
-	if (unlikely(source->source.work == 0) && !chunk->is_drained && scan->rs_nblocks > 0 &&
-	    scan->rs_base.rs_parallel == NULL)
-		begin_range(heap, false);
+	source->next = source->count = 0;
+	if (unlikely(!heap->ranges.has_begun))
+		ranges_begin(&heap->ranges, &scan->rs_base, chunk);
 	if (heap_getnext(&scan->rs_base, ForwardScanDirection) == NULL)
-		return end_range(heap, chunk->is_drained);
-	heap->unseen--;
+		return ranges_next(&heap->ranges, &source->source, chunk);
 
 	Page page = BufferGetPage(scan->rs_cbuf);
 	BlockNumber block = scan->rs_cblock;
@@ -117,7 +82,6 @@ next_page(TupleSource *source, Chunk *chunk)
 	}
 	source->buffer = scan->rs_cbuf;
 	source->count = count;
-	source->next = 0;
 
 	scan->rs_cindex = count - 1;
 	if (pgstat_should_count_relation(source->table))
@@ -160,9 +124,7 @@ rewind_scan(Source *source)
 
 	tuple_source_reset(&heap->tuples);
 	heap->tuples.advance = next_page;
-	if (heap->ranged > 0)
-		heap->scan->rs_startblock = heap->first_block;
-	heap->ranged = 0;
+	ranges_forget(&heap->ranges);
 	if (heap->scan != NULL)
 		table_rescan(&heap->scan->rs_base, NULL);
 }
@@ -173,10 +135,10 @@ end_scan(Source *source)
 	HeapSource *heap = (HeapSource *) source;
 
 	tuple_source_reset(&heap->tuples);
+	ranges_forget(&heap->ranges);
 	if (heap->scan != NULL)
 		table_endscan(&heap->scan->rs_base);
 	heap->scan = NULL;
-	heap->ranged = 0;
 }
 
 void

@@ -4,13 +4,14 @@
  */
 #include "compat.h"
 
-#include "access/relscan.h"
+#include "access/tableam.h"
 #include "executor/executor.h"
 #include "utils/builtins.h"
 #include "utils/datum.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
 
+#include "pipeline/block_ranges.h"
 #include "pipeline/pause.h"
 
 #define BLOCK_BYTES ((size_t) 128 * 1024)
@@ -29,6 +30,7 @@ typedef struct PlanSource
 	ComputeText compute;
 	void *context;
 	Pause pause;
+	BlockRanges ranges;
 
 	TupleTableSlot *waiting;  /* the child's row, if it did not fit in the last chunk */
 	NullableDatum computed;   /* for that row */
@@ -77,18 +79,40 @@ span_of_value(Datum value, bool is_null)
 	return span_of_text(pointer);
 }
 
+/* Starts a child that is a plain sequential scan, as its first row would. Otherwise returns NULL.
+ */
+static TableScanDesc
+start_sequential_scan(PlanState *child)
+{
+	ScanState *scan = (ScanState *) child;
+
+	if (!IsA(child, SeqScanState) || child->plan->parallel_aware ||
+	    child->state->es_epq_active != NULL)
+		return NULL;
+	if (child->chgParam != NULL)
+		ExecReScan(child);
+	if (scan->ss_currentScanDesc == NULL)
+		scan->ss_currentScanDesc =
+			table_beginscan(scan->ss_currentRelation, child->state->es_snapshot, 0, NULL);
+	return scan->ss_currentScanDesc;
+}
+
 /* Leaves no row waiting if the child has only paused. Returns false at its end. */
 static bool
-next_child_row(PlanSource *plan)
+next_child_row(PlanSource *plan, Chunk *chunk)
 {
+	if (unlikely(!plan->ranges.has_begun))
+		ranges_begin(&plan->ranges, start_sequential_scan(plan->child), chunk);
 	if (plan->source.work_limit != NO_WORK_LIMIT && plan->pause.source == NULL)
 		pause_install(&plan->pause, &plan->source, plan->child);
 	plan->pause.has_paused = false;
 
 	TupleTableSlot *slot = ExecProcNode(plan->child);
 
-	if (TupIsNull(slot) || plan->pause.has_paused)
-		return !TupIsNull(slot);
+	if (TupIsNull(slot))
+		return ranges_next(&plan->ranges, &plan->source, chunk);
+	if (plan->pause.has_paused)
+		return true;
 	slot_getallattrs(slot);
 	if (plan->compute != NULL)
 		plan->computed.value = plan->compute(plan->context, slot, &plan->computed.isnull);
@@ -159,7 +183,7 @@ read_row(Source *source, Chunk *chunk)
 {
 	PlanSource *plan = (PlanSource *) source;
 
-	if (plan->waiting == NULL && !next_child_row(plan))
+	if (plan->waiting == NULL && !next_child_row(plan, chunk))
 		return false;
 	if (plan->waiting == NULL)
 		return true;
@@ -214,6 +238,7 @@ rewind_child(Source *source)
 	PlanSource *plan = (PlanSource *) source;
 
 	plan->waiting = NULL;
+	ranges_forget(&plan->ranges);
 
 	/* A child whose parameters have changed rescans itself. */
 	if (plan->child->chgParam == NULL)

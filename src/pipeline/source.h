@@ -27,7 +27,7 @@ struct Source
 	bool pins_pages;    /* for a small chunk, or one at a time to store a large one's rows */
 
 	/*
-	 * The pipeline counts each read as work, and a source adds the rows or pages that it skips. A
+	 * The pipeline counts each read as work, and a source adds the rows that it skips. A
 	 * read that has a limit is for rows that may never be asked for, and must not search far past
 	 * it.
 	 */

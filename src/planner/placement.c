@@ -12,6 +12,7 @@
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 
+#include "planner/demand.h"
 #include "planner/expressions.h"
 #include "planner/guards.h"
 #include "planner/index_plan.h"
@@ -382,6 +383,8 @@ place_batch_nodes(const PlannedStmt *original, bool is_cursor, bool scrolls)
 	statement->planTree = copyObject(statement->planTree);
 	statement->subplans = copyObject(statement->subplans);
 
+	const Demand *demands = demands_on_subplans(statement);
+
 	place_in(&statement->planTree,
 	         &(Visit){&placing, NULL, {DEMAND_AS_CLIENT, is_cursor, scrolls}});
 
@@ -389,6 +392,6 @@ place_batch_nodes(const PlannedStmt *original, bool is_cursor, bool scrolls)
 	foreach (cell, placing.secrecy.first_barrier == 0 ? statement->subplans : NIL)
 		if (lfirst(cell) != NULL)
 			place_in((Plan **) &lfirst(cell),
-			         &(Visit){&placing, NULL, {demand_on_subplan(lfirst(cell))}});
+			         &(Visit){&placing, NULL, {demands[foreach_current_index(cell)]}});
 	return statement;
 }

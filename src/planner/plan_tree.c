@@ -52,67 +52,6 @@ visit_children(Plan *plan, PlanVisitor visit, void *context)
 	}
 }
 
-Demand
-demand_on(const Plan *child, const Plan *parent, Demand demand)
-{
-	switch (nodeTag(parent))
-	{
-		case T_Sort:
-		case T_Hash:
-			return DEMAND_ALL;
-		case T_Agg:
-		{
-			AggStrategy strategy = ((const Agg *) parent)->aggstrategy;
-
-			return strategy == AGG_PLAIN || strategy == AGG_HASHED ? DEMAND_ALL : demand;
-		}
-		case T_ModifyTable:
-			return ((const ModifyTable *) parent)->returningLists == NIL ? DEMAND_ALL : demand;
-		case T_NestLoop:
-		{
-			const Join *join = (const Join *) parent;
-			bool wants_one =
-				join->inner_unique || join->jointype == JOIN_SEMI || join->jointype == JOIN_ANTI;
-
-			return child == parent->righttree && wants_one ? DEMAND_SOME : demand;
-		}
-		case T_HashJoin:
-		{
-			JoinType type = ((const Join *) parent)->jointype;
-
-			/* These may take one outer row, and then find that the hash table is empty. */
-			return type == JOIN_INNER || type == JOIN_SEMI ? DEMAND_SOME : demand;
-		}
-		case T_WindowAgg:
-			return ((const WindowAgg *) parent)->runCondition == NIL ? demand : DEMAND_SOME;
-		case T_CustomScan:
-			return is_foreign_node(parent) ? DEMAND_SOME : demand;
-		case T_Append:
-		case T_Gather:
-		case T_GatherMerge:
-		case T_Group:
-		case T_IncrementalSort:
-		case T_LockRows:
-		case T_Material:
-		case T_Memoize:
-		case T_MergeAppend:
-		case T_ProjectSet:
-		case T_Result:
-		case T_SubqueryScan:
-		case T_Unique:
-			return demand;
-		default:
-			return DEMAND_SOME;
-	}
-}
-
-/* A write in WITH runs to its end, however little of it is read. */
-Demand
-demand_on_subplan(const Plan *plan)
-{
-	return IsA(plan, ModifyTable) ? DEMAND_ALL : DEMAND_SOME;
-}
-
 bool
 can_split(const Plan *plan)
 {

@@ -14,11 +14,6 @@ extern bool visit_children(Plan *plan, PlanVisitor visit, void *context);
 /* Whether it is another extension's custom node. */
 extern bool is_foreign_node(const Plan *plan);
 
-/* The demand on a child, given that on its parent. */
-extern Demand demand_on(const Plan *child, const Plan *parent, Demand demand);
-
-extern Demand demand_on_subplan(const Plan *plan);
-
 /* Whether the node's conditions and target list are all that it makes of its rows. */
 extern bool can_split(const Plan *plan);
 

@@ -1,7 +1,7 @@
 -- Memory stays bounded, and slow work can be cancelled.
 \ir helpers.psql
 SET temp_buffers = 100;
-SELECT plan(23);
+SELECT plan(24);
 
 CREATE FUNCTION megabytes_held() RETURNS numeric LANGUAGE sql AS $$
     SELECT sum(total_bytes) / 2 ^ 20 FROM pg_get_backend_memory_contexts()
@@ -50,6 +50,13 @@ SELECT throws_ok('SELECT 1 / (part - 70) FROM unfinished', '22012');
 SELECT gpugrep_stats_reset() \gset
 SELECT count(*) FROM scratch WHERE part < 10 AND gpu_regex_match(line, 'row') \gset
 SELECT cmp_ok(sum(rows) / sum(batches), '>', 16.0, 'which they give back after an error') FROM gpugrep_stats;
+CREATE INDEX ON scratch USING gpugrep (line);
+ANALYZE scratch;
+SET enable_seqscan = off;
+SELECT is(coalesce(difference('TABLE unfinished'),
+                   substring(plan_of('TABLE unfinished')::text, 'GpuIndexScan')), 'GpuIndexScan',
+          'scans of an index share it too');
+RESET enable_seqscan;
 DROP TABLE scratch CASCADE;
 
 SELECT string_agg(format('gpu_regex_match(line, %L)', md5(n::text)), ' OR ') AS many

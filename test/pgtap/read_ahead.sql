@@ -1,6 +1,6 @@
 -- The node reads ahead of the row that it returns. No error or side effect may reveal that.
 \ir helpers.psql
-SELECT plan(35);
+SELECT plan(42);
 CALL create_logs('logs', 2000);
 CALL create_logs('few', 40);
 
@@ -82,6 +82,7 @@ SELECT cmp_ok(buffers_of(query, 'on'), '<=', 2 * buffers_of(query, 'off') + 16,
 FROM (VALUES
     ('a heap''s filter', 'lopsided WHERE late = 0'),
     ('a sparse heap', 'sparse'),
+    ('a sparse heap below the node', 'sparse WHERE gpu_regex_match(lower(line), ''k'')'),
     ('an index scan''s filter', 'lopsided WHERE late = 0 ORDER BY id'),
     ('an index''s later column', 'keyed WHERE late = 0 ORDER BY id'),
     ('a join', 'lopsided l WHERE EXISTS (SELECT FROM logs WHERE logs.id >= l.id + 1100)')) cases(place, rest),
@@ -97,7 +98,22 @@ FROM jsonb_extract_path(plan_of($$SELECT gpu_regex_match(line, 'key') FROM lopsi
 SELECT batched($$SELECT id FROM sparse WHERE gpu_regex_match(line, 'key') LIMIT 999$$, 'so does a sparse heap');
 SELECT batched($$SELECT n, (SELECT sum(id) FROM (SELECT id FROM sparse WHERE gpu_regex_match(line, 'key') LIMIT n) q)
                  FROM unnest('{500, 999, 100}'::integer[]) n$$, 'which starts at its start again');
+SELECT batched($$SELECT n, id FROM unnest('{300, 800, 100}'::integer[]) n,
+                 LATERAL (SELECT id FROM sparse WHERE id > n AND gpu_regex_match(lower(line), 'key') LIMIT n) q$$,
+               'below the node too');
 RESET enable_sort;
+
+SELECT batched(format(query, $$SELECT a.id FROM few a, few b WHERE gpu_regex_match(a.line || b.source, 'key.*n$')$$),
+               'a join is read ahead where all its rows are needed: ' || place)
+FROM (VALUES ('WITH', 'WITH found AS MATERIALIZED (%s) SELECT count(*) FROM found'),
+             ('ARRAY', 'SELECT cardinality(ARRAY(%s))'),
+             ('NOT IN', 'SELECT id FROM logs WHERE id NOT IN (%s)')) cases(place, query);
+SELECT agrees($$WITH found AS MATERIALIZED (SELECT id FROM logs WHERE 100 / (id - 9) < 0 AND gpu_regex_match(line, 'for'))
+                SELECT CASE WHEN id < 0 THEN (SELECT count(*) FROM found) END FROM found LIMIT 2$$,
+              'but WITH is not, for a reader that never runs');
+SELECT agrees($$WITH found AS MATERIALIZED (SELECT id FROM logs WHERE 100 / (id - 9) < 0 AND gpu_regex_match(line, 'for')),
+                     passed AS MATERIALIZED (TABLE found)
+                SELECT count(*) FROM (TABLE passed LIMIT 2) q$$, 'or one that is cut short itself');
 
 -- Counts its calls.
 CREATE SEQUENCE ticks;
