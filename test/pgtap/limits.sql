@@ -52,6 +52,9 @@ SELECT count(*) FROM scratch WHERE part < 10 AND gpu_regex_match(line, 'row') \g
 SELECT cmp_ok(sum(rows) / sum(batches), '>', 16.0, 'which they give back after an error') FROM gpugrep_stats;
 CREATE INDEX ON scratch USING gpugrep (line);
 ANALYZE scratch;
+CREATE OR REPLACE VIEW unfinished AS
+SELECT s.* FROM generate_series(0, 79) p,
+     LATERAL (SELECT * FROM scratch WHERE part = p AND gpu_edit_distance(line, 'x') > 0 OFFSET 129 LIMIT 1) s;
 SET enable_seqscan = off;
 SELECT is(coalesce(difference('TABLE unfinished'),
                    substring(plan_of('TABLE unfinished')::text, 'GpuIndexScan')), 'GpuIndexScan',
