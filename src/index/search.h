@@ -44,8 +44,7 @@ typedef struct IndexSearch
 /* It holds only memory, below the current context. With no step, it is unsure of every row. */
 extern IndexSearch *search_create(Relation index, Snapshot snapshot, Tally *tally);
 
-/* Several steps must all give verdicts. The indexed text is the first, unless the caller moves it.
- */
+/* Several steps must all give verdicts. The indexed text is the first, unless it is moved. */
 extern Step *search_add_step(IndexSearch *search, const BatchFunction *function, void *program,
                              const Sink *sink);
 

@@ -120,8 +120,7 @@ may_fail_on_integers(Oid function, void *unused)
 	}
 }
 
-/* Whether the planner can work an expression out with no risk, once the call in it is a constant.
- */
+/* Whether working an expression out is a risk, even with a constant in place of the call. */
 static bool
 is_beyond_folding(Node *node, void *call) /* NOLINT(misc-no-recursion) */
 {

@@ -30,6 +30,12 @@
 #define PACKED_SHARE 0.95
 #define RESIDENT_SHARE 0.1
 
+/*
+ * By the planner's guesses, nearly every text matches some rule of a set. Where they really do, the
+ * index costs little more than a table scan, and where they do not it saves nearly all of one.
+ */
+#define MAX_SHARE_MATCHING 0.1
+
 typedef struct Proposal
 {
 	PlannerInfo *root;
@@ -210,6 +216,8 @@ propose(PlannerInfo *root, IndexOptInfo *index, Node *call, ParamPathInfo *param
 		proposal.conditions = list_concat_copy(proposal.conditions, parameters->ppi_clauses);
 	proposal.applied = conditions_applied(root, index, &proposal.call, proposal.conditions);
 	proposal.fetched = selectivity_of(&proposal, proposal.applied);
+	if (yield == YIELD_LIST && proposal.applied != NIL)
+		proposal.fetched = Min(proposal.fetched, MAX_SHARE_MATCHING);
 	if (order != NULL ? yield == YIELD_NUMBER : yield != YIELD_VERDICT || proposal.applied != NIL)
 		add_path(index->rel, make_path(&proposal));
 }
@@ -281,8 +289,7 @@ is_heap(const RangeTblEntry *entry)
 	return is_heap;
 }
 
-/* The table's gpugrep indexes, if this query may search them. They hold rows that it may not see.
- */
+/* The table's gpugrep indexes, unless they hold rows that this query may not see. */
 static List *
 usable_indexes(PlannerInfo *root, const RelOptInfo *table)
 {
@@ -338,7 +345,7 @@ index_path_for_join(PlannerInfo *root, RelOptInfo *table, Node *text, double sha
 	foreach (cell, bms_is_empty(table->lateral_relids) ? usable_indexes(root, table) : NIL)
 		if (match_index_to_operand(text, 0, lfirst(cell)))
 			return make_path(&(Proposal){root, lfirst(cell), .conditions = table->baserestrictinfo,
-			                             .fetched = share_matching});
+			                             .fetched = Min(share_matching, MAX_SHARE_MATCHING)});
 	return NULL;
 }
 

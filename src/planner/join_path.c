@@ -33,12 +33,6 @@ static const double compile_costs[] = {
 	[PATTERN_ILIKE] = 800,
 };
 
-/*
- * By the planner's guess for each pair, a few hundred rules match every text. Where they really do,
- * the index costs little more than a table scan, and where they do not it saves nearly all of one.
- */
-#define MAX_SHARE_MATCHING 0.1
-
 /* A path's custom_private. */
 typedef enum PathField
 {
@@ -212,8 +206,7 @@ propose_through_index(const Proposal *proposal, RelOptInfo *outer, Path *rules)
 	if (!proposal->is_reversed && (proposal->type == JOIN_LEFT || proposal->type == JOIN_ANTI))
 		return;
 
-	Path *texts = index_path_for_join(proposal->root, outer, text,
-	                                  Min(1 - pow(1 - each, rules->rows), MAX_SHARE_MATCHING));
+	Path *texts = index_path_for_join(proposal->root, outer, text, 1 - pow(1 - each, rules->rows));
 
 	if (texts != NULL)
 		add_path(proposal->join, make_path(proposal, texts, rules));

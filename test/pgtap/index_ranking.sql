@@ -1,7 +1,7 @@
 -- Edit distances and alignment scores through the index, as conditions and as the best k.
 \ir helpers.psql
 \ir index_scan.psql
-SELECT plan(100);
+SELECT plan(105);
 
 CALL create_words('words', 1200);
 \set distance 'gpu_edit_distance(word, ''GATTACA'')'
@@ -52,6 +52,9 @@ SELECT ranked(format(query, :'distance')) FROM (VALUES
     ($$SELECT id FROM words WHERE word IS NOT NULL ORDER BY %s DESC, id LIMIT 3$$),
     ($$SELECT id, gpu_sw_score(word, 'TAC'), gpu_sw_align(word, 'TAC'), gpu_diff_stats(word, 'TAC', 'char')
        FROM words WHERE gpu_regex_match(word, '^[AG]') ORDER BY %s, id LIMIT 9$$),
+    ($$SELECT min(%1$s), max(%1$s) FROM words$$),
+    ($$SELECT ctid AS place, words::text FROM words ORDER BY %s, id LIMIT 5$$),
+    ($$SELECT id, rank() OVER (ORDER BY %s) FROM words ORDER BY 2, 1 LIMIT 15$$),
     ($$SELECT DISTINCT %s FROM words ORDER BY 1 LIMIT 3$$),
     ($$SELECT %s, count(*) FROM words GROUP BY 1 ORDER BY 1 LIMIT 3$$),
     ($$SELECT id FROM words ORDER BY gpu_edit_distance('GATTACA', word), id LIMIT 5$$),
@@ -79,6 +82,13 @@ SELECT searched(query) FROM (VALUES
 SELECT gives('ranked, on none', format('SELECT id FROM words ORDER BY %s, id LIMIT 40', call))
 FROM unnest(ARRAY['gpu_sw_score(word, NULL) DESC', 'gpu_edit_distance(word, (SELECT NULL))']) call;
 SELECT gives('searched, no rows', $$SELECT id FROM words WHERE gpu_sw_score(word, NULL) > 0$$);
+
+SELECT is(use_of_index(format('SELECT id FROM words ORDER BY %s LIMIT 5', :'distance')), 'ranked',
+          'the planner chooses it unasked');
+SET enable_indexscan = off;
+SELECT is(use_of_index(format('SELECT id FROM words ORDER BY %s LIMIT 5', :'distance')), 'ordinary',
+          'unless index scans are off');
+RESET enable_indexscan;
 
 SET plan_cache_mode = force_generic_plan;
 PREPARE nearest (text, integer, integer) AS

@@ -62,6 +62,7 @@ SET max_parallel_workers_per_gather = 0;
 -- Errors
 CALL create_words('risky', 300);
 INSERT INTO risky VALUES (0, repeat('GATTACA', 40));
+REINDEX TABLE risky;
 SET gpugrep.max_cells = 1000;
 \set best 'SELECT id FROM risky %s ORDER BY gpu_sw_score(word, ''GATTACA'') DESC NULLS LAST, id LIMIT 3'
 \set good 'SELECT id FROM risky WHERE gpu_sw_score(word, ''GATTACA'') > 7 %s'

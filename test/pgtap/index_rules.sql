@@ -1,7 +1,7 @@
 -- Rule sets through the index: ANY and ALL, the pattern join, and gpu_regex_which.
 \ir helpers.psql
 \ir index_scan.psql
-SELECT plan(73);
+SELECT plan(74);
 
 CALL create_logs('logs', 900);
 CREATE INDEX ON logs USING gpugrep (line);
@@ -49,6 +49,8 @@ SELECT searched(format(query, format('gpu_regex_which(line, %L)', :'patterns')),
     ($$SELECT id, gpu_edit_distance(line, 'port') FROM logs WHERE %s <> '{}' AND line || '' ~ '7'$$)) queries (query);
 SELECT searched($$SELECT id, gpu_regex_which(line, ARRAY['(\d)\1']) FROM logs$$, 'an inexact rule');
 SELECT is((sum(batches) < 20, sum(rechecks) > 400)::text, '(t,t)', 'has rechecks, with no batch for each') FROM gpugrep_stats;
+SELECT is(use_of_index($$SELECT id FROM logs WHERE gpu_regex_which(line, '{key}') <> '{}'$$), 'searched',
+          'the planner chooses it unasked');
 SELECT gives('searched, on none', $$SELECT id, gpu_regex_which(line, (SELECT NULL::text[])) FROM logs$$);
 SELECT is(rows_of(query), plain_rows_of(query), query)
 FROM unnest(ARRAY['{}', '{NULL}']) patterns, format('SELECT id, gpu_regex_which(line, %L) FROM logs', patterns) query,
