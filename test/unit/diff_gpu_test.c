@@ -16,7 +16,7 @@ input_of(const Pairs *pairs, bool with_scripts, const Arena *arena)
 	for (int side = OLD; side < SIDES; side++)
 	{
 		const Span *texts = pairs->texts[side];
-		bool is_constant = texts[0].data == texts[pairs->count - 1].data;
+		bool is_constant = pairs->count > 1 && texts[0].data == texts[1].data;
 
 		input.columns[side] = (ColumnInput){texts, is_constant ? 1 : pairs->count};
 	}
