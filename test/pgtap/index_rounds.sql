@@ -1,7 +1,7 @@
 -- Searches that take several rounds: for the best k, and for more answers than the GPU lists at once.
 \ir helpers.psql
 \ir index_scan.psql
-SELECT plan(7);
+SELECT plan(9);
 
 CREATE FUNCTION rows_searched() RETURNS numeric LANGUAGE sql AS 'SELECT sum(rows) FROM gpugrep_stats';
 
@@ -49,6 +49,21 @@ BEGIN
 END $$;
 
 -- Cold; then too many for a round; then too many for one segment.
-SELECT all_listed(rules) FROM unnest('{1, 110, 320}'::integer[]) rules;
+SELECT all_listed(1);
+SELECT all_listed(110);
+SELECT is(rows_searched() > 2700, current_setting('gpugrep.device') = 'gpu', 'the GPU''s round was cut short');
+SELECT all_listed(320);
+
+-- New rows take the room in every segment, between the GPU's answers and the reading of their TIDs.
+CREATE FUNCTION ids_despite_inserts() RETURNS SETOF integer LANGUAGE plpgsql AS $$
+DECLARE
+    next_id integer;
+BEGIN
+    FOR next_id IN SELECT id FROM many WHERE gpu_regex_which(line, '{x, b}') = '{2}' LOOP
+        INSERT INTO many SELECT 0, 'b' || repeat('.', 20000) FROM generate_series(1, 280) WHERE next_id = 1;
+        RETURN NEXT next_id;
+    END LOOP;
+END $$;
+SELECT bag_eq('SELECT ids_despite_inserts()', 'SELECT id FROM many WHERE id > 0', 'segments change under a scan');
 
 SELECT * FROM finish();
