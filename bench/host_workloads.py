@@ -43,6 +43,7 @@ def warm_index(session: Session, table: str, column: str) -> Iterator[str]:
     index = f"packed_{table}"
     session.run(f"""
         CREATE INDEX {index} ON {table} USING gpugrep ({column});
+        SET gpugrep.device = gpu;
         SELECT pg_prewarm('{index}'), gpugrep_prewarm('{index}');
         CHECKPOINT""")
     yield index
@@ -61,13 +62,17 @@ def both_ways(
 
 def regex_workloads(session: Session) -> Iterator[Workload]:
     rows = count_rows(session, "logs")
-    queries = {
-        f"Regex: `{name}` in {rows} rows": (
-            f"SELECT count(*) FROM logs WHERE line ~ {literal(pattern)}"
-        )
-        for name, pattern in list(log_patterns().items())[:2]
-    }
-    yield from both_ways(session, "logs", "line", queries)
+    counting = "SELECT count(*) FROM logs WHERE line ~ "
+    queries = [
+        (f"Regex: `{name}` in {rows} rows", counting + literal(pattern))
+        for name, pattern in log_patterns().items()
+    ]
+    yield Workload(*queries[0])
+
+    # Through an index, host time depends on the number of matches.
+    with warm_index(session, "logs", "line") as index:
+        for name, query in queries[:2]:
+            yield Workload(f"{name}, indexed", query, index)
 
 
 def make_rare_rules(session: Session) -> None:
@@ -95,7 +100,6 @@ def rule_workloads(session: Session) -> Iterator[Workload]:
         "`~ ANY`": "WHERE line ~ ANY (ARRAY(SELECT pattern FROM rare_rules))",
         "join": "JOIN rare_rules ON line ~ pattern",
     }
-    session.run("SET gpugrep.device = cpu")
     matches = count_rows(session, f"logs {conditions['`~ ANY`']}")
     with warm_index(session, "logs", "line") as index:
         for shape, condition in conditions.items():

@@ -133,7 +133,7 @@ def run(session: Session, devices: Devices) -> None:
         for workload in workloads(session, emulated):
             plan = choose_plan(session.checkout, workload)
             runs = measure(session, workload, by_query.get(workload.query, {}))
-            session.run("RESET enable_seqscan")
+            session.run("RESET enable_seqscan; SET gpugrep.device = cpu")  # for making tables
             by_name[workload.name] = by_query[workload.query] = runs
             report.add([workload.name, plan], host_figures(runs, bool(session.baseline)))
         report.end()
