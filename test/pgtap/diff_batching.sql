@@ -9,14 +9,17 @@ FROM generate_series(1, 300) n;
 CREATE TABLE revisions AS SELECT id % 9 AS doc, id AS version, new AS body FROM pairs;
 ANALYZE pairs, revisions;
 
--- Like outcome(), but against the same query with batching off, and in order.
+-- Like outcome(), but against the same query on the CPU with batching off, and in order.
 CREATE FUNCTION batching_of(query text) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
+    device text := current_setting('gpugrep.device');
     verdict text;
 BEGIN
+    SET gpugrep.device = cpu;
     SET gpugrep.enable_batching = off;
     EXECUTE 'CREATE TEMP TABLE expected AS ' || query;
     RESET gpugrep.enable_batching;
+    PERFORM set_config('gpugrep.device', device, false);
     PERFORM gpugrep_stats_reset();
     EXECUTE 'CREATE TEMP TABLE actual AS ' || query;
     EXECUTE $sql$
