@@ -201,4 +201,11 @@ estimate_scan(PlannerInfo *root, IndexPath *path, double loops, Cost *startup, C
 	*startup = index_other_operands_eval_cost(root, conditions) + random_page_cost;
 	*total = *startup + index_search_cost(index, matches) + matching_cost(root, index, conditions) +
 	         matches * index_fetch_cost() + lossy_cost(path, pages_touched(matches, table->pages));
+
+	/*
+	 * The planner takes a join's probe that finds nothing to cost no more than a first row. Here it
+	 * is a whole pass.
+	 */
+	if (path->path.param_info != NULL)
+		*startup = *total - matches * index_fetch_cost();
 }

@@ -17,12 +17,19 @@
 
 #include "nodes/join.h"
 
+/* Finding so many matches takes about as long as compiling a rule. */
+#define MATCHES_PER_COMPILE 500
+
+/* So many in a text add little to the cost of searching it. */
+#define FEW_MATCHES 8
+
 static void
 restart(PatternJoin *join)
 {
 	pipeline_reset(&join->pipeline);
 	join->step->program = NULL;
-	join->exhausted = join->row_is_open = false;
+	join->exhausted = join->row_is_open = join->has_climbed = false;
+	join->rows_paired = 0;
 	join->next_row = join->next_rule = join->matched_rules = 0;
 }
 
@@ -79,19 +86,19 @@ open_row(PatternJoin *join)
 	return join->row_is_open;
 }
 
-/* Loads the next inner row that joins the open outer row, if there is one. */
 static bool
-next_partner(PatternJoin *join)
+next_partner_on_rung(PatternJoin *join)
 {
 	ExprContext *context = join->node.ss.ps.ps_ExprContext;
-	int uncompiled = join->rule_rows.count - join->rules->count;
+	int first = first_uncompiled(join);
+	int uncompiled = join->rule_rows.count - first;
 
 	while (join->next_match < join->matches.count + uncompiled)
 	{
 		int i = join->next_match++;
 		uint32 match = i < join->matches.count
 		                   ? join->matches.items[i]
-		                   : (uint32) (join->rules->count + i - join->matches.count) | ITEM_UNSURE;
+		                   : (uint32) (first + i - join->matches.count) | ITEM_UNSURE;
 		int rule = (int) (match & ~ITEM_UNSURE);
 
 		CHECK_FOR_INTERRUPTS();
@@ -102,9 +109,25 @@ next_partner(PatternJoin *join)
 		if (ExecQual(join->guards, context) &&
 		    (!(match & ITEM_UNSURE) || ExecQual(join->condition, context)) &&
 		    ExecQual(join->others, context))
+		{
+			note_partner(join, rule);
 			return join->row_matched = join->rule_matched[rule] = true;
+		}
 	}
 	return false;
+}
+
+/* Loads the next inner row that joins the open outer row, if there is one. */
+static bool
+next_partner(PatternJoin *join)
+{
+	while (!next_partner_on_rung(join))
+		if (!climb_rung(join))
+		{
+			note_partner(join, join->rule_rows.count);
+			return false;
+		}
+	return true;
 }
 
 /* Fills the scan tuple with the next result of the open row, or closes that row. */
@@ -113,7 +136,7 @@ continue_row(PatternJoin *join)
 {
 	if (next_partner(join))
 	{
-		join->row_is_open = join->type != JOIN_SEMI && join->type != JOIN_ANTI;
+		join->row_is_open = !stops_at_partner(join);
 		return join->type != JOIN_ANTI;
 	}
 	join->row_is_open = false;
@@ -138,13 +161,32 @@ next_rule(PatternJoin *join, bool matched)
 	return false;
 }
 
+/* A rule that has found a partner is of no more use, yet may go on to match every text. */
 static void
 find_matched_rules(PatternJoin *join)
 {
+	int64 waste = 0;
+	int64 patience = MATCHES_PER_COMPILE;
+	int dropped = 0;
+
 	read_rules(join);
 	while (join->matched_rules < join->rule_rows.count && open_row(join))
+	{
 		while (next_partner(join))
 			join->matched_rules++;
+
+		int left = join->rule_rows.count - join->matched_rules;
+
+		waste =
+			Max(waste + Min(join->matches.count, join->matched_rules - dropped) - FEW_MATCHES, 0);
+		if (left > 0 && waste > patience * left)
+		{
+			drop_matched_rules(join);
+			dropped = join->matched_rules;
+			waste = 0;
+			patience *= 2;
+		}
+	}
 }
 
 static bool

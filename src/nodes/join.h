@@ -4,7 +4,7 @@
 
 #include "pipeline/pipeline.h"
 #include "planner/batch_plan.h"
-#include "rules/sql/which.h"
+#include "rules/sql/ladder.h"
 #include "planner/join_plan.h"
 
 /* Copies of the inner side's rows, column by column within each row. */
@@ -39,7 +39,8 @@ typedef struct PatternJoin
 	ExprState *others;
 
 	Rows rule_rows;
-	Rules *rules;       /* NULL until there is an outer row. Rows past MAX_RULES are not in it. */
+	Ladder *ladder;     /* NULL until compiling pays. Rows past MAX_RULES are not in it. */
+	int64 rows_paired;  /* one by one, before then */
 	bool *rule_matched; /* NULL until the inner side is read */
 	int matched_rules;  /* counted only by a reversed join */
 	int next_rule;      /* in the last phase of that, or of a right join */
@@ -54,19 +55,22 @@ typedef struct PatternJoin
 	Demand demand;
 	bool harmless; /* the outer plan may be read ahead whatever the demand */
 	bool exhausted;
-	int next_row; /* in the current chunk */
+	int next_row;     /* in the current chunk */
+	int chunk_rung;   /* that it was searched on */
+	bool has_climbed; /* the last row needed a higher one */
 
 	bool row_is_open; /* it may yet give output */
 	bool row_matched;
+	int rung; /* that its matches are from */
 	RowList matches;
-	int next_match; /* in those, and then in the rows past MAX_RULES */
+	int next_match; /* in those, and then in the rows that are not compiled */
 
 	Tally tally;
 } PatternJoin;
 
 /* join_rules.c */
 extern void read_rules(PatternJoin *join);
-extern void compile_rules(PatternJoin *join);
+extern void create_ladder(PatternJoin *join);
 extern void forget_rules(PatternJoin *join);
 
 /* join_texts.c */
@@ -75,6 +79,12 @@ extern void begin_texts(PatternJoin *join);
 /* Loads the next outer row that could give output, and sets its matches. Returns false at the end.
  */
 extern bool next_text(PatternJoin *join);
+
+/* Gives the open row the further matches of the next rung. Returns false if there is none. */
+extern bool climb_rung(PatternJoin *join);
+
+/* For a reversed join: goes on with a rule set of only the rules that have no partner yet. */
+extern void drop_matched_rules(PatternJoin *join);
 
 /* Puts a row into the scan tuple. */
 static inline void
@@ -95,6 +105,30 @@ load_rule(PatternJoin *join, int rule)
 	size_t first = (size_t) rule * join->inner.width;
 
 	load_row(join, &join->inner, join->rule_rows.values + first, join->rule_rows.nulls + first);
+}
+
+/* The first of the inner rows that the open row must try one by one, after its matches. */
+static inline int
+first_uncompiled(const PatternJoin *join)
+{
+	if (join->ladder == NULL)
+		return 0;
+	return join->rung == join->ladder->top ? join->ladder->sizes[join->rung]
+	                                       : join->rule_rows.count;
+}
+
+static inline void
+note_partner(PatternJoin *join, int rule)
+{
+	if (join->ladder != NULL && join->ladder->top > 0)
+		ladder_note(join->ladder, rule);
+}
+
+/* Whether an outer row's first partner settles it. */
+static inline bool
+stops_at_partner(const PatternJoin *join)
+{
+	return !join->is_reversed && (join->type == JOIN_SEMI || join->type == JOIN_ANTI);
 }
 
 /* Whether an outer row with no partner is returned. */

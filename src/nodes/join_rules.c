@@ -1,4 +1,4 @@
-/* Reads the pattern join's inner side into a rule set. */
+/* Reads the pattern join's inner side into a ladder of rule sets. */
 #include "compat.h"
 
 #include "executor/executor.h"
@@ -16,7 +16,7 @@ forget_rules(PatternJoin *join)
 {
 	MemoryContextReset(join->rule_rows.memory);
 	join->rule_rows = (Rows){join->rule_rows.memory};
-	join->rules = NULL;
+	join->ladder = NULL;
 	join->rule_matched = NULL;
 }
 
@@ -88,8 +88,14 @@ evaluate(PatternJoin *join, int argument)
 }
 
 static RegexSource
-source_of_row(PatternJoin *join)
+make_source(void *context, int rule)
 {
+	PatternJoin *join = context;
+
+	if (join->is_reversed && join->rule_matched[rule])
+		return (RegexSource){0};
+	load_rule(join, rule);
+
 	const List *fields = ((CustomScan *) join->node.ss.ps.plan)->custom_private;
 	bool has_flags = list_length(join->arguments) > 2;
 	text *pattern = evaluate(join, 1);
@@ -102,21 +108,15 @@ source_of_row(PatternJoin *join)
 }
 
 void
-compile_rules(PatternJoin *join)
+create_ladder(PatternJoin *join)
 {
-	if (join->rules != NULL)
-		return;
 	read_rules(join);
 
 	MemoryContext caller = MemoryContextSwitchTo(join->rule_rows.memory);
-	int count = Min(join->rule_rows.count, MAX_RULES);
-	RegexSource *sources = palloc(count * sizeof(RegexSource));
 
-	for (int rule = 0; rule < count; rule++)
-	{
-		load_rule(join, rule);
-		sources[rule] = source_of_row(join);
-	}
-	join->rules = rules_acquire(sources, count, false);
+	/* An index leaves out the texts that match nothing, so it must have every rule at once. */
+	join->ladder =
+		ladder_create(Min(join->rule_rows.count, MAX_RULES),
+	                  !stops_at_partner(join) || join->is_indexed, false, make_source, join);
 	MemoryContextSwitchTo(caller);
 }

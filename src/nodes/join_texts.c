@@ -102,16 +102,19 @@ begin_texts(PatternJoin *join)
 }
 
 static RowList
-matches_in(PatternJoin *join, Run *run, int place)
+matches_in(Run *run, int place)
 {
 	if (run->batch.verdicts[place] == VERDICT_UNSURE)
 		run_count_recheck(run);
-	return matches_of_row(join->rules, &run->batch, place);
+	return matches_of_row(run->program, &run->batch, place);
 }
 
-/* For the row in the scan tuple, if its text was too large for a batch or the index is unsure. */
+/*
+ * For the row in the scan tuple, if its text was too large for a batch or the index is unsure. One
+ * that `climbs` has been counted in a batch already, and is not worth another trip to the GPU.
+ */
 static RowList
-match_alone(PatternJoin *join)
+match_alone(PatternJoin *join, bool climbs)
 {
 	bool is_null;
 	Datum value = evaluate_text(join, join->alone_context, &is_null);
@@ -122,29 +125,80 @@ match_alone(PatternJoin *join)
 
 	MemoryContext caller = MemoryContextSwitchTo(memory);
 	Span bytes = span_of_text(DatumGetTextPP(value));
-	Run run = {
-		&join->function, join->rules, {1, {&bytes}, .bytes = bytes.length}, memory, &join->tally};
+	RowList matches;
 
+	if (climbs)
+		matches = ladder_search(join->ladder, join->rung, bytes);
+	else
+	{
+		Run run = {&join->function,
+		           ladder_rules(join->ladder, join->rung),
+		           {1, {&bytes}, .bytes = bytes.length},
+		           memory,
+		           &join->tally};
+
+		run_start(&run, chooser_prefer(FAMILY_RULES));
+		run_finish(&run);
+		matches = matches_in(&run, 0);
+	}
 	MemoryContextSwitchTo(caller);
-	run_start(&run, chooser_prefer(FAMILY_RULES));
-	run_finish(&run);
-	return matches_in(join, &run, 0);
+	return matches;
 }
 
-static bool
-has_uncompiled_rules(const PatternJoin *join)
+/* Searches the chunk on a rung, unless that is done. The GPU may have begun it on another. */
+static void
+search_chunk(PatternJoin *join, int rung)
 {
-	return join->rule_rows.count > join->rules->count;
+	Chunk *chunk = join->pipeline.current;
+	Pass *pass = &chunk->passes[0];
+
+	join->chunk_rung = rung;
+	join->step->program = ladder_rules(join->ladder, rung);
+	if (pass->run.program != join->step->program)
+	{
+		run_finish(&pass->run);
+		pass->run = (Run){0};
+	}
+	pass_finish(&join->pipeline, join->step, chunk);
+}
+
+bool
+climb_rung(PatternJoin *join)
+{
+	if (join->ladder == NULL || join->rung == join->ladder->top)
+		return false;
+
+	uint32 tried = join->ladder->sizes[join->rung++];
+
+	join->has_climbed = true;
+	join->matches = match_alone(join, true);
+	for (join->next_match = 0; join->next_match < join->matches.count; join->next_match++)
+		if ((join->matches.items[join->next_match] & ~ITEM_UNSURE) >= tried)
+			break;
+	return true;
+}
+
+/* An index cannot change rules in mid-scan, but it does no harm to see a text again. */
+void
+drop_matched_rules(PatternJoin *join)
+{
+	if (!join->is_indexed)
+	{
+		create_ladder(join);
+		return;
+	}
+	join->ladder = NULL;
+	ExecReScan(join->outer.child);
 }
 
 static bool
 next_from_index(PatternJoin *join)
 {
-	if (join->rules == NULL)
+	if (join->ladder == NULL)
 	{
-		compile_rules(join);
-		index_scan_search_for(join->outer.child, &join->function, join->rules,
-		                      has_uncompiled_rules(join), &join->tally);
+		create_ladder(join);
+		index_scan_search_for(join->outer.child, &join->function, ladder_rules(join->ladder, 0),
+		                      join->rule_rows.count > MAX_RULES, &join->tally);
 	}
 
 	TupleTableSlot *slot = join->exhausted ? NULL : ExecProcNode(join->outer.child);
@@ -155,7 +209,7 @@ next_from_index(PatternJoin *join)
 	const Known *known = index_scan_known(join->outer.child);
 
 	load_outer(join, slot);
-	join->matches = known != NULL ? list_of_known(known) : match_alone(join);
+	join->matches = known != NULL ? list_of_known(known) : match_alone(join, false);
 	return true;
 }
 
@@ -171,6 +225,17 @@ read_ahead_of(const PatternJoin *join)
 	return join->harmless ? READ_SOME_AHEAD : READ_NOTHING_AHEAD;
 }
 
+/* The planner may have expected far more rows than come. */
+static bool
+compiling_pays(PatternJoin *join, const Chunk *chunk)
+{
+	const List *fields = ((CustomScan *) join->node.ss.ps.plan)->custom_private;
+
+	join->rows_paired += chunk->count;
+	return gpugrep_device != DEVICE_AUTO || (chunk->is_drained && chunk->is_full) ||
+	       join->rows_paired > rows_worth_compiling(list_nth_int(fields, JOIN_PATTERN_KIND));
+}
+
 /* Like a nested loop, this leaves the inner side alone until there is an outer row. */
 static bool
 next_chunk(PatternJoin *join)
@@ -179,36 +244,53 @@ next_chunk(PatternJoin *join)
 
 	if (chunk == NULL)
 		return false;
-	compile_rules(join);
-	join->step->program = join->rules;
+	read_rules(join);
 	join->next_row = 0;
-	pass_finish(&join->pipeline, join->step, chunk);
+	if (join->ladder == NULL && compiling_pays(join, chunk))
+		create_ladder(join);
+	if (join->ladder != NULL)
+		search_chunk(join, ladder_choose(join->ladder));
+	return true;
+}
+
+/* Sets the matches of a row in the chunk, and loads it unless it can give no output. */
+static bool
+open_text(PatternJoin *join, int row)
+{
+	Source *source = join->pipeline.source;
+	Chunk *chunk = join->pipeline.current;
+	Pass *pass = &chunk->passes[0];
+	bool is_searched = join->ladder != NULL;
+
+	if (join->has_climbed && ladder_choose(join->ladder) > join->chunk_rung)
+		search_chunk(join, ladder_choose(join->ladder));
+	join->has_climbed = false;
+
+	int place = is_searched ? place_of(pass, row) : PLACE_NULL;
+	bool is_lone =
+		place == PLACE_NULL || (place >= 0 && pass->run.batch.verdicts[place] == VERDICT_FALSE);
+
+	join->rung = is_searched && place == PLACE_NULL ? join->ladder->top : join->chunk_rung;
+	if (is_lone && is_searched && !keeps_lone_texts(join) &&
+	    join->ladder->sizes[join->rung] == join->rule_rows.count)
+	{
+		note_partner(join, join->rule_rows.count);
+		return false;
+	}
+	source->store(source, chunk, row, join->outer_slot);
+	load_outer(join, join->outer_slot);
+	join->matches = is_lone      ? (RowList){0}
+	                : place >= 0 ? matches_in(&pass->run, place)
+	                             : match_alone(join, false);
 	return true;
 }
 
 static bool
 next_from_pipeline(PatternJoin *join)
 {
-	Source *source = join->pipeline.source;
-
 	while (join->next_row < join->pipeline.current->count || next_chunk(join))
-	{
-		const Chunk *chunk = join->pipeline.current;
-		Pass *pass = &chunk->passes[0];
-		int row = join->next_row++;
-		int place = place_of(pass, row);
-		bool is_lone =
-			place == PLACE_NULL || (place >= 0 && pass->run.batch.verdicts[place] == VERDICT_FALSE);
-
-		if (is_lone && !keeps_lone_texts(join) && !has_uncompiled_rules(join))
-			continue;
-		source->store(source, chunk, row, join->outer_slot);
-		load_outer(join, join->outer_slot);
-		join->matches = is_lone      ? (RowList){0}
-		                : place >= 0 ? matches_in(join, &pass->run, place)
-		                             : match_alone(join);
-		return true;
-	}
+		if (open_text(join, join->next_row++))
+			return true;
 	return false;
 }
 

@@ -142,8 +142,11 @@ estimate(const Proposal *proposal, Path *path)
 	Cost fetching =
 		pages + rows * (index_fetch_cost() + cpu_tuple_cost + cost_of(proposal, others));
 
+	/* As in estimate_scan(), a join must expect a whole pass for each of its probes. */
+	bool searches_first = proposal->order != NULL || proposal->parameters != NULL;
+
 	path->startup_cost =
-		random_cost + table->reltarget->cost.startup + (proposal->order != NULL ? search : 0);
+		random_cost + table->reltarget->cost.startup + (searches_first ? search : 0);
 	path->total_cost = random_cost + table->reltarget->cost.startup + search + fetching +
 	                   path->rows * table->reltarget->cost.per_tuple;
 }

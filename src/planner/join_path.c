@@ -16,7 +16,7 @@
 #include "planner/expressions.h"
 #include "planner/batch_plan.h"
 #include "regex/sql/operators.h"
-#include "rules/sql/cache.h"
+#include "rules/sql/ladder.h"
 #include "planner/index_plan.h"
 #include "planner/join_plan.h"
 #include "planner/secrecy.h"
@@ -206,6 +206,10 @@ propose_through_index(const Proposal *proposal, RelOptInfo *outer, Path *rules)
 	if (!proposal->is_reversed && (proposal->type == JOIN_LEFT || proposal->type == JOIN_ANTI))
 		return;
 
+	/* Nor can it stop at the rule that decides. */
+	if (!proposal->is_reversed && proposal->type == JOIN_SEMI && rules->rows > RUNG_GROWTH)
+		return;
+
 	Path *texts = index_path_for_join(proposal->root, outer, text, 1 - pow(1 - each, rules->rows));
 
 	if (texts != NULL)
@@ -263,14 +267,18 @@ has_column(const RelOptInfo *side, const Node *column)
 	return false;
 }
 
-/* EXPLAIN cannot look through a custom join to name the fields of an anonymous record. */
+/*
+ * EXPLAIN cannot look through a custom join to name the fields of an anonymous record. And the row
+ * identity that stands for all of a partitioned target's may not be in a scan's tuple.
+ */
 static bool
-has_records(const RelOptInfo *side)
+has_unfit_columns(const RelOptInfo *side)
 {
 	ListCell *cell;
 
 	foreach (cell, side->reltarget->exprs)
-		if (exprType(lfirst(cell)) == RECORDOID)
+		if (exprType(lfirst(cell)) == RECORDOID ||
+		    (IsA(lfirst(cell), Var) && lfirst_node(Var, cell)->varno == ROWID_VAR))
 			return true;
 	return false;
 }
@@ -281,12 +289,9 @@ is_supported(PlannerInfo *root, const RelOptInfo *join, const RelOptInfo *outer,
 {
 	ListCell *cell;
 
-	if (!is_only_reading(root))
-		return false;
-
 	/* In a subquery, gpugrep_stats might tell how much text had been hidden. */
 	for (const PlannerInfo *level = root->parent_root; level != NULL; level = level->parent_root)
-		if (!is_only_reading(level) || keeps_secrets(level->parse))
+		if (keeps_secrets(level->parse))
 			return false;
 
 	/* The node passes on only what its children have computed. */
@@ -294,8 +299,8 @@ is_supported(PlannerInfo *root, const RelOptInfo *join, const RelOptInfo *outer,
 		if (IsA(lfirst(cell), PlaceHolderVar) && !has_column(outer, lfirst(cell)) &&
 		    !has_column(inner, lfirst(cell)))
 			return false;
-	return bms_is_empty(join->lateral_relids) && inner->rows <= MAX_RULES && !has_records(outer) &&
-	       !has_records(inner) &&
+	return bms_is_empty(join->lateral_relids) && inner->rows <= MAX_RULES &&
+	       !has_unfit_columns(outer) && !has_unfit_columns(inner) &&
 	       (type == JOIN_INNER || type == JOIN_LEFT || type == JOIN_RIGHT || type == JOIN_SEMI ||
 	        type == JOIN_ANTI);
 }

@@ -1,6 +1,6 @@
 -- The GpuPatternJoin node against the server's nested loop.
 \ir helpers.psql
-SELECT plan(73);
+SELECT plan(81);
 LOAD 'gpugrep';
 SET gpugrep.enable_operators = on;
 CALL create_logs('logs', 1000);
@@ -48,7 +48,7 @@ SELECT joins('SELECT l.*, r.id AS rule, r.pattern FROM ' || tables, type, tables
     ('logs l JOIN rules r ON l.line !~ r.pattern', 'stock'),
     ('logs l JOIN rules r ON l.line ~ (r.pattern || l.id % 1) OR r.id = 1', 'stock'),
     ('logs l JOIN rules r ON l.line ~ r.pattern AND random() + l.id + r.id > 0', 'stock'),
-    ('logs l JOIN rules r ON l.line ~ r.pattern FOR UPDATE OF l', 'stock')) c(tables, type);
+    ('logs l JOIN rules r ON l.line ~ r.pattern FOR UPDATE OF l', 'Inner')) c(tables, type);
 
 SELECT joins($$SELECT id FROM logs WHERE EXISTS (SELECT FROM rules WHERE line ~ pattern)$$, 'Semi', 'EXISTS');
 SELECT joins($$SELECT id FROM logs WHERE NOT EXISTS (SELECT FROM rules WHERE line ~ pattern)$$, 'Anti', 'NOT EXISTS');
@@ -147,6 +147,33 @@ CREATE TRIGGER add_pair INSTEAD OF INSERT ON pair_view FOR EACH ROW EXECUTE FUNC
 \set pairs 'SELECT line, pattern FROM logs JOIN rules ON line ~ pattern'
 INSERT INTO pair_view :pairs;
 SELECT bag_eq('TABLE pairs', :'pairs', 'a trigger may change the row that it is given');
+
+-- Writes and locks. concurrent_join.spec has their rechecks.
+CREATE TABLE parts (LIKE logs) PARTITION BY HASH (id);
+CREATE TABLE part0 PARTITION OF parts FOR VALUES WITH (MODULUS 2, REMAINDER 0);
+CREATE TABLE part1 PARTITION OF parts FOR VALUES WITH (MODULUS 2, REMAINDER 1);
+INSERT INTO parts TABLE logs;
+ANALYZE parts;
+CREATE FUNCTION undone(command text, batching boolean) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+    ids text;
+BEGIN
+    PERFORM set_config('gpugrep.enable_batching', batching::text, true), plan_of(command, 'VERBOSE');
+    EXECUTE format('WITH w AS (%s) SELECT array_agg(id ORDER BY id) FROM w', command) INTO ids;
+    RAISE SQLSTATE 'UNDO0';
+EXCEPTION WHEN SQLSTATE 'UNDO0' THEN
+    RETURN ids;
+END $$;
+SELECT ok(undone(command, true) = undone(command, false) AND join_type(command) IS NOT DISTINCT FROM type, command)
+FROM (VALUES
+    ('UPDATE logs l SET source = pattern FROM rules WHERE line ~ pattern RETURNING l.id', 'Inner'),
+    ('UPDATE rules r SET flags = NULL WHERE EXISTS (SELECT FROM parts WHERE line ~ pattern) RETURNING id', 'Right Semi'),
+    ('DELETE FROM logs WHERE NOT EXISTS (SELECT FROM rules WHERE line ~ pattern) RETURNING id', 'Anti'),
+    ('DELETE FROM logs WHERE id IN (SELECT p.id FROM parts p, rules WHERE line ~ pattern OFFSET 0) RETURNING id', 'Inner'),
+    ('SELECT p.id FROM parts p JOIN rules ON line ~ pattern FOR UPDATE', 'Inner'),
+    ('DELETE FROM part1 p USING rules WHERE line ~ pattern RETURNING p.id', 'Inner'),
+    ('DELETE FROM parts p USING rules WHERE line ~ pattern RETURNING p.id', NULL),
+    ('DELETE FROM logs USING (TABLE rules OFFSET 0) r WHERE line ~ pattern RETURNING logs.id', NULL)) c(command, type);
 
 CREATE VIEW barrier WITH (security_barrier) AS :pairs;
 SELECT is(join_type('TABLE barrier'), NULL, 'not inside a security-barrier view');

@@ -1,5 +1,9 @@
 #include "compat.h"
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
@@ -7,9 +11,12 @@
 #include "rules/sql/cache.h"
 #include "regex/sql/cache.h"
 
-/* Besides the newest set and those in use, which stay whatever their size. */
+/* Besides the newest set and those in use. */
 #define CACHE_BYTES ((size_t) 32 * 1024 * 1024)
 #define MAX_CACHED_SETS 32
+
+/* If the newest set is larger, it stays only until its transaction ends. */
+#define NEWEST_BYTES ((size_t) 128 * 1024 * 1024)
 
 /* Enough for an ordinary rule, so that compiling one after another calls malloc for none. */
 #define COMPILER_BYTES ((size_t) 256 * 1024)
@@ -126,26 +133,51 @@ compile(const RegexSource *sources, int count, bool stop_at_bad)
 	return rules;
 }
 
-static void
-evict_oldest(void)
+/* Returns the bytes that it freed. */
+static size_t
+evict_oldest(size_t newest_bytes)
 {
 	dlist_mutable_iter iterator;
-	size_t bytes = 0;
+	size_t kept = 0;
+	size_t freed = 0;
 	int count = 0;
+	bool is_newest = true;
 
 	dlist_foreach_modify (iterator, &newest_first)
 	{
 		Rules *rules = dlist_container(Rules, by_age, iterator.cur);
+		size_t bytes = MemoryContextMemAllocated(rules->memory, false);
+		bool stays = rules->users > 0 || (is_newest && bytes <= newest_bytes);
 
-		if (rules->users > 0 || iterator.cur == newest_first.head.next)
+		is_newest = false;
+		if (stays)
 			continue;
-		bytes += MemoryContextMemAllocated(rules->memory, false);
-		if (bytes > CACHE_BYTES || ++count > MAX_CACHED_SETS)
+		if (kept + bytes <= CACHE_BYTES && ++count <= MAX_CACHED_SETS)
 		{
-			dlist_delete(&rules->by_age);
-			MemoryContextDelete(rules->memory);
+			kept += bytes;
+			continue;
 		}
+		freed += bytes;
+		dlist_delete(&rules->by_age);
+		MemoryContextDelete(rules->memory);
 	}
+	return freed;
+}
+
+/* Its argument is set while it waits for the end of a transaction. */
+static MemoryContextCallback after_transaction;
+
+static void
+give_back_memory(void *unused)
+{
+	after_transaction.arg = NULL;
+	if (evict_oldest(NEWEST_BYTES) <= CACHE_BYTES)
+		return;
+
+#ifdef __GLIBC__
+	/* By itself, malloc returns only what lies above the last block in use. */
+	malloc_trim(0);
+#endif
 }
 
 static void
@@ -159,8 +191,9 @@ rules_acquire(const RegexSource *sources, int count, bool stop_at_bad)
 {
 	MemoryContextCallback *on_reset = palloc(sizeof(MemoryContextCallback));
 	Rules *rules = find(sources, count);
+	bool is_new = rules == NULL;
 
-	if (rules == NULL)
+	if (is_new)
 	{
 		rules = compile(sources, count, stop_at_bad);
 		if (rules->set->index == NULL)
@@ -172,7 +205,13 @@ rules_acquire(const RegexSource *sources, int count, bool stop_at_bad)
 	rules->users++;
 	*on_reset = (MemoryContextCallback){.func = release, .arg = rules};
 	MemoryContextRegisterResetCallback(CurrentMemoryContext, on_reset);
-	evict_oldest();
+	if (is_new)
+		evict_oldest(SIZE_MAX);
+	if (after_transaction.arg == NULL)
+	{
+		after_transaction = (MemoryContextCallback){.func = give_back_memory, .arg = &newest_first};
+		MemoryContextRegisterResetCallback(TopTransactionContext, &after_transaction);
+	}
 	return rules;
 }
 

@@ -1,4 +1,4 @@
-/* Compiled rule sets, kept for the life of the backend within a budget. */
+/* Compiled rule sets, kept between queries within a budget. */
 #ifndef GPUGREP_RULES_SQL_CACHE_H
 #define GPUGREP_RULES_SQL_CACHE_H
 

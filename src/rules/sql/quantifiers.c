@@ -2,21 +2,27 @@
  * Functions for ~, LIKE and their kin under ANY and ALL. A negated operator takes the other
  * quantifier's function, since x !~ ALL (a) is NOT (x ~ ANY (a)).
  *
- * An array with a bad pattern is left to the server, which fails only if it gets that far.
+ * A row that reaches a rung with a bad pattern is left to the server, which fails only if it gets
+ * that far.
  */
 #include "compat.h"
 
 #include "pipeline/chooser.h"
 #include "regex/sql/operators.h"
 #include "rules/gpu/request.h"
-#include "rules/sql/which.h"
+#include "rules/sql/ladder.h"
 
-/* Compiling a LIKE pattern costs about as much as the server takes to try it on this many rows. */
-#define LIKE_PATIENCE_ROWS 1000
 #define USUAL_ROW_BYTES 128
 
 /* So few are compiled at once for a device that was chosen by name. */
 #define FEW_PATTERNS 32
+
+/* Of a batch for the GPU, the CPU tries this many to see which rung they need. */
+#define SAMPLE_ROWS 16
+
+/* In place of the rule that decides a row. */
+#define NO_RULE INT_MAX
+#define UNKNOWN_RULE (-1)
 
 typedef struct Quantified
 {
@@ -26,29 +32,26 @@ typedef struct Quantified
 	text **patterns;
 	int count;
 	int nulls;
-	MemoryContext memory;
 
-	int64 patience; /* rows to leave to the server before compiling */
-	Rules *rules;   /* NULL until then */
+	int64 patience; /* rows to leave to the server before compiling, or negative */
+	Ladder *ladder;
+	Rules *last_sent;
 } Quantified;
 
-static bool
-is_usable(const Quantified *call)
+static RegexSource
+make_source(void *context, int rule)
 {
-	return call->rules != NULL && call->rules->first_bad < 0;
+	const Quantified *call = context;
+
+	return call->patterns[rule] != NULL
+	           ? rule_source(call->kind, call->patterns[rule], NULL, call->collation)
+	           : (RegexSource){0};
 }
 
-static void
-compile(Quantified *call)
+static bool
+is_usable(const Quantified *call, int rung)
 {
-	MemoryContext caller = MemoryContextSwitchTo(call->memory);
-	RegexSource *sources = palloc0(call->count * sizeof(RegexSource));
-
-	for (int i = 0; i < call->count; i++)
-		if (call->patterns[i] != NULL)
-			sources[i] = rule_source(call->kind, call->patterns[i], NULL, call->collation);
-	call->rules = rules_acquire(sources, call->count, true);
-	MemoryContextSwitchTo(caller);
+	return call->patience < 0 && ladder_rules(call->ladder, rung)->first_bad < 0;
 }
 
 static void *
@@ -62,40 +65,120 @@ prepare(PatternKind kind, Quantifier quantifier, const NullableDatum *args, Oid 
 
 	Quantified *call = palloc(sizeof(Quantified));
 
-	*call = (Quantified){kind, quantifier, collation, .memory = CurrentMemoryContext};
+	*call = (Quantified){kind, quantifier, collation, .patience = rows_worth_compiling(kind),
+	                     .ladder = ladder_create(count, false, true, make_source, call)};
 	call->patterns = texts_of_array(array, &call->count);
 	for (int i = 0; i < count; i++)
 		call->nulls += call->patterns[i] == NULL;
-	if ((kind == PATTERN_LIKE || kind == PATTERN_ILIKE) &&
+	if (call->patience > 0 &&
 	    (gpugrep_device == DEVICE_AUTO || (gpugrep_device == DEVICE_CPU && count > FEW_PATTERNS)))
-	{
-		call->patience = LIKE_PATIENCE_ROWS;
 		return call;
+	call->patience = -1;
+	return is_usable(call, 0) ? call : NULL;
+}
+
+/* A rule that surely matches under ANY, or surely does not under ALL. */
+static inline int
+sure_decider(const Quantified *call, const Rules *rules, RowList matches)
+{
+	bool is_unsure = false;
+	int next = 0;
+
+	if (call->quantifier == QUANTIFIER_ANY)
+	{
+		for (; next < matches.count; next++)
+			if (!(matches.items[next] & ITEM_UNSURE))
+				return (int) matches.items[next];
+		return matches.count > 0 ? UNKNOWN_RULE : NO_RULE;
 	}
-	compile(call);
-	return is_usable(call) ? call : NULL;
+	for (int rule = 0; rule < rules->count; rule++)
+	{
+		if (next < matches.count && (matches.items[next] & ~ITEM_UNSURE) == (uint32) rule)
+			is_unsure |= (matches.items[next++] & ITEM_UNSURE) != 0;
+		else if (call->patterns[rule] != NULL)
+			return rule;
+	}
+	return is_unsure ? UNKNOWN_RULE : NO_RULE;
 }
 
-/* The verdict for a row that matches so many of the patterns. */
-static Verdict
-conclude(const Quantified *call, int matching)
+/* Rechecks the unsure matches from the first rule on, and no more of them than it must. */
+static int
+rechecked_decider(const Quantified *call, const Rules *rules, RowList matches, int first,
+                  Span value)
 {
-	if (call->quantifier == QUANTIFIER_ANY && matching > 0)
-		return VERDICT_TRUE;
-	if (call->quantifier == QUANTIFIER_ALL && matching < call->count - call->nulls)
-		return VERDICT_FALSE;
-	if (call->nulls > 0)
+	for (int i = 0; i < matches.count; i++)
+	{
+		int rule = (int) (matches.items[i] & ~ITEM_UNSURE);
+
+		if (rule >= first && (matches.items[i] & ITEM_UNSURE) &&
+		    regex_recheck(&rules->sources[rule], value) == (call->quantifier == QUANTIFIER_ANY))
+			return rule;
+	}
+	return NO_RULE;
+}
+
+/* Takes one row up from a rung until a rule decides it. Only a regex can be rechecked by itself. */
+static int
+climb(const Quantified *call, int rung, Span value, bool rechecks)
+{
+	int rule = NO_RULE;
+
+	for (int first = 0; rule == NO_RULE && rung <= call->ladder->top;
+	     first = call->ladder->sizes[rung++])
+	{
+		if (!is_usable(call, rung))
+			return UNKNOWN_RULE;
+
+		const Rules *rules = ladder_rules(call->ladder, rung);
+		RowList matches = ladder_search(call->ladder, rung, value);
+
+		rule = sure_decider(call, rules, matches);
+		if (rule == UNKNOWN_RULE && rechecks && !rules->ascii_only)
+			rule = rechecked_decider(call, rules, matches, first, value);
+	}
+	return rule;
+}
+
+static inline Verdict
+verdict_of(const Quantified *call, int rule)
+{
+	if (rule == UNKNOWN_RULE)
+		return VERDICT_UNSURE;
+	if (rule == NO_RULE && call->nulls > 0)
 		return VERDICT_NULL;
-	return call->quantifier == QUANTIFIER_ANY ? VERDICT_FALSE : VERDICT_TRUE;
+	return (rule != NO_RULE) == (call->quantifier == QUANTIFIER_ANY) ? VERDICT_TRUE : VERDICT_FALSE;
 }
 
-/* Turns the verdicts of the rules' function into the operator's. */
-static void
-conclude_all(const Quantified *call, Batch *batch)
+static inline Verdict
+conclude(const Quantified *call, int rule)
 {
-	for (int row = 0; row < batch->rows; row++)
-		if (batch->verdicts[row] != VERDICT_UNSURE)
-			batch->verdicts[row] = conclude(call, matches_of_row(call->rules, batch, row).count);
+	if (rule != UNKNOWN_RULE)
+		ladder_note(call->ladder, rule);
+	return verdict_of(call, rule);
+}
+
+/* Sets the verdicts from a row on. Returns where it stopped, if the rest need a higher rung. */
+static int
+run_on_rung(const Quantified *call, int rung, Batch *batch, int first)
+{
+	Rules *rules = ladder_rules(call->ladder, rung);
+	Batch rest = {.rows = batch->rows - first, .texts = {batch->texts[0] + first}};
+	bool is_top = rung == call->ladder->top;
+
+	regex_which_function.run_on_cpu(rules, &rest);
+	for (int row = 0; row < rest.rows; row++)
+	{
+		RowList matches =
+			rest.verdicts[row] == VERDICT_FALSE ? (RowList){0} : matches_of_row(rules, &rest, row);
+		int rule = sure_decider(call, rules, matches);
+		bool climbs = !is_top && rule == NO_RULE;
+
+		batch->verdicts[first + row] =
+			conclude(call, climbs ? climb(call, rung + 1, rest.texts[0][row], false) : rule);
+		if (climbs && ladder_choose(call->ladder) > rung)
+			return first + row + 1;
+	}
+	return batch->rows;
 }
 
 static void
@@ -103,16 +186,14 @@ run_on_cpu(void *program, Batch *batch)
 {
 	Quantified *call = program;
 
-	if (call->rules == NULL && (call->patience -= batch->rows) < 0)
-		compile(call);
-	if (!is_usable(call))
+	call->patience -= batch->rows;
+	batch->verdicts = memset(palloc(batch->rows), VERDICT_UNSURE, batch->rows);
+	for (int row = 0; row < batch->rows;)
 	{
-		batch->results = NULL;
-		batch->verdicts = memset(palloc(batch->rows), VERDICT_UNSURE, batch->rows);
-		return;
+		int rung = ladder_choose(call->ladder);
+
+		row = is_usable(call, rung) ? run_on_rung(call, rung, batch, row) : batch->rows;
 	}
-	regex_which_function.run_on_cpu(call->rules, batch);
-	conclude_all(call, batch);
 }
 
 /* The batch may be a sample of a resident pass, whose size only its bytes tell. */
@@ -120,70 +201,48 @@ static bool
 load_for_gpu(void *program, Batch *batch, JobInput *input)
 {
 	Quantified *call = program;
+	Ladder *ladder = call->ladder;
 	Arena arena = arena_in(CurrentMemoryContext);
 
-	if (call->rules == NULL &&
-	    (int64) larger(batch->rows, batch->bytes / USUAL_ROW_BYTES) > call->patience)
-		compile(call);
-	if (!is_usable(call))
+	if ((int64) larger(batch->rows, batch->bytes / USUAL_ROW_BYTES) > call->patience)
+		call->patience = -1;
+	for (int row = 0; row < batch->rows && ladder->top > 0; row += batch->rows / SAMPLE_ROWS + 1)
+		conclude(call, climb(call, 0, batch->texts[0][row], false));
+
+	int rung = ladder_choose(ladder);
+
+	if (!is_usable(call, rung))
 		return false;
 
-	int needed = call->quantifier == QUANTIFIER_ANY ? 1 : call->count - call->nulls;
-	RulesQuestion question = {call->rules->ascii_only, .needed = needed,
-	                          .if_enough = conclude(call, needed), .if_too_few = conclude(call, 0)};
+	Rules *rules = call->last_sent = ladder_rules(ladder, rung);
+	bool is_any = call->quantifier == QUANTIFIER_ANY;
+	int32 decided = verdict_of(call, 0);
+	int32 open = rung == ladder->top ? (int32) verdict_of(call, NO_RULE) : NUMBER_SKIPPED;
+	RulesQuestion question = {rules->ascii_only, .needed = is_any,
+	                          .if_enough = is_any ? decided : open,
+	                          .if_too_few = is_any ? open : decided};
 
-	batch->results = NULL;
-	rules_load(call->rules->set, question, batch->texts[0], batch->rows, input, &arena);
+	for (int rule = 0; rule < rules->count && !is_any; rule++)
+		question.needed += call->patterns[rule] != NULL;
+	rules_load(rules->set, question, batch->texts[0], batch->rows, input, &arena);
 	return true;
 }
 
 static void
 review(void *program, const SinkOutput *output)
 {
-	rules_review(((Quantified *) program)->rules->set, output);
-}
-
-/* Rechecks no more than it must. Only a regex can be rechecked by itself. */
-static Verdict
-settle(const Quantified *call, RowList matches, Span value)
-{
-	int matching = 0;
-	int possible = matches.count;
-
-	for (int i = 0; i < matches.count; i++)
-		matching += !(matches.items[i] & ITEM_UNSURE);
-	for (int i = 0; conclude(call, matching) != conclude(call, possible); i++)
-	{
-		if (!(matches.items[i] & ITEM_UNSURE))
-			continue;
-		if (call->rules->ascii_only)
-			return VERDICT_UNSURE;
-		if (regex_recheck(&call->rules->sources[matches.items[i] & ~ITEM_UNSURE], value))
-			matching++;
-		else
-			possible--;
-	}
-	return conclude(call, matching);
+	rules_review(((Quantified *) program)->last_sent->set, output);
 }
 
 static Datum
 result(void *program, Batch *batch, int row)
 {
 	const Quantified *call = program;
-	Batch alone = {.rows = 1, .texts = {&batch->texts[0][row]}};
 
-	if (batch->verdicts[row] != VERDICT_UNSURE || !is_usable(call))
+	if (batch->verdicts[row] != VERDICT_UNSURE)
 		return Int32GetDatum(batch->verdicts[row]);
-
-	/* The GPU does not say which rules it was unsure of. */
-	if (batch->results == NULL)
-	{
-		regex_which_function.run_on_cpu(call->rules, &alone);
-		batch = &alone;
-		row = 0;
-	}
 	return Int32GetDatum(
-		settle(call, matches_of_row(call->rules, batch, row), batch->texts[0][row]));
+		conclude(call, climb(call, ladder_choose(call->ladder), batch->texts[0][row], true)));
 }
 
 /* prepare() is not told which function it serves, so each has its own. */
