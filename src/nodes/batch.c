@@ -46,7 +46,7 @@ begin_node(CustomScanState *node, EState *state, int flags)
 
 	if (state->es_epq_active != NULL && outerPlan(plan) == NULL)
 	{
-		recheck_begin(node, flags);
+		stock_begin_scan(node, flags);
 		return;
 	}
 	outerPlanState(node) = ExecInitNode(outerPlan(plan), state, flags);
@@ -235,6 +235,10 @@ batch_next_row(CustomScanState *node)
 	BatchScan *scan = (BatchScan *) node;
 	TupleTableSlot *result;
 
+	if (unlikely(scan->slot == NULL) && outerPlanState(node) != NULL)
+		scan->runs_as_stock = scan->runs_as_stock || read_ahead_of(scan) == READ_NOTHING_AHEAD;
+	if (unlikely(scan->runs_as_stock))
+		return stock_next_row(node);
 	if (ScanDirectionIsBackward(node->ss.ps.state->es_direction) && !scan->turned)
 		turn_around(scan);
 	scan->pipeline.is_exhausted &= !scan->turned;

@@ -99,6 +99,7 @@ struct BatchScan
 	ExprState *harmless_quals;
 	ExprState *drained_quals;
 	bool must_drain;
+	bool runs_as_stock; /* settled by its first row, and then nothing is compiled */
 
 	List *calls;
 	List *offers;   /* the calls that are for a lateral function scan */
@@ -182,8 +183,9 @@ extern void parallel_join(CustomScanState *node, shm_toc *contents, void *shared
 extern void parallel_share_tally(CustomScanState *node);
 extern void parallel_shutdown(CustomScanState *node);
 
-/* batch_recheck.c */
-extern void recheck_begin(CustomScanState *node, int flags);
+/* batch_stock.c */
+extern void stock_begin_scan(CustomScanState *node, int flags);
+extern TupleTableSlot *stock_next_row(CustomScanState *node);
 
 /* batch_explain.c */
 extern void explain_batches(CustomScanState *node, List *ancestors, struct ExplainState *explain);

@@ -100,7 +100,7 @@ note_readers(Plan **slot, void *context) /* NOLINT(misc-no-recursion) */
 
 /* Whatever reads a subplan is in the main plan, or in a later subplan. */
 Demand *
-demands_on_subplans(PlannedStmt *statement)
+demands_on_subplans(PlannedStmt *statement, Demand demand)
 {
 	int count = list_length(statement->subplans);
 	Demand *demands = palloc(count * sizeof(Demand));
@@ -108,7 +108,7 @@ demands_on_subplans(PlannedStmt *statement)
 	for (int i = 0; i < count; i++)
 		demands[i] = DEMAND_UNKNOWN;
 	if (count > 0)
-		note_readers(&statement->planTree, &(Descent){demands, NULL, DEMAND_AS_CLIENT});
+		note_readers(&statement->planTree, &(Descent){demands, NULL, demand});
 	for (int i = count - 1; i >= 0; i--)
 	{
 		Plan *plan = list_nth(statement->subplans, i);

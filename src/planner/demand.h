@@ -9,7 +9,7 @@
 /* The demand on a child, given that on its parent. */
 extern Demand demand_on(const Plan *child, const Plan *parent, Demand demand);
 
-/* One for each of the statement's subplans. */
-extern Demand *demands_on_subplans(PlannedStmt *statement);
+/* One for each of the statement's subplans, given the demand on its main plan. */
+extern Demand *demands_on_subplans(PlannedStmt *statement, Demand demand);
 
 #endif

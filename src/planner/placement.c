@@ -383,10 +383,11 @@ place_batch_nodes(const PlannedStmt *original, bool is_cursor, bool scrolls)
 	statement->planTree = copyObject(statement->planTree);
 	statement->subplans = copyObject(statement->subplans);
 
-	const Demand *demands = demands_on_subplans(statement);
+	/* A cursor is nearly always fetched from a little at a time. */
+	Demand demand = is_cursor ? DEMAND_SOME : DEMAND_AS_CLIENT;
+	const Demand *demands = demands_on_subplans(statement, demand);
 
-	place_in(&statement->planTree,
-	         &(Visit){&placing, NULL, {DEMAND_AS_CLIENT, is_cursor, scrolls}});
+	place_in(&statement->planTree, &(Visit){&placing, NULL, {demand, is_cursor, scrolls}});
 
 	/* Nothing tells which subplans are a barrier view's own. */
 	foreach (cell, placing.secrecy.first_barrier == 0 ? statement->subplans : NIL)

@@ -1,6 +1,6 @@
 -- Nodes are placed once for a cached plan, and EXPLAIN shows the ones that will run.
 \ir helpers.psql
-SELECT plan(17);
+SELECT plan(21);
 CALL create_logs('logs', 1500);
 CREATE INDEX ON logs (id);
 SET enable_sort = off;
@@ -42,6 +42,8 @@ CREATE TABLE queries (name text, query text, forwards boolean, scrolling boolean
 INSERT INTO queries VALUES
     ('heap', $$SELECT id FROM logs WHERE gpu_regex_match(line, 'key')$$, true, true),
     ('ordered', $$SELECT id FROM logs WHERE gpu_regex_match(line, 'key') ORDER BY id$$, true, false),
+    ('joined', $$SELECT a.id FROM logs a JOIN logs b USING (id)
+                 WHERE gpu_regex_match(a.line || b.source, 'key')$$, false, false),
     ('nested', $$SELECT id FROM (TABLE logs OFFSET 0) q WHERE gpu_regex_match(line, 'key')$$, false, false);
 SELECT format('PREPARE %I AS %s', name, query) FROM queries \gexec
 

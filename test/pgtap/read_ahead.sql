@@ -1,6 +1,6 @@
 -- The node reads ahead of the row that it returns. No error or side effect may reveal that.
 \ir helpers.psql
-SELECT plan(42);
+SELECT plan(44);
 CALL create_logs('logs', 2000);
 CALL create_logs('few', 40);
 
@@ -114,6 +114,21 @@ SELECT agrees($$WITH found AS MATERIALIZED (SELECT id FROM logs WHERE 100 / (id 
 SELECT agrees($$WITH found AS MATERIALIZED (SELECT id FROM logs WHERE 100 / (id - 9) < 0 AND gpu_regex_match(line, 'for')),
                      passed AS MATERIALIZED (TABLE found)
                 SELECT count(*) FROM (TABLE passed LIMIT 2) q$$, 'or one that is cut short itself');
+
+CREATE FUNCTION first_joined(pattern text) RETURNS integer LANGUAGE plpgsql AS $$
+DECLARE
+    first integer;
+BEGIN
+    SELECT a.id + 1 INTO first FROM few a, few b
+    WHERE a.id > 3 AND 100 / (a.id + b.id - 70) < 0 AND (a.line || b.source) ~ pattern;
+    RETURN first;
+END $$;
+SELECT first_joined('key.*n$') AS expected \gset
+SET gpugrep.enable_operators = on;
+SELECT gpugrep_stats_reset() \gset
+SELECT is(first_joined('key.*n$'), :expected, 'a join whose client takes one row');
+SELECT is(devices_used(), 'none', 'is left to the server');
+SET gpugrep.enable_operators = off;
 
 -- Counts its calls.
 CREATE SEQUENCE ticks;
