@@ -78,6 +78,14 @@ packed_append(ColumnWriter *column, Span value)
 	return copy;
 }
 
+/*
+ * Appends values in turn, and points each at its copy, until one has no data or does not fit.
+ * Returns how many it took. The copies bypass the cache, since only a GPU is going to read them, so
+ * packed_publish() must come before another processor does.
+ */
+extern size_t packed_stream(ColumnWriter *column, Span *values, size_t count);
+extern void packed_publish(void);
+
 extern size_t packed_size(const Span *values, size_t rows);
 extern void packed_write(const Span *values, size_t rows, uint8_t *text, uint32_t *ends);
 

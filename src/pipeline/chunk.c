@@ -82,26 +82,22 @@ copy_privately(Chunk *chunk, Span value)
 void
 chunk_copy_values(Chunk *chunk, ChunkColumn *column, int count)
 {
-	Span *first = column->values + chunk->count;
+	Span *end = column->values + chunk->count + count;
 
-	for (Span *value = first; value < first + count; value++)
+	for (Span *value = end - count; value < end; value++)
 	{
-		if (unlikely(value->data == NULL || value->length == TOASTED))
+		if (column->shared != NULL &&
+		    (value += packed_stream(column->shared, value, end - value)) == end)
+			break;
+		if (value->length == TOASTED)
+			*value = copy_toasted(chunk, column, *value);
+		else if (value->data != NULL)
 		{
-			if (value->data != NULL)
-				*value = copy_toasted(chunk, column, *value);
-			chunk->is_plain &= value->data != NULL && value->length != TOASTED;
-			continue;
-		}
-		lookahead_fetch(&lookahead,
-		                Min(round_up(value->length + CACHE_LINE / 2, CACHE_LINE), BLCKSZ));
-		if (column->shared != NULL && packed_has_room(column->shared, value->length))
-			*value = packed_append(column->shared, *value);
-		else
-		{
+			lookahead_fetch(&lookahead, Min(round_up(value->length, CACHE_LINE), BLCKSZ));
 			*value = copy_privately(chunk, *value);
 			column->has_strays = true;
 		}
+		chunk->is_plain &= value->data != NULL && value->length != TOASTED;
 	}
 }
 

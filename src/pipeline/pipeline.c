@@ -142,6 +142,7 @@ load_chunk(Pipeline *pipeline, Chunk *chunk, ReadAhead ahead)
 		CHECK_FOR_INTERRUPTS();
 		pipeline->is_exhausted = !pipeline->source->read(pipeline->source, chunk);
 	} while (!pipeline->is_exhausted && (chunk->count == 0 || (!chunk->is_full && reach-- > 0)));
+	packed_publish();
 	pipeline->last_count = chunk->wanted_count = chunk->count;
 
 	/* Whichever device is faster today, a segment on the GPU serves all later queries. */
