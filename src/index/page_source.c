@@ -180,6 +180,8 @@ page_source_open_tail(PageSource *pages, const Segment *segment)
 Chunk
 page_chunk(void)
 {
-	return (Chunk){CurrentMemoryContext, .row_size = sizeof(Tid), .column_count = 1,
-	               .columns = palloc0(sizeof(ChunkColumn))};
+	Chunk chunk = {CurrentMemoryContext};
+
+	chunk_init(&chunk, sizeof(Tid), 1, CurrentMemoryContext);
+	return chunk;
 }

@@ -261,6 +261,7 @@ index_source_create(Relation table, Relation index, Snapshot snapshot, const Lis
 	source->tuples.source.rewind = rewind_search;
 	source->tuples.source.end = end_search;
 	source->tuples.advance = advance;
+	source->tuples.has_answers = true;
 	source->index = index;
 	source->user = user;
 	source->fetcher = BEGIN_INDEX_SCAN(table, index, snapshot);

@@ -9,10 +9,19 @@
 #include "common/lookahead.h"
 #include "pipeline/chunk.h"
 
-static void *
-resize(Chunk *chunk, void *array, size_t size)
+#define FIRST_CAPACITY 64
+
+void
+chunk_init(Chunk *chunk, size_t row_size, int column_count, MemoryContext memory)
 {
-	return array == NULL ? MemoryContextAlloc(chunk->memory, size) : repalloc(array, size);
+	chunk->capacity = FIRST_CAPACITY;
+	chunk->row_size = row_size;
+	chunk->rows = MemoryContextAlloc(memory, FIRST_CAPACITY * row_size);
+	chunk->column_count = column_count;
+	chunk->columns = MemoryContextAlloc(memory, column_count * sizeof(ChunkColumn));
+	for (int c = 0; c < column_count; c++)
+		chunk->columns[c] =
+			(ChunkColumn){MemoryContextAlloc(memory, FIRST_CAPACITY * sizeof(Span))};
 }
 
 void
@@ -21,10 +30,10 @@ chunk_reserve(Chunk *chunk, int more)
 	if (chunk->count + more <= chunk->capacity)
 		return;
 	chunk->capacity = Max(chunk->count + more, 2 * chunk->capacity);
-	chunk->rows = resize(chunk, chunk->rows, chunk->capacity * chunk->row_size);
-	for (ChunkColumn *column = chunk->columns; column < chunk->columns + chunk->column_count;
-	     column++)
-		column->values = resize(chunk, column->values, chunk->capacity * sizeof(Span));
+	chunk->rows = repalloc(chunk->rows, chunk->capacity * chunk->row_size);
+	for (int c = 0; c < chunk->column_count; c++)
+		chunk->columns[c].values =
+			repalloc(chunk->columns[c].values, chunk->capacity * sizeof(Span));
 }
 
 static size_t
@@ -118,5 +127,22 @@ chunk_release(Chunk *chunk)
 		ReleaseBuffer(chunk->pins[i]);
 	if (chunk->memory != NULL)
 		MemoryContextReset(chunk->memory);
-	*chunk = (Chunk){.memory = chunk->memory};
+	for (int c = 0; c < chunk->column_count; c++)
+		chunk->columns[c] = (ChunkColumn){chunk->columns[c].values};
+	*chunk = (Chunk){chunk->memory, .capacity = chunk->capacity, chunk->row_size,
+	                 chunk->rows,   chunk->column_count,         chunk->columns};
+}
+
+void
+chunk_destroy(Chunk *chunk)
+{
+	chunk_release(chunk);
+	if (chunk->memory == NULL)
+		return;
+	MemoryContextDelete(chunk->memory);
+	for (int c = 0; c < chunk->column_count; c++)
+		pfree(chunk->columns[c].values);
+	pfree(chunk->columns);
+	pfree(chunk->rows);
+	*chunk = (Chunk){0};
 }

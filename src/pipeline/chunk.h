@@ -57,6 +57,9 @@ typedef struct Chunk
 	int wanted_count;
 } Chunk;
 
+/* Its arrays go in this context and serve one load after another, so that none faults them in. */
+extern void chunk_init(Chunk *chunk, size_t row_size, int column_count, MemoryContext memory);
+
 /* Makes room for more rows, which a source then writes from chunk->count on. */
 extern void chunk_reserve(Chunk *chunk, int more);
 
@@ -80,7 +83,9 @@ extern void chunk_copy_values(Chunk *chunk, ChunkColumn *column, int count);
 /* Keeps a page for as long as the chunk. */
 extern void chunk_pin(Chunk *chunk, Buffer buffer);
 
+/* The first empties it for another load, and the second frees all that it has. */
 extern void chunk_release(Chunk *chunk);
+extern void chunk_destroy(Chunk *chunk);
 
 static inline int
 wanted_row(const Chunk *chunk, int i)

@@ -39,6 +39,7 @@ static size_t
 plan_passes(const Pipeline *pipeline, Chunk *chunk, ReadAhead ahead)
 {
 	size_t wish = MAX_PINNED_BYTES;
+	bool is_any_ready = false;
 	ListCell *cell;
 
 	chunk->passes = MemoryContextAlloc(chunk->memory, list_length(pipeline->steps) * sizeof(Pass));
@@ -54,8 +55,11 @@ plan_passes(const Pipeline *pipeline, Chunk *chunk, ReadAhead ahead)
 		if (step->sink != NULL)
 			pass->sink = *step->sink;
 		wish = step->number == 0 ? bytes : Max(wish, bytes);
+		is_any_ready |= step->program != NULL;
 	}
-	return wish;
+
+	/* Until a row has reached some step, nothing can run ahead, so nothing is worth copying. */
+	return is_any_ready ? wish : Min(wish, MAX_PINNED_BYTES);
 }
 
 static void
@@ -99,17 +103,14 @@ begin_chunk(Pipeline *pipeline, Chunk *chunk, ReadAhead ahead)
 
 	size_t wish = Min(plan_passes(pipeline, chunk, ahead), batch_limit());
 
+	if (chunk->columns == NULL)
+		chunk_init(chunk, source->row_size, source->column_count, pipeline->memory);
 	chunk->is_drained = ahead == READ_TO_END;
 	chunk->limit = chunk->is_drained ? wish : Min(wish, pipeline->allowance);
 	chunk->is_large = chunk->limit > MAX_PINNED_BYTES;
 	chunk->is_plain = true;
-	chunk->row_size = source->row_size;
-	chunk->column_count = source->column_count;
-	chunk->columns =
-		MemoryContextAllocZero(chunk->memory, chunk->column_count * sizeof(ChunkColumn));
 	chunk->overhead = chunk->row_size + sizeof(int) + chunk->column_count * sizeof(Span) +
 	                  (size_t) list_length(pipeline->steps) * STEP_OVERHEAD;
-	chunk_reserve(chunk, pipeline->last_count + pipeline->last_count / 4 + 1);
 	if (chunk->is_large && source->copies_texts)
 		share_columns(pipeline, chunk);
 }
@@ -143,7 +144,7 @@ load_chunk(Pipeline *pipeline, Chunk *chunk, ReadAhead ahead)
 		pipeline->is_exhausted = !pipeline->source->read(pipeline->source, chunk);
 	} while (!pipeline->is_exhausted && (chunk->count == 0 || (!chunk->is_full && reach-- > 0)));
 	packed_publish();
-	pipeline->last_count = chunk->wanted_count = chunk->count;
+	chunk->wanted_count = chunk->count;
 
 	/* Whichever device is faster today, a segment on the GPU serves all later queries. */
 	for (int i = 0; chunk->segment.count > 0 && i < list_length(pipeline->steps); i++)
@@ -180,13 +181,7 @@ pipeline_reset(Pipeline *pipeline)
 {
 	for (Chunk *chunk = pipeline->chunks; chunk < pipeline->chunks + lengthof(pipeline->chunks);
 	     chunk++)
-	{
-		chunk_release(chunk);
-		if (chunk->memory != NULL)
-			MemoryContextDelete(chunk->memory);
-		chunk->memory = NULL;
-	}
+		chunk_destroy(chunk);
 	pipeline->allowance = BLCKSZ;
-	pipeline->last_count = 0;
 	pipeline->is_exhausted = false;
 }

@@ -59,8 +59,7 @@ typedef struct Pipeline
 	Chunk chunks[2];
 	Chunk *current;
 	Chunk *following;
-	size_t allowance; /* for the next chunk, under READ_SOME_AHEAD */
-	int last_count;
+	size_t allowance;  /* for the next chunk, under READ_SOME_AHEAD */
 	bool is_exhausted; /* its user may clear this, if the source has more after all */
 } Pipeline;
 

@@ -19,6 +19,26 @@ keep_answers(Chunk *chunk, TupleRow *rows, int count)
 		}
 }
 
+/* Returns how many of the rows fit in the chunk. */
+static int
+charge_rows(const TupleSource *source, Chunk *chunk, const TupleRow *rows, int count)
+{
+	size_t bytes = count * (chunk->overhead + source->missing_bytes);
+	int taken = 0;
+
+	for (int i = 0; i < count; i++)
+		bytes += rows[i].length;
+	if (likely(chunk->is_plain && chunk->used + bytes < chunk->limit))
+	{
+		chunk->used += bytes;
+		return count;
+	}
+	while (taken < count && !chunk->is_full &&
+	       chunk_charge(chunk, chunk->count + taken, rows[taken].length + source->missing_bytes))
+		taken++;
+	return taken;
+}
+
 /* Only the columns' texts are located now. The rest of a tuple is read if its row is asked for. */
 static int
 take_rows(TupleSource *source, Chunk *chunk)
@@ -26,22 +46,21 @@ take_rows(TupleSource *source, Chunk *chunk)
 	const TupleRow *offered = source->rows + source->next;
 	int count = source->count - source->next;
 	bool was_plain = chunk->is_plain;
-	int taken = 0;
 
 	chunk->is_plain = true;
 	chunk_reserve(chunk, count);
 	for (int c = 0; c < chunk->column_count; c++)
 		chunk->is_plain &= attribute_read(list_nth(source->readers, c), offered, count,
 		                                  chunk->columns[c].values + chunk->count);
-	while (taken < count && !chunk->is_full &&
-	       chunk_charge(chunk, chunk->count + taken, offered[taken].length + source->missing_bytes))
-		taken++;
+
+	int taken = charge_rows(source, chunk, offered, count);
+	TupleRow *rows =
+		memcpy((TupleRow *) chunk->rows + chunk->count, offered, taken * sizeof(TupleRow));
 
 	/* Copying a large chunk's values may detoast them, and so has the last word. */
 	chunk->is_plain = was_plain && (chunk->is_plain || chunk->is_large);
-	keep_answers(chunk,
-	             memcpy((TupleRow *) chunk->rows + chunk->count, offered, taken * sizeof(TupleRow)),
-	             taken);
+	if (source->has_answers)
+		keep_answers(chunk, rows, taken);
 	return taken;
 }
 

@@ -25,6 +25,7 @@ struct TupleSource
 	BufferAccessStrategy strategy;
 	List *readers;        /* an AttributeReader for each column */
 	size_t missing_bytes; /* that a row may have besides its tuple */
+	bool has_answers;     /* its rows may have a Known, which lasts until the next advance */
 	Sift sift;            /* or NULL */
 	void *context;
 
