@@ -37,14 +37,14 @@ VACUUM ANALYZE many;
 
 CREATE FUNCTION all_listed(rules integer) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
-    query text := format('SELECT count(*), count(DISTINCT id) AS ids, sum(cardinality(gpu_regex_which(line, %L)))
+    query text := format('SELECT count(*), sum(id) AS ids, sum(cardinality(gpu_regex_which(line, %L)))
                           FROM many', ARRAY(SELECT 'ab|' || n FROM generate_series(1, rules) n));
     result text[];
 BEGIN
     PERFORM gpugrep_stats_reset();
     result := rows_of(query);
     RETURN is(format('%s %s on %s', use_of_index(query), result, devices_used()),
-              format('searched {"(2700,2700,%s)"} on %s', 2700 * rules, current_setting('gpugrep.device')),
+              format('searched {"(2700,4050000,%s)"} on %s', 2700 * rules, current_setting('gpugrep.device')),
               format('%s matches', 2700 * rules));
 END $$;
 
