@@ -85,8 +85,9 @@ start_runs(IndexSearch *search, Round *round, const CachedPart *parts)
 	{
 		const Step *step = list_nth(search->pipeline.steps, i);
 		Run *run = &round->steps[i].run;
-		Chunk sample =
-			step->function->review != NULL ? read_sample(search, round->segments) : page_chunk();
+		bool wants_sample =
+			step->function->wants_sample != NULL && step->function->wants_sample(step->program);
+		Chunk sample = wants_sample ? read_sample(search, round->segments) : page_chunk();
 
 		*run =
 			(Run){step->function,         step->program, step_batch(step, &sample),  round->memory,

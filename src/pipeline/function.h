@@ -140,6 +140,9 @@ typedef struct BatchFunction
 	 */
 	void (*unload_from_gpu)(void *program, Batch *batch, Span output);
 
+	/* If set, whether that sample would be of use. Otherwise none is read. */
+	bool (*wants_sample)(void *program);
+
 	/* If set, it is shown every SinkOutput that comes from the GPU, for the sake of its note. */
 	void (*review)(void *program, const SinkOutput *output);
 

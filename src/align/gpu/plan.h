@@ -44,7 +44,9 @@ step_has_time(GpuSearch *search, double share)
 static inline size_t
 slice_bytes(void)
 {
-	return smaller((size_t) 32 << 20, gpu_info()->memory_bytes / 256);
+	size_t megabytes = smaller(32, 2 * (size_t) gpu_info()->multiprocessors);
+
+	return smaller(megabytes << 20, gpu_info()->memory_bytes / 256);
 }
 
 typedef struct Lengths

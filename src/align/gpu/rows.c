@@ -9,8 +9,8 @@
 #define DPX_CAPABILITY 90
 #define FP16_LIMIT 2047
 
-/* The cells for each multiprocessor in a step: calculated as 50 ms on the slowest. */
-#define STEP_CELLS 5e8
+/* The cells for each multiprocessor in a step: calculated as 10 ms on the slowest. */
+#define STEP_CELLS 1e8
 
 /* Warps that a multiprocessor runs as fast as one, calculated from its issue rate. */
 #define PARALLEL_WARPS 4

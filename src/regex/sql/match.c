@@ -50,6 +50,14 @@ load_for_gpu(void *program, Batch *batch, JobInput *input)
 	return true;
 }
 
+static bool
+wants_sample(void *program)
+{
+	const Matcher *matcher = ((const Regex *) program)->matcher;
+
+	return matcher != NULL && matcher->recoder != NULL;
+}
+
 static void
 review(void *program, const SinkOutput *output)
 {
@@ -79,6 +87,7 @@ const BatchFunction regex_match_function = {
 	.prepare = prepare,
 	.run_on_cpu = run_on_cpu,
 	.load_for_gpu = load_for_gpu,
+	.wants_sample = wants_sample,
 	.review = review,
 	.result = result,
 	.support = regex_match_support,

@@ -215,6 +215,7 @@ complete(BatchFunction *function)
 		.prepare = function->prepare,
 		.run_on_cpu = run_on_cpu,
 		.load_for_gpu = load_for_gpu,
+		.wants_sample = regex_which_function.wants_sample,
 		.review = review,
 		.result = result,
 	};

@@ -141,6 +141,13 @@ unload_from_gpu(void *program, Batch *batch, Span output)
 	set_results(rules, batch, matches);
 }
 
+/* The keys are chosen by what is rare in the text. */
+static bool
+wants_sample(void *program)
+{
+	return true;
+}
+
 static void
 review(void *program, const SinkOutput *output)
 {
@@ -240,6 +247,7 @@ const BatchFunction regex_which_function = {
 	.run_on_cpu = run_on_cpu,
 	.load_for_gpu = load_for_gpu,
 	.unload_from_gpu = unload_from_gpu,
+	.wants_sample = wants_sample,
 	.review = review,
 	.list_of_row = matches_of_row,
 	.result_of_list = result_of_list,

@@ -11,7 +11,7 @@ CREATE INDEX ON wide USING gpugrep (line);
 ANALYZE wide;
 \set segment_bytes 2300000
 
--- The bytes that a right search copies to the GPU.
+-- The bytes that a right search copies to the GPU and back: its automaton, and 8 for each match.
 CREATE FUNCTION copied(device text DEFAULT 'gpu') RETURNS bigint LANGUAGE plpgsql AS $$
 DECLARE
     outcome text := by_index($q$SELECT id FROM wide WHERE line ~ 'abc'$q$, 'Index Scan', device);
@@ -26,31 +26,31 @@ SELECT is(cached(), 0::bigint, 'the cache starts empty');
 SELECT ok(copied() > 42000 * 135, 'a cold query copies the text');
 SELECT cached() AS full_size \gset
 SELECT is(counter('device_bytes') >= :full_size AND :full_size > 42000 * 135, true, 'which stays');
-SELECT ok(copied() < 4000, 'a warm query copies only the automaton');
+SELECT ok(copied() < 5000, 'a warm query copies only the automaton');
 SELECT is(gpugrep_prewarm('wide_line_idx'), :full_size::bigint, 'prewarm reports it');
 SELECT ok((plan_of($$SELECT id FROM wide WHERE line ~ 'absent'$$, 'ANALYZE, BUFFERS')
            #>> '{0, Plan, Shared Hit Blocks}')::integer <= 4, 'and reads one page for each segment');
 
 \setenv PGDATABASE :DBNAME
 \set by_another `psql -XqAt -c 'SET search_path = test, public' -c 'SET gpugrep.device = gpu' -c 'SELECT copied()'`
-SELECT ok(:by_another < 4000, 'another connection finds it warm');
+SELECT ok(:by_another < 5000, 'another connection finds it warm');
 
 INSERT INTO wide VALUES (0, 'abc');
 SELECT ok(copied() < :segment_bytes, 'a new tail changes one segment at most');
 INSERT INTO wide VALUES (-1, 'abc');
-SELECT ok(copied() < 4000 + 4000 + 8192, 'and then only the automaton and the tail are copied');
+SELECT ok(copied() < 5000 + 4000 + 8192, 'and then only the automaton and the tail are copied');
 DELETE FROM wide WHERE id % 30 = 7;
 VACUUM wide;
-SELECT ok(copied() < 4000 + 4000 + 8192, 'VACUUM of a few rows leaves the cache warm');
+SELECT ok(copied() < 5000 + 4000 + 8192, 'VACUUM of a few rows leaves the cache warm');
 
 SET gpugrep.device = auto;
-SELECT ok(copied('cpu gpu') < 4000, 'auto uses the cache, and the CPU for the tail');
+SELECT ok(copied('cpu gpu') < 5000, 'auto uses the cache, and the CPU for the tail');
 SET gpugrep.device = gpu;
 
 REINDEX INDEX wide_line_idx;
 SELECT gpugrep_prewarm('wide_line_idx') AS rebuilt_size \gset
 SELECT is(cached(), :rebuilt_size::bigint, 'a rebuilt index takes the place of the old');
-SELECT ok(copied() < 4000, 'and is warm after prewarm');
+SELECT ok(copied() < 5000, 'and is warm after prewarm');
 
 CREATE INDEX by_id ON wide (id);
 SELECT matches(plan_of($$SELECT * FROM wide WHERE line ~ 'abcdef' AND id < 20000$$)::text,
