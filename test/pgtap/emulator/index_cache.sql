@@ -62,7 +62,7 @@ SELECT matches(by_index($$SELECT id FROM wide WHERE line ~ 'abc'$$, 'Index Scan'
 SELECT ok(sum(fallbacks) > 0, 'and counts the fallback') FROM gpugrep_stats;
 SELECT ok(gpu_is_ready(), 'the GPU comes back');
 CALL emulate('fault=out_of_memory');
-SELECT is(copied('cpu gpu'), 0::bigint, 'without GPU memory the CPU answers');
+SELECT is(copied('cpu'), 0::bigint, 'without GPU memory the CPU answers');
 
 SET enable_seqscan = off;
 \set call '$$SELECT id FROM wide WHERE gpu_regex_match(line, ''abc'')$$'
