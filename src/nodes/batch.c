@@ -163,9 +163,13 @@ void
 batch_rescan(CustomScanState *node)
 {
 	BatchScan *scan = (BatchScan *) node;
+	ListCell *cell;
 
 	release_all(scan);
 	scan->turned = false;
+	scan->passes_through = outerPlanState(node) != NULL && scan->pipeline.source != NULL;
+	foreach (cell, scan->calls)
+		scan->passes_through &= call_rescan(lfirst(cell));
 	if (scan->pipeline.source != NULL)
 		scan->pipeline.source->rewind(scan->pipeline.source);
 	else if (outerPlanState(node) != NULL && outerPlanState(node)->chgParam == NULL)
@@ -229,6 +233,29 @@ next_in_chunk(BatchScan *scan, const Chunk *chunk)
 	return NULL;
 }
 
+/* Takes the child's rows as they come, until there are none or a call runs out of patience. */
+static TupleTableSlot *
+pass_through(BatchScan *scan)
+{
+	PlanState *state = &scan->node.ss.ps;
+
+	scan->row = NO_ROW;
+	while (scan->passes_through)
+	{
+		ResetExprContext(state->ps_ExprContext);
+		if (!plan_source_pass(scan->pipeline.source, scan->slot))
+		{
+			scan->pipeline.is_exhausted = true;
+			scan->passes_through = false;
+		}
+		else if (ExecQual(state->qual, state->ps_ExprContext))
+			return ExecProject(state->ps_ProjInfo);
+		else
+			InstrCountFiltered1(scan, 1);
+	}
+	return NULL;
+}
+
 TupleTableSlot *
 batch_next_row(CustomScanState *node)
 {
@@ -242,6 +269,8 @@ batch_next_row(CustomScanState *node)
 	if (ScanDirectionIsBackward(node->ss.ps.state->es_direction) && !scan->turned)
 		turn_around(scan);
 	scan->pipeline.is_exhausted &= !scan->turned;
+	if (unlikely(scan->passes_through) && (result = pass_through(scan)) != NULL)
+		return result;
 	do
 	{
 		if (scan->empty_rows > 0)

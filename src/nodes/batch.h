@@ -85,6 +85,11 @@ typedef struct Call
 	/* Under CASE, say, so few rows may reach a call that batches cost more than they save. */
 	int rows_asked; /* in the current chunk */
 	bool is_common; /* nearly every row of the last one did */
+
+	/* For an operator that is quick, or whose pattern may change with each scan. */
+	bool may_wait;
+	int64 scan_rows; /* that have asked in earlier chunks */
+	int patience;    /* rows to leave to the server before the pattern is compiled */
 } Call;
 
 struct BatchScan
@@ -116,8 +121,9 @@ struct BatchScan
 	int rank_column; /* its place in the target list */
 	Best best;
 
-	bool drain_tested; /* the source's rows in hand have passed drained_quals */
-	bool turned;       /* a cursor has gone backwards, so a chunk is one row */
+	bool drain_tested;   /* the source's rows in hand have passed drained_quals */
+	bool passes_through; /* every call is patient, so the child's rows need no chunk */
+	bool turned;         /* a cursor has gone backwards, so a chunk is one row */
 
 	/* In the current chunk. */
 	int next;               /* among the wanted rows */
@@ -143,8 +149,11 @@ extern void batch_end(CustomScanState *node);
 extern Call *call_create(BatchScan *scan, const Reach *reach);
 extern Call *call_create_answered(BatchScan *scan, Node *expression, int varying_text);
 extern Call *find_call(const BatchScan *scan, const Node *expression);
+extern bool call_rescan(Call *call); /* returns whether it is patient */
 extern void call_forget(Call *call);
 extern void call_review(Call *call, const Chunk *spent, bool will_drain);
+
+/* batch_results.c */
 extern Datum call_result(Call *call, ReturnSetInfo *set, bool *is_null);
 extern void call_offer(Call *call, Chunk *chunk);
 

@@ -1,17 +1,19 @@
-/* A batched call's arguments, and its result for the row in the slot. */
+/* Sets up a batched call, and decides as its scan goes on how it is to be batched. */
 #include "compat.h"
 
 #include "executor/executor.h"
 #include "nodes/nodeFuncs.h"
-#include "utils/datum.h"
 #include "utils/memutils.h"
 
 #include "nodes/batch.h"
 #include "pipeline/chooser.h"
-#include "regex/sql/cache.h"
 
 /* A smaller chunk says too little about how many rows reach a call. */
 #define MIN_REVIEWED_ROWS 32
+
+/* The server matches about this many short rows while we compile a pattern. */
+#define PATIENCE_ROWS 256
+#define LIKE_PATIENCE_ROWS 1024
 
 static int
 column_index(BatchScan *scan, AttrNumber attribute)
@@ -36,46 +38,56 @@ find_call(const BatchScan *scan, const Node *expression)
 	return NULL;
 }
 
-/* An operator that takes its text from the expression context, so as not to compute it again. */
-static Expr *
-on_given_text(Node *expression)
+static Node *
+with_given_text(Node *node, void *text) /* NOLINT(misc-no-recursion) */
 {
-	CaseTestExpr *given = makeNode(CaseTestExpr);
-	CallShape shape;
+	if (node != text)
+		return expression_tree_mutator(node, with_given_text, text);
 
-	expression = copyObject(expression);
-	is_batch_call(expression, &shape);
-	given->typeId = exprType(linitial(shape.args));
+	CaseTestExpr *given = makeNode(CaseTestExpr);
+
+	given->typeId = exprType(node);
 	given->typeMod = -1;
-	given->collation = exprCollation(linitial(shape.args));
-	linitial(shape.args) = given;
-	return (Expr *) expression;
+	given->collation = exprCollation(node);
+	return (Node *) given;
 }
 
 static Call *
-new_call(BatchScan *scan, Node *expression, bool computes)
+new_call(BatchScan *scan, Node *expression, CallShape shape)
 {
 	Call *call = palloc0(sizeof(Call));
 
 	call->scan = scan;
 	call->number = list_length(scan->calls);
 	call->expression = expression;
-	if (!is_batch_call(expression, &call->shape))
-		elog(ERROR, "a gpugrep plan node was given a call that cannot be batched");
-	if (call->shape.function->is_operator)
-		call->stock = ExecInitExpr(computes ? on_given_text(expression) : (Expr *) expression,
-		                           &scan->node.ss.ps);
-	call->computes = computes;
+	call->shape = shape;
 	scan->calls = lappend(scan->calls, call);
 	return call;
+}
+
+static bool
+has_loop_parameter(Node *node, void *unused) /* NOLINT(misc-no-recursion) */
+{
+	if (node != NULL && IsA(node, Param))
+		return castNode(Param, node)->paramkind == PARAM_EXEC;
+	return expression_tree_walker(node, has_loop_parameter, NULL);
 }
 
 Call *
 call_create(BatchScan *scan, const Reach *reach)
 {
-	Call *call = new_call(scan, reach->call, reach->computed != NIL);
+	Call *call = new_call(scan, reach->call, reach->shape);
 	ListCell *cell;
 
+	/* The server's operator is given its text, so as not to compute or detoast it again. */
+	if (call->shape.function->is_operator)
+	{
+		call->stock = ExecInitExpr(
+			(Expr *) with_given_text(reach->call, linitial(call->shape.args)), &scan->node.ss.ps);
+		call->may_wait = call->shape.function->least_single_bytes > 0 ||
+		                 has_loop_parameter((Node *) list_copy_tail(call->shape.args, 1), NULL);
+	}
+	call->computes = reach->computed != NIL;
 	call->step = pipeline_add_step(&scan->pipeline, call->shape.function);
 	call->is_guarded = reach->is_guarded;
 	foreach (cell, call->shape.args)
@@ -98,14 +110,33 @@ call_create(BatchScan *scan, const Reach *reach)
 Call *
 call_create_answered(BatchScan *scan, Node *expression, int varying_text)
 {
-	Call *call = new_call(scan, expression, false);
+	CallShape shape;
 	ListCell *cell;
 
+	if (!is_batch_call(expression, &shape))
+		elog(ERROR, "a gpugrep plan node was given a call that cannot be batched");
+
+	Call *call = new_call(scan, expression, shape);
+
+	if (shape.function->is_operator)
+		call->stock = ExecInitExpr((Expr *) expression, &scan->node.ss.ps);
 	call->varies[varying_text] = true;
 	foreach (cell, call->shape.args)
 		call->arguments[foreach_current_index(cell)] =
 			ExecInitExpr(lfirst(cell), &scan->node.ss.ps);
 	return call;
+}
+
+/* If a scan was too short to pay for batching, the next is the server's until it proves longer. */
+bool
+call_rescan(Call *call)
+{
+	int rows = call->shape.function->least_single_bytes > 0 ? LIKE_PATIENCE_ROWS : PATIENCE_ROWS;
+	bool was_short = call->scan_rows + call->rows_asked < rows;
+
+	call->patience = call->may_wait && was_short && gpugrep_device != DEVICE_GPU ? rows : 0;
+	call->scan_rows = call->rows_asked = 0;
+	return call->patience > 0;
 }
 
 /* At the end of a scan, since a rescan may bring new parameters. */
@@ -147,271 +178,6 @@ call_review(Call *call, const Chunk *spent, bool will_drain)
 	step->is_guarded = call->is_guarded || (!will_drain && call->scan->drained_quals != NULL);
 	step->is_left = call->computes ||
 	                (!call->prefers_step && !call->is_common && window_can_open(call, will_drain));
+	call->scan_rows += call->rows_asked;
 	call->rows_asked = 0;
-}
-
-static bool
-is_fixed_argument(const Call *call, int i)
-{
-	return i >= call->shape.function->text_count || !call->varies[i];
-}
-
-static void
-evaluate_fixed_arguments(Call *call)
-{
-	ExprContext *context = call->scan->node.ss.ps.ps_ExprContext;
-	Oid types[MAX_FUNCTION_ARGS];
-	int count = list_length(call->shape.args);
-
-	call->memory = AllocSetContextCreate(context->ecxt_per_query_memory, "gpugrep arguments",
-	                                     ALLOCSET_SMALL_SIZES);
-
-	MemoryContext caller = MemoryContextSwitchTo(call->memory);
-
-	for (int i = 0; i < count; i++)
-		types[i] = exprType(list_nth(call->shape.args, i));
-	call->site =
-		call_site_create(call->shape.function, types, count, call->shape.collation, call->memory);
-	for (int i = 0; i < count; i++)
-	{
-		NullableDatum *arg = &call->args[i];
-
-		*arg = (NullableDatum){0};
-		if (!is_fixed_argument(call, i))
-			continue;
-		arg->value = ExecEvalExprSwitchContext(call->arguments[i], context, &arg->isnull);
-		if (!arg->isnull && !call->site->by_value[i])
-			arg->value = PointerGetDatum(PG_DETOAST_DATUM_COPY(arg->value));
-	}
-	MemoryContextSwitchTo(caller);
-}
-
-/* Reads the arguments for the row in the slot. Returns false if a NULL settles the result. */
-static bool
-take_arguments(Call *call)
-{
-	const BatchScan *scan = call->scan;
-	const WindowRow *row = scan->row != NO_ROW ? window_row(call) : NULL;
-
-	if (call->site == NULL)
-		evaluate_fixed_arguments(call);
-	for (int i = 0; i < call->shape.function->text_count; i++)
-	{
-		NullableDatum *arg = &call->args[i];
-
-		if (call->varies[i] && row != NULL && call->computes)
-			*arg = row->texts[i];
-		else if (call->varies[i] && (call->step == NULL || call->computes))
-			arg->value =
-				ExecEvalExpr(call->arguments[i], scan->node.ss.ps.ps_ExprContext, &arg->isnull);
-		else if (call->varies[i])
-			arg->value = slot_getattr(scan->slot, list_nth_int(scan->texts, call->step->columns[i]),
-			                          &arg->isnull);
-	}
-	return !call_gives_null(call->shape.function, call->args, 0, call->site->count);
-}
-
-static void
-prepare(void *argument)
-{
-	Call *call = argument;
-
-	call->program = call_site_program(call->site, call->args);
-	call->prepared = true;
-	if (call->step == NULL)
-		return;
-	call->step->program = call->program;
-	for (int i = 0; i < call->shape.function->text_count; i++)
-		if (!call->varies[i])
-			call->step->constants[i] = span_of_text((text *) DatumGetPointer(call->args[i].value));
-}
-
-/* A bad option leaves it unprepared, to fail again if a row reaches it. */
-bool
-call_prepare(Call *call)
-{
-	call_forget(call);
-	evaluate_fixed_arguments(call);
-	if (call_gives_null(call->shape.function, call->args, 0, call->site->count))
-		return false;
-	regex_try(prepare, call);
-	return true;
-}
-
-/* Returns false for a NULL, or an operator that the function has declined. */
-static bool
-is_answerable(Call *call)
-{
-	if (!take_arguments(call))
-		return false;
-	if (!call->prepared)
-		prepare(call);
-	return call->program != NULL;
-}
-
-static Datum
-run_current_row(Call *call, ReturnSetInfo *set)
-{
-	return run_single(call->shape.function, call->program, call->args, call->site->single_memory,
-	                  &call->scan->tally, set);
-}
-
-/* An index has searched the row already, and a GPU would only be unsure of it again. */
-static Datum
-recheck_current_row(Call *call)
-{
-	const BatchFunction *function = call->shape.function;
-	MemoryContext caller = MemoryContextSwitchTo(call->site->single_memory);
-	Span value = span_of_text(DatumGetTextPP(call->args[0].value));
-	Batch batch = {1, {&value}, .bytes = value.length, .is_reached = true};
-
-	function->run_on_cpu(call->program, &batch);
-	MemoryContextSwitchTo(caller);
-
-	Datum result = function->result(call->program, &batch, 0);
-
-	MemoryContextReset(call->site->single_memory);
-	return result;
-}
-
-/* Like the next one, returns false if there is no answer. */
-static bool
-ask_source(Call *call, Datum *result)
-{
-	const BatchFunction *function = call->shape.function;
-	const Known *known = call->scan->row != NO_ROW ? known_of_row(call->scan) : NULL;
-	bool is_sure = known != NULL;
-
-	for (int i = 0; is_sure && function->yield == YIELD_LIST && i < known->count; i++)
-		is_sure = !(known->numbers[i] & ITEM_UNSURE);
-	if (!is_sure && !is_answerable(call))
-		return false;
-	if (!is_sure && call->step == NULL && function->text_count == 1)
-		*result = recheck_current_row(call);
-	else if (!is_sure)
-		*result = run_current_row(call, NULL);
-	else if (function->yield == YIELD_LIST)
-		*result = function->result_of_list(call->program, list_of_known(known));
-	else
-		*result = Int32GetDatum(known->numbers[0]);
-	return true;
-}
-
-/* The run that has the row in the slot, and its place there; or NULL. */
-static inline Run *
-find_run(Call *call, int *place)
-{
-	const BatchScan *scan = call->scan;
-	Pass *pass = &scan->pipeline.current->passes[call->step->number];
-	const WindowRow *row;
-
-	if (pass->run.function != NULL && (*place = place_of(pass, scan->row)) >= 0)
-		return &pass->run;
-	if ((row = window_row(call)) != NULL && (*place = row->place) >= 0)
-		return &call->window.run;
-	return NULL;
-}
-
-static bool
-ask_step(Call *call, ReturnSetInfo *set, Datum *result)
-{
-	BatchScan *scan = call->scan;
-	int place;
-	Run *run = find_run(call, &place);
-
-	call->rows_asked++;
-	if (run == NULL)
-	{
-		if (!is_answerable(call))
-			return false;
-		if (call_can_start(call, scan->pipeline.current))
-			pass_start(&scan->pipeline, call->step, scan->pipeline.current, scan->next - 1);
-		if ((run = find_run(call, &place)) == NULL)
-		{
-			window_request(call);
-			*result = run_current_row(call, set);
-			return true;
-		}
-	}
-	run_finish(run);
-	*result = run_result(run, place, set);
-	return true;
-}
-
-/* A search's answer for a row that may never be asked for, if a batch has it for certain. */
-static Datum
-peek(Call *call, bool *is_null)
-{
-	int place;
-	Run *run = call->step != NULL ? find_run(call, &place) : NULL;
-
-	if (run != NULL)
-		run_finish(run);
-
-	Verdict verdict = run != NULL ? run->batch.verdicts[place] : VERDICT_UNSURE;
-
-	call->rows_asked += verdict != VERDICT_UNSURE;
-	call->scan->has_guessed |= verdict == VERDICT_UNSURE;
-	*is_null = verdict == VERDICT_UNSURE || verdict == VERDICT_NULL;
-	return BoolGetDatum((verdict == VERDICT_TRUE) != call->shape.negated);
-}
-
-static Datum
-ask_server(Call *call, bool *is_null)
-{
-	ExprContext *context = call->scan->node.ss.ps.ps_ExprContext;
-	const WindowRow *row = call->scan->row != NO_ROW ? window_row(call) : NULL;
-	NullableDatum text = row != NULL ? row->texts[0] : call->args[0];
-
-	context->caseValue_datum = text.value;
-	context->caseValue_isNull = text.isnull;
-	return ExecEvalExpr(call->stock, context, is_null);
-}
-
-Datum
-call_result(Call *call, ReturnSetInfo *set, bool *is_null)
-{
-	Datum result = 0;
-
-	if (unlikely(call->scan->only_peeks))
-		return peek(call, is_null);
-	*is_null = call->step != NULL && call->scan->row != NO_ROW ? !ask_step(call, set, &result)
-	                                                           : !ask_source(call, &result);
-	if (call->stock == NULL)
-		return result;
-	if (*is_null || DatumGetInt32(result) == VERDICT_UNSURE)
-		return ask_server(call, is_null);
-	*is_null = DatumGetInt32(result) == VERDICT_NULL;
-	return BoolGetDatum((DatumGetInt32(result) == VERDICT_TRUE) != call->shape.negated);
-}
-
-/* A column's value comes by reference all the way from our slot, so its address identifies it. */
-static bool
-serve_offer(void *context, FunctionCallInfo fcinfo, ReturnSetInfo *set, Datum *result)
-{
-	Call *call = context;
-	bool is_null;
-
-	if (TupIsNull(call->scan->slot) || PG_GET_COLLATION() != call->shape.collation ||
-	    fcinfo->nargs != list_length(call->shape.args) || !take_arguments(call))
-		return false;
-	for (int i = 0; i < fcinfo->nargs; i++)
-	{
-		NullableDatum ours = call->args[i];
-		NullableDatum theirs = fcinfo->args[i];
-		bool by_value = !is_fixed_argument(call, i) || call->site->by_value[i];
-
-		if (ours.isnull != theirs.isnull ||
-		    (!ours.isnull &&
-		     !datum_image_eq(ours.value, theirs.value, by_value, call->site->lengths[i])))
-			return false;
-	}
-	*result = call_result(call, set, &is_null);
-	return true;
-}
-
-void
-call_offer(Call *call, Chunk *chunk)
-{
-	offer_post(call->shape.function, serve_offer, call, chunk->memory);
 }

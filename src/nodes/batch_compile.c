@@ -134,8 +134,12 @@ allow_windows(Call *call, const Reach *reach)
 		return;
 	call->reach = reach;
 
-	/* Searches that guard each other are decided for a whole chunk: see batch_filter.c. */
-	call->prefers_step = is_search && has_batch_call((Node *) reach->guards, NULL);
+	/*
+	 * Searches that guard each other are decided for a whole chunk: see batch_filter.c. And LIKE is
+	 * through a short text before a guard is evaluated.
+	 */
+	call->prefers_step = is_search && (has_batch_call((Node *) reach->guards, NULL) ||
+	                                   call->shape.function->least_single_bytes > 0);
 }
 
 static void

@@ -67,9 +67,40 @@ negate(const uint8 *truths, int count)
 	return negated;
 }
 
-static const uint8 *
-truths_of_call(Call *call, Chunk *chunk)
+/* Leaves out the rows that earlier operands have decided, if that saves the CPU enough. */
+static void
+start_on_undecided(Call *call, Chunk *chunk, const bool *decided)
 {
+	const Pass *pass = &chunk->passes[call->step->number];
+	int *all = chunk->wanted;
+	int count = chunk->wanted_count;
+
+	if (pass->run.function != NULL || pass->preferred != DEVICE_CPU)
+		return;
+
+	int *undecided = palloc(count * sizeof(int));
+	int kept = 0;
+
+	for (int i = 0; i < count; i++)
+	{
+		undecided[kept] = wanted_row(chunk, i);
+		kept += !decided[i];
+	}
+	if (kept > count - count / 4)
+		return;
+	chunk->wanted = undecided;
+	chunk->wanted_count = kept;
+	pass_start(&call->scan->pipeline, call->step, chunk, 0);
+	chunk->wanted = all;
+	chunk->wanted_count = count;
+}
+
+static const uint8 *
+truths_of_call(Call *call, Chunk *chunk, const bool *decided)
+{
+	if (decided != NULL)
+		start_on_undecided(call, chunk, decided);
+
 	const Pass *pass = pass_finish(&call->scan->pipeline, call->step, chunk);
 
 	call->rows_asked += chunk->wanted_count;
@@ -87,20 +118,27 @@ truths_of_call(Call *call, Chunk *chunk)
 	return truths;
 }
 
-/* One for each wanted row. */
+/* One for each wanted row. Any will do for those that are `decided`, which may be NULL. */
 static const uint8 *
-truths_of(const Filter *filter, Chunk *chunk) /* NOLINT(misc-no-recursion) */
+truths_of(const Filter *filter, Chunk *chunk, const bool *decided) /* NOLINT(misc-no-recursion) */
 {
 	int count = chunk->wanted_count;
-	const uint8 *truths = filter->call != NULL ? truths_of_call(filter->call, chunk)
-	                                           : truths_of(linitial(filter->operands), chunk);
+	const uint8 *truths = filter->call != NULL
+	                          ? truths_of_call(filter->call, chunk, decided)
+	                          : truths_of(linitial(filter->operands), chunk, decided);
 	ListCell *cell;
 
 	if (filter->call != NULL ? filter->call->shape.negated : filter->kind == NOT_EXPR)
 		return negate(truths, count);
 	for_each_from (cell, filter->operands, 1)
 	{
-		const uint8 *others = truths_of(lfirst(cell), chunk);
+		uint8 decisive = filter->kind == AND_EXPR ? F : T;
+		bool *skipped = palloc(count);
+
+		for (int i = 0; i < count; i++)
+			skipped[i] = truths[i] == decisive || (decided != NULL && decided[i]);
+
+		const uint8 *others = truths_of(lfirst(cell), chunk, skipped);
 		uint8 *joined = palloc(count);
 
 		for (int i = 0; i < count; i++)
@@ -118,7 +156,7 @@ filter_apply(const Filter *filter, BatchScan *scan, Chunk *chunk)
 		return false;
 
 	MemoryContext caller = MemoryContextSwitchTo(chunk->memory);
-	const uint8 *truths = truths_of(filter, chunk);
+	const uint8 *truths = truths_of(filter, chunk, NULL);
 	const int *old = chunk->wanted;
 	int count = chunk->wanted_count;
 	int *wanted = palloc(count * sizeof(int));

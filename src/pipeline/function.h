@@ -112,6 +112,16 @@ typedef struct BatchFunction
 	/* Calls in a plan node that costs less are no reason to rewrite a statement. */
 	double least_node_cost;
 
+	/* For an operator: a shorter text that is in no batch is left to the server. */
+	size_t least_single_bytes;
+
+	/* If set, tells a call that the server finishes in less time than a row takes to copy. */
+	bool (*is_quick)(const List *args);
+
+	/* If set, gives an operator on x that stands for this one on f(x), such as upper(x); or NULL.
+	 */
+	const struct BatchFunction *(*through)(Oid f);
+
 	/* How much memory a batch should take, if gpugrep.batch_size allows. */
 	size_t batch_bytes[DEVICES];
 

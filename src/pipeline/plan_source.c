@@ -232,6 +232,35 @@ store_row(Source *source, const Chunk *chunk, int row, TupleTableSlot *slot)
 	}
 }
 
+bool
+plan_source_pass(Source *source, TupleTableSlot *slot)
+{
+	PlanSource *plan = (PlanSource *) source;
+
+	source->work_limit = NO_WORK_LIMIT;
+	plan->pause.has_paused = false;
+	plan->ranges.has_begun = true; /* a scan cannot be divided once it is under way */
+
+	TupleTableSlot *row = ExecProcNode(plan->child);
+
+	ExecClearTuple(slot);
+	if (TupIsNull(row))
+		return false;
+	slot_getallattrs(row);
+	for (int i = 0; i < plan->descriptor->natts; i++)
+	{
+		slot->tts_values[i] = row->tts_values[i];
+		slot->tts_isnull[i] = row->tts_isnull[i];
+	}
+	ExecStoreVirtualTuple(slot);
+	if (plan->table != NULL)
+	{
+		slot->tts_tableOid = RelationGetRelid(plan->table);
+		slot->tts_tid = current_tid(plan->child);
+	}
+	return true;
+}
+
 static void
 rewind_child(Source *source)
 {

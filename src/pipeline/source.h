@@ -55,4 +55,7 @@ extern Source *plan_source_create(PlanState *child, const List *texts, ComputeTe
 /* The table, if the child is a plain scan of one. Its rows are then stored with their TIDs. */
 extern Relation table_scanned_by(const PlanState *child);
 
+/* Shows the child's next row in the slot, with no chunk. Returns false at the end. */
+extern bool plan_source_pass(Source *source, TupleTableSlot *slot);
+
 #endif

@@ -1,5 +1,6 @@
 #include "compat.h"
 
+#include "access/transam.h"
 #include "catalog/pg_collation.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
@@ -120,6 +121,19 @@ has_batch_call(Node *expression, void *plan) /* NOLINT(misc-no-recursion) */
 	return expression_tree_walker(expression, has_batch_call, plan);
 }
 
+/* Spares upper(x) LIKE ... from computing its text. */
+static void
+look_through(CallShape *shape)
+{
+	const FuncExpr *text = linitial(shape->args);
+
+	if (shape->function->through == NULL || !IsA(text, FuncExpr) ||
+	    text->inputcollid != shape->collation || shape->function->through(text->funcid) == NULL)
+		return;
+	shape->function = shape->function->through(text->funcid);
+	shape->args = lcons(linitial(text->args), list_copy_tail(shape->args, 1));
+}
+
 bool
 is_row_call(Node *expression, CallShape *shape)
 {
@@ -128,6 +142,7 @@ is_row_call(Node *expression, CallShape *shape)
 
 	if (!is_batch_call(expression, shape))
 		return false;
+	look_through(shape);
 	foreach (cell, shape->args)
 		if (!is_fixed(lfirst(cell)))
 		{
@@ -261,26 +276,28 @@ is_harmless(Node *expression, bool has_subplans)
 }
 
 static bool
-is_leaf(Node *node)
+is_arithmetic(const OpExpr *operation)
 {
-	return column_of(node) != NULL || IsA(node, Const) ||
-	       (IsA(node, Param) && castNode(Param, node)->paramkind == PARAM_EXTERN);
+	return operation->opfuncid < FirstGenbkiObjectId &&
+	       get_typbyval(exprType(linitial(operation->args))) &&
+	       get_typbyval(exprType(llast(operation->args)));
+}
+
+static bool
+takes_work(Node *node, void *unused) /* NOLINT(misc-no-recursion) */
+{
+	if (node == NULL || IsA(node, Var) || IsA(node, Const) || IsA(node, Param))
+		return false;
+	if (IsA(node, List) || IsA(node, BoolExpr) || IsA(node, NullTest) || IsA(node, RelabelType) ||
+	    (IsA(node, OpExpr) && is_arithmetic((OpExpr *) node)))
+		return expression_tree_walker(node, takes_work, NULL);
+	return true;
 }
 
 bool
 is_trivial(Node *expression)
 {
-	if (is_notclause(expression))
-		expression = (Node *) get_notclausearg(expression);
-	if (IsA(expression, NullTest))
-		expression = (Node *) castNode(NullTest, expression)->arg;
-	if (!IsA(expression, OpExpr))
-		return is_leaf(expression);
-
-	const List *args = castNode(OpExpr, expression)->args;
-
-	return is_leaf(linitial(args)) && is_leaf(llast(args)) &&
-	       get_typbyval(exprType(linitial(args))) && is_harmless(expression, false);
+	return !takes_work(expression, NULL);
 }
 
 bool

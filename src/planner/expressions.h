@@ -47,7 +47,7 @@ extern bool is_harmless(Node *expression, bool has_subplans);
 /* The same for one of a scan's conditions, where a fixed part may also fail. */
 extern bool is_harmless_condition(Node *condition, bool has_subplans);
 
-/* Harmless, and quicker to evaluate again than to remember. */
+/* Whether an expression is quicker to evaluate again than to remember. */
 extern bool is_trivial(Node *expression);
 
 #endif

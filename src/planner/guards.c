@@ -76,13 +76,15 @@ add_test(Search *search, Expr *test, Node *operand, bool can_keep)
 	if (way->is_lost)
 		return;
 	way->tests = lappend(list_copy(way->tests), test);
-	if (can_keep && !is_trivial(operand))
+	if (is_trivial(operand))
+		way->may_harm |= !is_harmless(operand, search->has_subplans);
+	else if (can_keep)
 	{
 		way->operands = lappend(list_copy(way->operands), operand);
 		way->may_harm |= !is_harmless(without_searches(operand, search), search->has_subplans);
 	}
-	else if (!is_harmless(operand, search->has_subplans))
-		way->is_lost = true;
+	else
+		way->is_lost = !is_harmless(operand, search->has_subplans);
 }
 
 static Expr *
@@ -135,6 +137,12 @@ pass_if_when(Search *search, const CaseExpr *choice, const CaseWhen *when, BoolT
 	add_test(search, boolean_test((Expr *) alone, kind), (Node *) alone, false);
 }
 
+static bool
+is_quick(const CallShape *shape)
+{
+	return shape->function->is_quick != NULL && shape->function->is_quick(shape->args);
+}
+
 /* Returns false if the call is not to be batched for the sake of this place. */
 static bool
 note_call(Search *search, Node *call, const CallShape *shape)
@@ -154,17 +162,17 @@ note_call(Search *search, Node *call, const CallShape *shape)
 	{
 		if (list_length(search->reaches) == MAX_CALLS ||
 		    (computed != NIL &&
-		     (way->is_lost || !can_run_early((Node *) computed) ||
+		     (way->is_lost || is_quick(shape) || !can_run_early((Node *) computed) ||
 		      expression_returns_set((Node *) computed) || !(harmless || search->may_drain))))
 			return false;
 		reach = palloc(sizeof(Reach));
-		*reach = (Reach){call, computed, .is_guarded = true, .is_harmless = true};
+		*reach = (Reach){call, *shape, computed, .is_guarded = true, .is_harmless = true};
 		search->reaches = lappend(search->reaches, reach);
 	}
 	if (way->is_lost || !reach->is_guarded)
 		return true;
 	if (way->tests == NIL)
-		*reach = (Reach){call, computed, .is_harmless = harmless};
+		*reach = (Reach){call, *shape, computed, .is_harmless = harmless};
 	else if (reach->guards == NIL || harmless || !reach->is_harmless)
 	{
 		reach->guards = lappend(reach->guards, make_ands_explicit(way->tests));
@@ -248,4 +256,15 @@ find_reaches(List *conditions, List *outputs, bool may_drain, bool has_subplans)
 	}
 	follow((Node *) outputs, &search);
 	return search.reaches;
+}
+
+bool
+are_worth_copying(const List *reaches)
+{
+	ListCell *cell;
+
+	foreach (cell, reaches)
+		if (!is_quick(&((Reach *) lfirst(cell))->shape))
+			return true;
+	return false;
 }

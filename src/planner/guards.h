@@ -7,6 +7,7 @@
 typedef struct Reach
 {
 	Node *call;
+	CallShape shape;
 	List *computed;  /* those of its texts that are neither columns nor fixed */
 	bool is_guarded; /* some rows may not reach it */
 
@@ -21,5 +22,8 @@ typedef struct Reach
  * `may_drain`, it may turn out that every row is sure to be asked for.
  */
 extern List *find_reaches(List *conditions, List *outputs, bool may_drain, bool has_subplans);
+
+/* Whether these calls would gain anything over a node's rows, which have to be copied. */
+extern bool are_worth_copying(const List *reaches);
 
 #endif

@@ -135,7 +135,7 @@ can_hoist(const Hoisting *hoisting, Node *expression)
 	        (hoisting->demand == DEMAND_AS_CLIENT && is_search)) &&
 	       !contain_volatile_functions(expression) && !contain_subplans(expression) &&
 	       list_length(hoisting->expressions) < MAX_CALLS &&
-	       list_length(hoisting->aggregate->lefttree->targetlist) < MaxTupleAttributeNumber;
+	       list_length(hoisting->aggregate->lefttree->targetlist) < MaxTupleAttributeNumber - 1;
 }
 
 static Expr *
@@ -178,10 +178,14 @@ has_row_call(Expr *expression)
 	return find_reaches(NIL, list_make1(expression), true, false) != NIL;
 }
 
-/*
- * An argument moves whole, guarded by its FILTER, so that it fails only where it would have. The
- * FILTER then moves too, so that it is still evaluated once for each row.
- */
+/* Whether a FILTER may be evaluated both for itself and as the guard of an argument. */
+static bool
+can_repeat(Node *filter)
+{
+	return is_trivial(filter) || is_harmless(filter, false) || is_column_call(filter);
+}
+
+/* An argument moves whole, guarded by its FILTER, so that it fails only where it would have. */
 static bool
 hoist_arguments(Node *node, void *hoisting) /* NOLINT(misc-no-recursion) */
 {
@@ -189,22 +193,21 @@ hoist_arguments(Node *node, void *hoisting) /* NOLINT(misc-no-recursion) */
 		return expression_tree_walker(node, hoist_arguments, hoisting);
 
 	Aggref *call = (Aggref *) node;
-	Expr *filter = call->aggfilter;
-	bool moves_filter = has_row_call(filter);
 	ListCell *cell;
 
 	foreach (cell, call->args)
 	{
 		TargetEntry *argument = lfirst(cell);
-		Node *moved = guarded_by(filter, argument->expr);
 
-		if (!has_row_call(argument->expr) || !can_hoist(hoisting, moved))
+		if (!has_row_call(argument->expr) ||
+		    !can_hoist(hoisting, guarded_by(call->aggfilter, argument->expr)))
 			continue;
-		argument->expr = hoist(hoisting, moved);
-		moves_filter |= filter != NULL && !is_trivial((Node *) filter);
+		if (!can_repeat((Node *) call->aggfilter))
+			call->aggfilter = hoist(hoisting, (Node *) call->aggfilter);
+		argument->expr = hoist(hoisting, guarded_by(call->aggfilter, argument->expr));
 	}
-	if (moves_filter && can_hoist(hoisting, (Node *) filter))
-		call->aggfilter = hoist(hoisting, (Node *) filter);
+	if (has_row_call(call->aggfilter) && can_hoist(hoisting, (Node *) call->aggfilter))
+		call->aggfilter = hoist(hoisting, (Node *) call->aggfilter);
 	return false;
 }
 

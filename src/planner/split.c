@@ -43,6 +43,7 @@ typedef struct Upper
 	List *inputs; /* the lower half's target list */
 	List *texts;  /* the expressions among them, which it computes */
 	int calls;
+	bool is_worth_copying;
 } Upper;
 
 typedef struct Split
@@ -103,6 +104,7 @@ make_upper(const Split *split, CustomScan *node)
 	Upper upper = {.calls = list_length(reaches) + list_length(split->offers)};
 	ListCell *cell;
 
+	upper.is_worth_copying = split->offers != NIL || are_worth_copying(reaches);
 	foreach (cell, reaches)
 		if (!((Reach *) lfirst(cell))->is_guarded)
 			upper.texts = list_concat(upper.texts, ((Reach *) lfirst(cell))->computed);
@@ -284,7 +286,7 @@ split_node(Rewriting *rewriting, Plan *plan, Place place, List *offers)
 	else if (upper.texts == NIL && scans_heap(&split))
 		done = replace_heap_scan(&split, node);
 	else
-		done =
-			can_stack(plan, place, upper.inputs) && stack_on_lower_half(&split, node, upper.inputs);
+		done = upper.is_worth_copying && can_stack(plan, place, upper.inputs) &&
+		       stack_on_lower_half(&split, node, upper.inputs);
 	return done ? &node->scan.plan : NULL;
 }

@@ -1,6 +1,6 @@
 -- Nothing is evaluated that the server alone would not evaluate, unless it is cheap and cannot fail.
 \ir helpers.psql
-SELECT plan(49);
+SELECT plan(57);
 SET gpugrep.enable_operators = on;
 CALL create_logs('logs', 2000);
 
@@ -63,6 +63,8 @@ FROM (VALUES
     ('COALESCE', $$SELECT coalesce(noted(nullif(id % 2 = 0, true)), noted(line) ~ 'key') FROM few$$),
     ('FILTER', $$SELECT count(*) FILTER (WHERE id % 3 = 0 AND noted(line) ~ 'key') FROM few$$),
     ('an argument', $$SELECT sum((noted(line) ~ 'key')::int) FILTER (WHERE noted(id % 3 = 0)) FROM few$$),
+    ('a shared FILTER', $$SELECT bool_or(line ~ 'for'), bool_or(line ~ 'key') FILTER (WHERE noted(id % 3 = 0)) AS b
+                          FROM few$$),
     ('a condition', $$SELECT id FROM few WHERE source ~ 's' AND noted(line) ~ 'key'$$),
     ('the select list', $$SELECT noted(line) ~ 'key' FROM few WHERE noted(source) ~ 's'$$),
     ('a chain', $$SELECT id FROM few WHERE id % 5 = 0 OR noted(source) ~ 'cron' OR noted(line) ~ 'key'
@@ -123,6 +125,27 @@ SELECT is((outcome(:query), (work_of(:query, 'on')).calls), ('batched'::text, (w
           'texts that overflow a batch');
 RESET gpugrep.batch_size;
 
-SELECT batched($$SELECT id FROM logs WHERE upper(line) LIKE '%KEY%'$$, 'LIKE on a computed text');
+UPDATE documents SET body = body || 'é';
+VACUUM documents;
+\set query '$$SELECT id FROM documents WHERE body ILIKE ''%AB%''$$'
+SELECT cmp_ok((work_of(:query, 'on')).buffers, '<=', (work_of(:query, 'off')).buffers * 5 / 4,
+              'a text that the server must recheck is not fetched again');
+
+SELECT batched($$SELECT id FROM logs WHERE upper(line) LIKE '%KEY%'$$, 'upper(x) LIKE');
+SELECT ok(bool_and(node ? 'Relation Name'), 'reads the column itself, and computes no text')
+FROM batch_nodes(plan_of($$SELECT id FROM logs WHERE upper(line) LIKE '%KEY%'$$)) node;
+
+SET gpugrep.device = cpu;
+SELECT batched($$SELECT id FROM logs WHERE source ~ 's|x' OR line ~ 'key'$$, 'a search behind another');
+SELECT cmp_ok(sum(rows), '<', 2000 * 1.6, 'skips the rows that the first decides') FROM gpugrep_stats;
+
+SELECT is(difference($$SELECT (SELECT count(*) FROM logs WHERE id BETWEEN few.id AND few.id + span
+                                                         AND line ~ ('user' || few.id))
+                       FROM few, LATERAL (SELECT CASE WHEN few.id = 50 THEN 1500 ELSE 3 END) s(span)
+                       WHERE few.id <= 100$$), NULL, 'a pattern that changes on each rescan');
+SELECT cmp_ok(sum(batches), '<', 50::numeric, 'is compiled only for a long scan') FROM gpugrep_stats;
+SELECT is(difference($$SELECT n, q.id FROM unnest('{1999, 1998, 1, 1997}'::integer[]) n, LATERAL
+                       (SELECT id FROM logs WHERE id > n AND (line || '.') ~ ('port|' || n) LIMIT 1900) q$$),
+          NULL, 'which goes on in batches from the row that it has reached');
 
 SELECT * FROM finish();

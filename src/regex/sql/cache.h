@@ -12,6 +12,7 @@ typedef struct Regex
 	RegexSource source;
 	Matcher *matcher; /* NULL if every row must go to the server's matcher */
 	bool exact;       /* otherwise the rows that the matcher accepts must be rechecked */
+	Span like;        /* if it has data, a LIKE pattern that the CPU compares instead */
 
 	/* The cache's own. */
 	MemoryContext memory;

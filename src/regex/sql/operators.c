@@ -8,9 +8,13 @@
 
 #include "regex/sql/operators.h"
 #include "regex/sql/cache.h"
+#include "regex/sql/like.h"
 
 /* About 300 short rows. The server's LIKE is through fewer before a batch is set up. */
 #define MIN_LIKE_COST 10
+
+/* And through a shorter text before a batch of one is. */
+#define MIN_LIKE_BYTES 256
 
 static void *
 prepare(PatternKind kind, const NullableDatum *args, Oid collation)
@@ -39,13 +43,55 @@ prepare_regex_icase(const NullableDatum *args, int count, Oid collation)
 static void *
 prepare_like(const NullableDatum *args, int count, Oid collation)
 {
-	return prepare(PATTERN_LIKE, args, collation);
+	Regex *regex = prepare(PATTERN_LIKE, args, collation);
+	Span pattern = span_of_text(DatumGetTextPP(args[1].value));
+
+	if (regex != NULL && regex->like.data == NULL && like_prefers_comparing(pattern))
+		regex->like = (Span){
+			memcpy(MemoryContextAlloc(regex->memory, pattern.length), pattern.data, pattern.length),
+			pattern.length};
+	return regex;
+}
+
+static void
+run_like(void *program, Batch *batch)
+{
+	const Regex *regex = program;
+
+	if (regex->like.data == NULL)
+	{
+		regex_match_function.run_on_cpu(program, batch);
+		return;
+	}
+	batch->verdicts = palloc(batch->rows);
+	like_compare(regex->like, batch->texts[0], batch->rows, batch->verdicts);
+}
+
+static bool
+like_is_quick(const List *args)
+{
+	const Const *pattern = lsecond(args);
+
+	return IsA(pattern, Const) && !pattern->constisnull &&
+	       like_is_bounded(span_of_text(DatumGetTextPP(pattern->constvalue)));
 }
 
 static void *
 prepare_ilike(const NullableDatum *args, int count, Oid collation)
 {
 	return prepare(PATTERN_ILIKE, args, collation);
+}
+
+static void *
+prepare_lower_like(const NullableDatum *args, int count, Oid collation)
+{
+	return prepare(PATTERN_LOWER_LIKE, args, collation);
+}
+
+static void *
+prepare_upper_like(const NullableDatum *args, int count, Oid collation)
+{
+	return prepare(PATTERN_UPPER_LIKE, args, collation);
 }
 
 static Datum
@@ -59,7 +105,17 @@ static BatchFunction operators[] = {
 	[PATTERN_REGEX_ICASE] = {.prepare = prepare_regex_icase},
 	[PATTERN_LIKE] = {.prepare = prepare_like},
 	[PATTERN_ILIKE] = {.prepare = prepare_ilike},
+	[PATTERN_LOWER_LIKE] = {.prepare = prepare_lower_like},
+	[PATTERN_UPPER_LIKE] = {.prepare = prepare_upper_like},
 };
+
+static const BatchFunction *
+like_through(Oid funcid)
+{
+	if (funcid != F_LOWER_TEXT && funcid != F_UPPER_TEXT)
+		return NULL;
+	return &operators[funcid == F_LOWER_TEXT ? PATTERN_LOWER_LIKE : PATTERN_UPPER_LIKE];
+}
 
 bool
 function_pattern_kind(const BatchFunction *function, PatternKind *kind)
@@ -96,9 +152,13 @@ regex_init(void)
 		function.is_operator = true;
 		function.prepare = operators[i].prepare;
 		function.result = verdict;
-		function.least_node_cost = i == PATTERN_LIKE ? MIN_LIKE_COST : 0;
 		operators[i] = function;
 	}
+	operators[PATTERN_LIKE].least_node_cost = MIN_LIKE_COST;
+	operators[PATTERN_LIKE].least_single_bytes = MIN_LIKE_BYTES;
+	operators[PATTERN_LIKE].run_on_cpu = run_like;
+	operators[PATTERN_LIKE].is_quick = like_is_quick;
+	operators[PATTERN_LIKE].through = like_through;
 	for (const PatternOperator *each = pattern_operators; OidIsValid(each->funcid); each++)
 		batch_operator_register(each->funcid, QUANTIFIER_NONE, &operators[each->kind],
 		                        each->negated);

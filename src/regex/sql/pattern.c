@@ -4,7 +4,8 @@
  * ILIKE is not a case-insensitive regex. It compares lower(text) with lower(pattern), by which
  * 'FAİL' ILIKE '%fail%' holds and 'I' is not 'i' in Turkish, and beyond ASCII lower() depends on
  * context. So each character of the lowered pattern becomes the set of ASCII characters that lower
- * to it, and rows with any other character are left to the server.
+ * to it, and rows with any other character are left to the server. The same serves lower(text)
+ * LIKE and upper(text) LIKE, whose patterns are taken as they are.
  */
 #include "compat.h"
 
@@ -27,22 +28,24 @@
 typedef struct Folding
 {
 	Oid collation;
-	char lowered[ASCII][2 * MAX_MULTIBYTE_CHAR_LEN + 1];
+	char folded[ASCII][2 * MAX_MULTIBYTE_CHAR_LEN + 1];
 } Folding;
 
 static const Folding *
-folding_of(Oid collation)
+folding_of(Oid collation, bool to_upper)
 {
-	static Folding last;
+	static Folding latest[2];
+	Folding *last = &latest[to_upper];
 
-	if (last.collation == collation)
-		return &last;
-	last.collation = InvalidOid;
+	if (last->collation == collation)
+		return last;
+	last->collation = InvalidOid;
 	for (int c = 1; c < ASCII; c++)
-		strlcpy(last.lowered[c], str_tolower(&(char){(char) c}, 1, collation),
-		        sizeof(last.lowered[c]));
-	last.collation = collation;
-	return &last;
+		strlcpy(last->folded[c],
+		        (to_upper ? str_toupper : str_tolower)(&(char){(char) c}, 1, collation),
+		        sizeof(last->folded[c]));
+	last->collation = collation;
+	return last;
 }
 
 static void
@@ -61,7 +64,7 @@ append_unfolded(StringInfo regex, const char *character, int length, const Foldi
 
 	appendStringInfoChar(regex, '[');
 	for (int c = 1; c < ASCII; c++)
-		if (strncmp(folding->lowered[c], character, length) == 0)
+		if (strncmp(folding->folded[c], character, length) == 0)
 			append_character(regex, &(char){(char) c}, 1);
 	if (regex->len == start + 1)
 		appendStringInfoString(regex, "^\\u0001-\\u007F");
@@ -118,11 +121,10 @@ pattern_as_regex(PatternKind kind, text *pattern, Oid collation, RegexSource *so
 		return false;
 
 	source->collation = C_COLLATION_OID;
-	source->ascii_only = kind == PATTERN_ILIKE;
-	source->pattern =
-		kind == PATTERN_LIKE
-			? translate_like(text_to_cstring(pattern), NULL)
-			: translate_like(str_tolower((const char *) bytes.data, bytes.length, collation),
-	                         folding_of(collation));
+	source->ascii_only = kind != PATTERN_LIKE;
+	source->pattern = translate_like(
+		kind == PATTERN_ILIKE ? str_tolower((const char *) bytes.data, bytes.length, collation)
+							  : text_to_cstring(pattern),
+		kind == PATTERN_LIKE ? NULL : folding_of(collation, kind == PATTERN_UPPER_LIKE));
 	return source->pattern != NULL;
 }
