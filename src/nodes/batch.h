@@ -70,9 +70,9 @@ typedef struct Call
 	/* See batch_guards.c. */
 	bool is_guarded;
 	bool computes;      /* some text is an expression */
+	bool prefers_step;  /* to a window, for texts that are at hand */
 	const Reach *reach; /* NULL if it never needs a window */
 	ExprState *guard;
-	bool prefers_step; /* to a window, for texts that are at hand */
 	Window window;
 
 	/* For this scan of the rows. */
@@ -100,9 +100,9 @@ struct BatchScan
 	TupleTableSlot *slot; /* for the source's rows */
 
 	/* As in PlanField. The other conditions are the node's qual. */
-	Demand demand;
 	ExprState *harmless_quals;
 	ExprState *drained_quals;
+	Demand demand;
 	bool must_drain;
 	bool runs_as_stock; /* settled by its first row, and then nothing is compiled */
 

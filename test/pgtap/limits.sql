@@ -37,7 +37,8 @@ SELECT batched($$SELECT * FROM parted WHERE gpu_regex_match(line, '00$') ORDER B
 RESET gpugrep.batch_size;
 RESET enable_sort;
 
--- The server alone leaves 80 of the 100 buffers pinned.
+-- The server alone leaves 80 of the 100 buffers pinned. These batches are too many to emulate.
+SET gpugrep.device = cpu;
 CREATE TEMP TABLE scratch (part integer, line text) PARTITION BY LIST (part);
 SELECT format('CREATE TEMP TABLE scratch_%s PARTITION OF scratch FOR VALUES IN (%1$s)', n)
 FROM generate_series(0, 79) n \gexec
@@ -61,6 +62,7 @@ SELECT is(coalesce(difference('TABLE unfinished'),
           'scans of an index share it too');
 RESET enable_seqscan;
 DROP TABLE scratch CASCADE;
+RESET gpugrep.device;
 
 SELECT string_agg(format('gpu_regex_match(line, %L)', md5(n::text)), ' OR ') AS many
 FROM generate_series(1, 2000) n \gset

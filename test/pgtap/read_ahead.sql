@@ -78,9 +78,13 @@ $$;
 
 SET enable_sort = off;
 SELECT cmp_ok(buffers_of(query, 'on'), '<=', 2 * buffers_of(query, 'off') + 16,
+              'reading ahead does not search far: a heap''s filter')
+FROM format($$SELECT gpu_regex_match(line, 'key') FROM lopsided WHERE late = 0 LIMIT 899$$) query;
+
+SET gpugrep.device = cpu; -- these batches are too many to emulate
+SELECT cmp_ok(buffers_of(query, 'on'), '<=', 2 * buffers_of(query, 'off') + 16,
               'reading ahead does not search far: ' || place)
 FROM (VALUES
-    ('a heap''s filter', 'lopsided WHERE late = 0'),
     ('a sparse heap', 'sparse'),
     ('a sparse heap below the node', 'sparse WHERE gpu_regex_match(lower(line), ''k'')'),
     ('an index scan''s filter', 'lopsided WHERE late = 0 ORDER BY id'),
@@ -101,6 +105,7 @@ SELECT batched($$SELECT n, (SELECT sum(id) FROM (SELECT id FROM sparse WHERE gpu
 SELECT batched($$SELECT n, id FROM unnest('{300, 800, 100}'::integer[]) n,
                  LATERAL (SELECT id FROM sparse WHERE id > n AND gpu_regex_match(lower(line), 'key') LIMIT n) q$$,
                'below the node too');
+RESET gpugrep.device;
 RESET enable_sort;
 
 SELECT batched(format(query, $$SELECT a.id FROM few a, few b WHERE gpu_regex_match(a.line || b.source, 'key.*n$')$$),
