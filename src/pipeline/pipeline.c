@@ -40,6 +40,7 @@ static size_t
 plan_passes(const Pipeline *pipeline, Chunk *chunk, ReadAhead ahead)
 {
 	size_t wish = MAX_PINNED_BYTES;
+	bool is_any_ready = false;
 	ListCell *cell;
 
 	chunk->passes = MemoryContextAlloc(chunk->memory, list_length(pipeline->steps) * sizeof(Pass));
@@ -55,8 +56,11 @@ plan_passes(const Pipeline *pipeline, Chunk *chunk, ReadAhead ahead)
 		if (step->sink != NULL)
 			pass->sink = *step->sink;
 		wish = step->number == 0 ? bytes : Max(wish, bytes);
+		is_any_ready |= step->program != NULL;
 	}
-	return wish;
+
+	/* Until a row has reached some step, nothing can run ahead, so nothing is worth copying. */
+	return is_any_ready ? wish : Min(wish, MAX_PINNED_BYTES);
 }
 
 static void
@@ -139,6 +143,8 @@ begin_chunk(Pipeline *pipeline, Chunk *chunk, ReadAhead ahead)
 	const Source *source = pipeline->source;
 	size_t most = Min(budget_bytes(), batch_limit());
 
+	if (chunk->columns == NULL)
+		chunk_init(chunk, source->row_size, source->column_count, pipeline->memory);
 	chunk->is_drained = ahead == READ_TO_END;
 	if (!chunk->is_drained)
 		most = Min(most, pipeline->allowance);
@@ -148,14 +154,9 @@ begin_chunk(Pipeline *pipeline, Chunk *chunk, ReadAhead ahead)
 
 	take_share(source, chunk, Min(wish, most));
 	chunk->is_plain = true;
-	chunk->row_size = source->row_size;
-	chunk->column_count = source->column_count;
-	chunk->columns =
-		MemoryContextAllocZero(chunk->memory, chunk->column_count * sizeof(ChunkColumn));
 	mark_guarded_columns(pipeline, chunk);
 	chunk->overhead = chunk->row_size + sizeof(int) + chunk->column_count * sizeof(Span) +
 	                  (size_t) list_length(pipeline->steps) * STEP_OVERHEAD;
-	chunk_reserve(chunk, pipeline->last_count + pipeline->last_count / 4 + 1);
 	if (chunk->is_large && source->copies_texts)
 		share_columns(pipeline, chunk);
 }
@@ -187,9 +188,10 @@ load_chunk(Pipeline *pipeline, Chunk *chunk, ReadAhead ahead, bool is_needed)
 	while (!pipeline->is_exhausted && !chunk->is_full && source->work < source->work_limit)
 		read_source(pipeline, chunk);
 
+	packed_publish();
 	if (ahead != READ_NOTHING_AHEAD)
 		pipeline->allowance = Max(pipeline->allowance, 2 * Min(chunk->used, chunk->limit));
-	pipeline->last_count = chunk->wanted_count = chunk->count;
+	chunk->wanted_count = chunk->count;
 
 	/* Whichever device is faster today, a segment on the GPU serves all later queries. */
 	for (int i = 0; chunk->segment.count > 0 && i < list_length(pipeline->steps); i++)
@@ -233,15 +235,9 @@ pipeline_reset(Pipeline *pipeline)
 {
 	for (Chunk *chunk = pipeline->chunks; chunk < pipeline->chunks + lengthof(pipeline->chunks);
 	     chunk++)
-	{
-		chunk_release(chunk);
-		if (chunk->memory != NULL)
-			MemoryContextDelete(chunk->memory);
-		chunk->memory = NULL;
-	}
+		chunk_destroy(chunk);
 	if (pipeline->source != NULL)
 		pipeline->source->work = 0;
 	pipeline->allowance = BLCKSZ;
-	pipeline->last_count = 0;
 	pipeline->is_exhausted = false;
 }

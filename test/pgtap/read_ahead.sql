@@ -1,6 +1,6 @@
 -- The node reads ahead of the row that it returns. No error or side effect may reveal that.
 \ir helpers.psql
-SELECT plan(42);
+SELECT plan(44);
 CALL create_logs('logs', 2000);
 CALL create_logs('few', 40);
 
@@ -78,9 +78,13 @@ $$;
 
 SET enable_sort = off;
 SELECT cmp_ok(buffers_of(query, 'on'), '<=', 2 * buffers_of(query, 'off') + 16,
+              'reading ahead does not search far: a heap''s filter')
+FROM format($$SELECT gpu_regex_match(line, 'key') FROM lopsided WHERE late = 0 LIMIT 899$$) query;
+
+SET gpugrep.device = cpu; -- these batches are too many to emulate
+SELECT cmp_ok(buffers_of(query, 'on'), '<=', 2 * buffers_of(query, 'off') + 16,
               'reading ahead does not search far: ' || place)
 FROM (VALUES
-    ('a heap''s filter', 'lopsided WHERE late = 0'),
     ('a sparse heap', 'sparse'),
     ('a sparse heap below the node', 'sparse WHERE gpu_regex_match(lower(line), ''k'')'),
     ('an index scan''s filter', 'lopsided WHERE late = 0 ORDER BY id'),
@@ -101,6 +105,7 @@ SELECT batched($$SELECT n, (SELECT sum(id) FROM (SELECT id FROM sparse WHERE gpu
 SELECT batched($$SELECT n, id FROM unnest('{300, 800, 100}'::integer[]) n,
                  LATERAL (SELECT id FROM sparse WHERE id > n AND gpu_regex_match(lower(line), 'key') LIMIT n) q$$,
                'below the node too');
+RESET gpugrep.device;
 RESET enable_sort;
 
 SELECT batched(format(query, $$SELECT a.id FROM few a, few b WHERE gpu_regex_match(a.line || b.source, 'key.*n$')$$),
@@ -114,6 +119,21 @@ SELECT agrees($$WITH found AS MATERIALIZED (SELECT id FROM logs WHERE 100 / (id 
 SELECT agrees($$WITH found AS MATERIALIZED (SELECT id FROM logs WHERE 100 / (id - 9) < 0 AND gpu_regex_match(line, 'for')),
                      passed AS MATERIALIZED (TABLE found)
                 SELECT count(*) FROM (TABLE passed LIMIT 2) q$$, 'or one that is cut short itself');
+
+CREATE FUNCTION first_joined(pattern text) RETURNS integer LANGUAGE plpgsql AS $$
+DECLARE
+    first integer;
+BEGIN
+    SELECT a.id + 1 INTO first FROM few a, few b
+    WHERE a.id > 3 AND 100 / (a.id + b.id - 70) < 0 AND (a.line || b.source) ~ pattern;
+    RETURN first;
+END $$;
+SELECT first_joined('key.*n$') AS expected \gset
+SET gpugrep.enable_operators = on;
+SELECT gpugrep_stats_reset() \gset
+SELECT is(first_joined('key.*n$'), :expected, 'a join whose client takes one row');
+SELECT is(devices_used(), 'none', 'is left to the server');
+SET gpugrep.enable_operators = off;
 
 -- Counts its calls.
 CREATE SEQUENCE ticks;
