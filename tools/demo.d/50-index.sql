@@ -26,13 +26,13 @@ END $$;
 
 -- The planner would often prefer to scan tables as small as these.
 SET enable_seqscan = off;
+SET gpugrep.enable_operators = on;
 
-SELECT ARRAY(SELECT pattern FROM rules) AS rules \gset
 \pset title 'count(*) through the index'
 SELECT method, result AS matches, ms, device, pg_temp.scan_in(query) AS plan
 FROM (VALUES ('~', :'search'),
              ('~ ANY of the rules',
-              format('SELECT count(*) FROM logs WHERE line ~ ANY (%L)', :'rules')))
+              'SELECT count(*) FROM logs WHERE line ~ ANY (ARRAY(SELECT pattern FROM rules))'))
         AS job (method, query),
     pg_temp.timed(query);
 
