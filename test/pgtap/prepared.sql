@@ -5,6 +5,7 @@ CALL create_logs('logs', 1500);
 CREATE INDEX ON logs (id);
 SET enable_sort = off;
 LOAD 'gpugrep';
+SET gpugrep.device = cpu; -- plans are the same on both
 
 CREATE FUNCTION runs_batched(VARIADIC statements text[]) RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
