@@ -16,19 +16,8 @@
 #include "planner/expressions.h"
 #include "planner/guards.h"
 #include "planner/index_plan.h"
+#include "planner/placement.h"
 #include "planner/plan_tree.h"
-#include "planner/secrecy.h"
-#include "planner/split.h"
-
-typedef struct Placing
-{
-	Rewriting rewriting;
-	Secrecy secrecy;
-
-	/* Side by side: nodes yet to be visited, and a call that each is to run for a lateral scan. */
-	List *offering;
-	List *offers;
-} Placing;
 
 typedef struct Visit
 {
@@ -75,8 +64,7 @@ projection_over(Placing *placing, Plan *plan)
 	return projection;
 }
 
-/* Makes an expression over a plan's output one more column of that output, or one of its offers. */
-static Var *
+Var *
 hand_down(Placing *placing, Plan **slot, Node *expression,
           bool as_offer) /* NOLINT(misc-no-recursion) */
 {
@@ -222,92 +210,6 @@ drop_unread_columns(Plan *aggregate)
 	    !contain_var_clause((Node *) list_make2(aggregate->targetlist, aggregate->qual)) &&
 	    !contain_volatile_functions((Node *) scan->targetlist))
 		scan->targetlist = NIL;
-}
-
-static Node *
-from_outer_row(Node *node, void *loop) /* NOLINT(misc-no-recursion) */
-{
-	ListCell *cell;
-
-	if (node != NULL && IsA(node, Param) && castNode(Param, node)->paramkind == PARAM_EXEC)
-		foreach (cell, ((NestLoop *) loop)->nestParams)
-			if (lfirst_node(NestLoopParam, cell)->paramno == castNode(Param, node)->paramid)
-				return (Node *) lfirst_node(NestLoopParam, cell)->paramval;
-	return expression_tree_mutator(node, from_outer_row, loop);
-}
-
-/* Has the outer plan compute a text, which the loop then passes in as it does a column. */
-static Node *
-as_loop_parameter(Placing *placing, NestLoop *loop, Node *text)
-{
-	PlannedStmt *statement = placing->rewriting.statement;
-	NestLoopParam *passing = makeNode(NestLoopParam);
-	Param *parameter = makeNode(Param);
-
-	passing->paramno = list_length(statement->paramExecTypes);
-	passing->paramval = hand_down(placing, &loop->join.plan.lefttree, text, false);
-	loop->nestParams = lappend(loop->nestParams, passing);
-	statement->paramExecTypes = lappend_oid(list_copy(statement->paramExecTypes), exprType(text));
-	parameter->paramkind = PARAM_EXEC;
-	parameter->paramid = passing->paramno;
-	parameter->paramtype = exprType(text);
-	parameter->paramtypmod = exprTypmod(text);
-	parameter->paramcollid = exprCollation(text);
-	parameter->location = -1;
-	return (Node *) parameter;
-}
-
-/*
- * The new parameters change only when the old ones do, which is what makes the scan run again.
- * Behind a cache of its results the scan may not run at all, so the texts must be harmless.
- */
-static void
-pass_computed_texts(Placing *placing, NestLoop *loop, FuncExpr *call, Demand demand)
-{
-	bool has_subplans = placing->rewriting.statement->subplans != NIL;
-	Node *seen = from_outer_row((Node *) call, loop);
-	List *reaches = find_reaches(NIL, list_make1(seen), demand != DEMAND_SOME, has_subplans);
-	const Reach *reach = reaches != NIL ? linitial(reaches) : NULL;
-	ListCell *cell;
-
-	if (reach == NULL || reach->call != seen ||
-	    (IsA(loop->join.plan.righttree, Memoize) && !reach->is_harmless) ||
-	    list_length(loop->join.plan.lefttree->targetlist) > MaxTupleAttributeNumber - MAX_COLUMNS)
-		return;
-	foreach (cell, call->args)
-	{
-		Node *text = from_outer_row(lfirst(cell), loop);
-
-		if (list_member(reach->computed, text))
-			lfirst(cell) = as_loop_parameter(placing, loop, text);
-	}
-}
-
-/* The function scan still makes its call, and finds the answer waiting: see Offer in call_site.h.
- */
-static void
-offer_lateral_calls(Placing *placing, Plan *loop, Demand demand)
-{
-	Plan *inner = IsA(loop->righttree, Memoize) ? loop->righttree->lefttree : loop->righttree;
-	List *calls = NIL;
-	ListCell *cell;
-
-	foreach (cell, IsA(inner, FunctionScan) ? castNode(FunctionScan, inner)->functions : NIL)
-	{
-		Node *call = lfirst_node(RangeTblFunction, cell)->funcexpr;
-		CallShape shape;
-
-		if (!is_batch_call(call, &shape) || shape.function->is_operator)
-			continue;
-
-		/* A text may read a subquery that the inner plan must first run again. */
-		if (inner->initPlan == NIL && loop->righttree->initPlan == NIL)
-			pass_computed_texts(placing, (NestLoop *) loop, (FuncExpr *) call, demand);
-		calls = lappend(calls, from_outer_row(call, loop));
-	}
-	foreach (cell, calls)
-		if (is_column_call(lfirst(cell)))
-			hand_down(placing, &loop->lefttree, lfirst(cell), true);
 }
 
 static List *
