@@ -40,7 +40,7 @@ typedef struct PatternJoin
 
 	Rows rule_rows;
 	Ladder *ladder;     /* NULL until compiling pays. Rows past MAX_RULES are not in it. */
-	int64 rows_paired;  /* one by one, before then */
+	int64 rows_paired;  /* outer rows that were read until then */
 	bool *rule_matched; /* NULL until the inner side is read */
 	int matched_rules;  /* counted only by a reversed join */
 	int next_rule;      /* in the last phase of that, or of a right join */

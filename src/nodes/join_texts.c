@@ -216,8 +216,8 @@ next_from_index(PatternJoin *join)
 static ReadAhead
 read_ahead_of(const PatternJoin *join)
 {
-	/* If there turn out to be no rules, the first row is the last. */
-	if (join->rule_matched == NULL)
+	/* The first row may be the last, if there are no rules, or may show that few are needed. */
+	if (join->rows_paired == 0)
 		return READ_NOTHING_AHEAD;
 	if (join->demand == DEMAND_ALL ||
 	    (join->demand == DEMAND_AS_CLIENT && client_reads_to_end(join->node.ss.ps.state)))
