@@ -259,13 +259,13 @@ open_text(PatternJoin *join, int row)
 {
 	Source *source = join->pipeline.source;
 	Chunk *chunk = join->pipeline.current;
-	Pass *pass = &chunk->passes[0];
 	bool is_searched = join->ladder != NULL;
 
 	if (join->has_climbed && ladder_choose(join->ladder) > join->chunk_rung)
 		search_chunk(join, ladder_choose(join->ladder));
 	join->has_climbed = false;
 
+	Pass *pass = &chunk->passes[0];
 	int place = is_searched ? place_of(pass, row) : PLACE_NULL;
 	bool is_lone =
 		place == PLACE_NULL || (place >= 0 && pass->run.batch.verdicts[place] == VERDICT_FALSE);
