@@ -211,7 +211,7 @@ static bool
 may_reject_collation(Node *node)
 {
 	if (!IsA(node, FuncExpr) && !IsA(node, OpExpr) && !IsA(node, DistinctExpr) &&
-	    !IsA(node, ScalarArrayOpExpr))
+	    !IsA(node, NullIfExpr) && !IsA(node, ScalarArrayOpExpr))
 		return false;
 
 	Oid collation = exprInputCollation(node);
@@ -261,6 +261,7 @@ may_fail(Node *node, void *context) /* NOLINT(misc-no-recursion) */
 		case T_FuncExpr:
 		case T_OpExpr:
 		case T_DistinctExpr:
+		case T_NullIfExpr:
 		case T_ScalarArrayOpExpr:
 			return check_functions_in_node(node, function_may_fail, NULL) ||
 			       may_reject_collation(node) || expression_tree_walker(node, may_fail, context);

@@ -43,10 +43,7 @@ as_loop_parameter(Placing *placing, NestLoop *loop, Node *text)
 	return (Node *) parameter;
 }
 
-/*
- * The new parameters change only when the old ones do, which is what makes the scan run again.
- * Behind a cache of its results the scan may not run at all, so the texts must be harmless.
- */
+/* The new parameters change only when the old ones do, which is what makes the scan run again. */
 static void
 pass_computed_texts(Placing *placing, NestLoop *loop, FuncExpr *call, Demand demand)
 {
@@ -57,7 +54,6 @@ pass_computed_texts(Placing *placing, NestLoop *loop, FuncExpr *call, Demand dem
 	ListCell *cell;
 
 	if (reach == NULL || reach->call != seen ||
-	    (IsA(loop->join.plan.righttree, Memoize) && !reach->is_harmless) ||
 	    list_length(loop->join.plan.lefttree->targetlist) > MaxTupleAttributeNumber - MAX_COLUMNS)
 		return;
 	foreach (cell, call->args)
@@ -84,8 +80,8 @@ offer_lateral_calls(Placing *placing, Plan *loop, Demand demand)
 		if (!is_batch_call(call, &shape) || shape.function->is_operator)
 			continue;
 
-		/* A text may read a subquery that the inner plan must first run again. */
-		if (inner->initPlan == NIL && loop->righttree->initPlan == NIL)
+		/* A cache may spare the scan, and a subquery of its own may change with each run. */
+		if (inner == loop->righttree && inner->initPlan == NIL)
 			pass_computed_texts(placing, (NestLoop *) loop, (FuncExpr *) call, demand);
 		calls = lappend(calls, from_outer_row(call, loop));
 	}
