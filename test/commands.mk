@@ -18,7 +18,7 @@ test:
 	@test/bin/run-tests $(TESTS)
 
 fuzz:
-	@tools/install-packages fuzz
+	@tools/install-packages fuzz test
 	@$(MAKE) -s -C test/fuzz fuzz
 
 bench:

@@ -8,7 +8,10 @@ include $(TOP)test/unit/common.mk
 
 CLANG ?= clang
 DURATION ?= 60
-TARGETS ?= $(filter-out $(if $(NVCC_PATH),,request),$(patsubst %_fuzz.c,%,$(wildcard *_fuzz.c)))
+TARGETS ?= $(filter-out $(if $(NVCC_PATH),,request),$(patsubst %_fuzz.c,%,$(wildcard *_fuzz.c))) queries
+
+# `queries` is a script with a server of its own, and `make test` has its short run.
+PROGRAMS := $(filter-out queries,$(TARGETS))
 
 BUILD := $(TOP)build/fuzz
 HELPERS := $(filter-out %_fuzz.c $(if $(NVCC_PATH),,request_%),$(wildcard *.c))
@@ -36,13 +39,16 @@ run = mkdir -p $(1) && export LD_LIBRARY_PATH=$(TOP)build/emulator-sanitized && 
 	then sed -n 's/^Done/$*:/p' $<.log; \
 	else grep -v '^\#[0-9]' $<.log; false; fi
 
-.PHONY: fuzz check emulator
+.PHONY: fuzz fuzz-queries check emulator
 .DELETE_ON_ERROR:
 .SECONDARY:
 
 fuzz: $(TARGETS:%=fuzz-%)
-check: $(TARGETS:%=check-%)
+check: $(PROGRAMS:%=check-%)
 fuzz-request check-request: | emulator
+
+fuzz-queries:
+	@./queries $(DURATION)
 
 fuzz-%: $(BUILD)/%
 	@$(call run,$<.corpus,-max_total_time=$(DURATION) -entropic_scale_per_exec_time=1)
@@ -61,7 +67,7 @@ $(BUILD)/%.o: $(TOP)%.c
 $(BUILD)/library.a: $(LIBRARY:%.c=$(BUILD)/%.o)
 	rm -f $@ && $(AR) rcs $@ $^
 
-$(TARGETS:%=$(BUILD)/%): $(BUILD)/%: $(BUILD)/test/fuzz/%_fuzz.o $(BUILD)/library.a
+$(PROGRAMS:%=$(BUILD)/%): $(BUILD)/%: $(BUILD)/test/fuzz/%_fuzz.o $(BUILD)/library.a
 	$(CLANG) $(SANITIZE) -fsanitize=fuzzer -fsanitize-link-c++-runtime $(LINK) -o $@ $^
 
 -include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

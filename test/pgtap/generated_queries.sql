@@ -1,146 +1,127 @@
--- Generated queries must give the same rows in the same order as with batching off, or fail too.
+-- Generated queries must give the rows and errors that they give with the library off, for not much
+-- more work. Work is counted by the server's statistics, never by a clock.
 \ir helpers.psql
 \ir chance.psql
-SELECT plan(3);
-LOAD 'gpugrep';
+\ir queries/tables.psql
+\ir queries/grammar.psql
+\ir queries/run.psql
+
+-- Fewer for the GPU, since many calls are batches of one row there, which the emulator is slow at.
+CREATE TABLE queries AS
+SELECT * FROM generate_queries(:rounds * CASE current_setting('gpugrep.device') WHEN 'gpu' THEN 3 ELSE 12 END);
+SELECT plan(9);
 SET gpugrep.enable_operators = on;
-CALL create_logs('logs', 250);
-CALL create_logs('few', 12);
+SET track_functions = pl;
 
 BEGIN;
-CREATE TABLE indexed AS TABLE logs;
-CREATE INDEX ON indexed (id);
-CREATE INDEX ON indexed (source);
-CREATE TABLE parted (LIKE logs) PARTITION BY LIST (source);
-CREATE TABLE part_0 PARTITION OF parted FOR VALUES IN ('sshd');
-CREATE TABLE part_1 PARTITION OF parted DEFAULT;
-INSERT INTO parted TABLE logs;
-CREATE TABLE private AS TABLE logs;
-CREATE POLICY own ON private USING (id % 7 <> 2);
-ALTER TABLE private ENABLE ROW LEVEL SECURITY;
-CREATE VIEW barrier WITH (security_barrier) AS SELECT * FROM logs WHERE id % 7 <> 2;
-ANALYZE indexed, parted, private;
-CREATE SEQUENCE ticks;
-CREATE TABLE results (query text, batched boolean, actual text, expected text);
-CREATE ROLE regress_reader;
-GRANT ALL ON ALL TABLES IN SCHEMA test TO regress_reader;
-GRANT ALL ON ticks TO regress_reader;
+CREATE TYPE work AS (buffers bigint, detoasts bigint, calls bigint, leakproof_calls bigint);
+CREATE TYPE outcome AS (answer text, error text, work work);
+CREATE TABLE results (kind text, keeps_plan boolean, query text, disabled text[], batched boolean,
+                      has_merge_append boolean, stock outcome, loaded outcome, allowed work);
 
--- In these, @ stands for a table's alias. Rows 9, 23 and 240 make some expressions fail.
-CREATE FUNCTION a_text() RETURNS text LANGUAGE sql AS $$
-    SELECT pick(ARRAY['@.line', '@.line', '@.line', '@.source', 'lower(@.line)', '(@.source || @.line)',
-                      $s$coalesce(@.line, 'key')$s$, '@.line::varchar', 'substr(@.line, 3)',
-                      format('(@.line || 100 / (@.id - %s))', pick('{9, 23, 240}'))])
-$$;
+-- Fetching a toasted value is one scan of the TOAST table's index.
+CREATE TABLE relations AS
+SELECT oid, false AS is_toast FROM pg_class
+WHERE relnamespace IN ('test'::regnamespace, pg_my_temp_schema()) AND relkind IN ('r', 'i')
+UNION ALL
+SELECT indexrelid, true FROM pg_index JOIN pg_class t ON indrelid = reltoastrelid
+WHERE t.oid = 'toasted'::regclass;
 
-CREATE FUNCTION a_call() RETURNS text LANGUAGE sql AS $$
-    SELECT format(pick(ARRAY['(%s ~ %L)', '(%s !~ %L)', '(%s ~* %L)', 'gpu_regex_match(%s, %L)',
-                             'gpu_regex_match(%s, (SELECT %L))', $s$regexp_like(%s, %L, 'i')$s$,
-                             $s$(%s LIKE '%%' || %L || '%%')$s$, $s$(%s NOT ILIKE '%%' || %L || '%%')$s$,
-                             $s$(%s ~ ANY (ARRAY[%L, 'Timed']))$s$, $s$(%s !~ ALL (ARRAY[%L, NULL]))$s$,
-                             '(gpu_edit_distance(%s, %L) < 40)']),
-                  a_text(),
-                  CASE WHEN random() < 0.02 THEN '('
-                       ELSE pick(ARRAY['key', 'for', 'é', 'n', '7$', '^$', '(\d)\1', 'absent']) END)
-$$;
-
-CREATE FUNCTION a_condition(depth integer) RETURNS text LANGUAGE plpgsql AS $$
+CREATE FUNCTION work_so_far() RETURNS work LANGUAGE plpgsql AS $$
 BEGIN
-    RETURN CASE below(CASE WHEN depth > 0 THEN 9 ELSE 4 END)
-        WHEN 0 THEN pick(ARRAY['@.id < 100', '@.id > 9', $s$@.source = 'sshd'$s$, '@.id % 3 = 1',
-                               '100 / (@.id - 23) < 50', $s$nextval('ticks') % 4 > 0$s$])
-        WHEN 4 THEN format('(%s AND %s)', a_condition(depth - 1), a_condition(depth - 1))
-        WHEN 5 THEN format('(%s OR %s)', a_condition(depth - 1), a_condition(depth - 1))
-        WHEN 6 THEN format(pick('{(NOT %s), (%s IS NOT TRUE)}'), a_condition(depth - 1))
-        WHEN 7 THEN format('CASE WHEN %s THEN %s ELSE %s END', a_condition(0), a_call(), a_condition(0))
-        WHEN 8 THEN format(pick(ARRAY['EXISTS (SELECT FROM few e WHERE e.id = @.id %% 20 AND %s)',
-                                       '(@.id %% 20 NOT IN (SELECT e.id FROM few e WHERE %s))',
-                                       '(@.id > (SELECT count(*) FROM logs e WHERE %s))']),
-                            replace(a_call(), '@', pick('{e, e, @}')))
-        ELSE a_call() END;
+    RETURN (SELECT (sum(pg_stat_get_xact_blocks_fetched(oid)) FILTER (WHERE NOT is_toast),
+                    sum(pg_stat_get_xact_numscans(oid)) FILTER (WHERE is_toast),
+                    coalesce(pg_stat_get_xact_function_calls('costly'::regproc), 0),
+                    coalesce(pg_stat_get_xact_function_calls('leakproof'::regproc), 0))::work
+            FROM relations);
 END $$;
 
--- A relation with the columns id, source and line. Each %s is a condition or a relation.
-CREATE FUNCTION a_relation(depth integer) RETURNS text LANGUAGE plpgsql AS $$
+CREATE FUNCTION observe(query text, side text, is_ordered boolean) RETURNS outcome LANGUAGE plpgsql AS $$
 DECLARE
-    condition text := replace(a_condition(2), '@', 'a');
+    statement text := set_up(query, side);
+    before work := work_so_far();
+    result record := attempt(statement);
+    after work := work_so_far();
+    rows text[] := result.rows;
 BEGIN
-    IF depth = 0 OR random() < 0.25 THEN
-        RETURN pick('{logs, logs, few, indexed, indexed, parted, private, barrier}');
+    IF NOT is_ordered THEN
+        rows := ARRAY(SELECT unnest(rows) ORDER BY 1);
     END IF;
-    RETURN format(pick(ARRAY[
-        '(SELECT * FROM %1$s a WHERE %3$s)',
-        '(SELECT * FROM %1$s a WHERE %3$s LIMIT 7)',
-        '(SELECT * FROM %1$s a WHERE %3$s OFFSET 0)',
-        '(SELECT * FROM %1$s a ORDER BY %3$s, id LIMIT 40)',
-        '(SELECT id, (%3$s)::text AS source, line FROM %1$s a)',
-        '(SELECT * FROM %1$s a WHERE %3$s UNION ALL SELECT * FROM %2$s b)',
-        '(WITH c AS MATERIALIZED (SELECT * FROM %1$s a WHERE %3$s) SELECT * FROM c)',
-        '(SELECT id, source, lag(line) OVER (PARTITION BY source ORDER BY id) AS line FROM %1$s a)',
-        '(SELECT id, source, line FROM (SELECT id, (%3$s)::text AS source, line,
-          row_number() OVER (ORDER BY id) AS n FROM %1$s a) ranked WHERE n <= 9)',
-        '(SELECT id %% 30 AS id, max(source) AS source, max(line) FILTER (WHERE %3$s) AS line
-          FROM %1$s a GROUP BY 1)',
-        '(SELECT a.id, b.source, b.line FROM %1$s a LEFT JOIN %2$s b ON a.id = b.id AND %4$s)',
-        '(SELECT b.id, a.source, a.line FROM %1$s a FULL JOIN %2$s b ON a.id = b.id WHERE %3$s OR %4$s)',
-        '(SELECT a.id, a.source, b.line FROM %1$s a JOIN %2$s b ON a.id = b.id AND (%3$s OR %4$s))',
-        '(SELECT a.id, a.source, b.line FROM few a, LATERAL
-          (SELECT * FROM %2$s b WHERE b.id > a.id AND %4$s LIMIT 3) b)']),
-        a_relation(depth - 1), a_relation(depth - 1), condition, replace(a_condition(1), '@', 'b'));
+    IF strpos(query, 'target') > 0 THEN
+        rows := rows || ARRAY(SELECT t::text FROM target t ORDER BY id);
+    END IF;
+    RETURN (md5(rows::text || currval('ticks')), result.error,
+            (after.buffers - before.buffers, after.detoasts - before.detoasts,
+             after.calls - before.calls, after.leakproof_calls - before.leakproof_calls)::work)::outcome;
 END $$;
 
-CREATE FUNCTION a_query() RETURNS text LANGUAGE sql AS $$
-    SELECT replace(format(pick(ARRAY[
-        'SELECT a::text FROM %s a WHERE %s',
-        'SELECT a::text FROM %s a WHERE %s LIMIT 2',
-        'SELECT concat(id, %3$s) FROM %1$s a WHERE %2$s',
-        'SELECT concat(id, %3$s) FROM %1$s a LIMIT 8',
-        'SELECT concat(count(*) FILTER (WHERE %2$s), bool_or(%3$s) FILTER (WHERE id > 23)) FROM %1$s a',
-        'SELECT concat(%2$s, count(*)) FROM %1$s a GROUP BY a.id, a.source, a.line LIMIT 5',
-        'SELECT concat(source, sum(%3$s::integer)) FROM %1$s a GROUP BY source LIMIT 1']),
-        a_relation(2), a_condition(2), a_call()), '@', 'a')
+-- Reading ahead may cost a small multiple. A function that might fail gets no call to spare.
+CREATE FUNCTION allowance(usual work) RETURNS work LANGUAGE sql AS $$
+    SELECT 4 * usual.buffers + 16, 4 * usual.detoasts + 16, usual.calls, 4 * usual.leakproof_calls + 16
 $$;
 
-CREATE FUNCTION rows_of(query text) RETURNS SETOF text LANGUAGE plpgsql AS $$
-BEGIN
-    RETURN QUERY EXECUTE query;
-END $$;
-
--- Where several rows would fail, SQL leaves open whose error comes first.
-CREATE FUNCTION answer(query text, batching text, device text) RETURNS text LANGUAGE plpgsql AS $$
-BEGIN
-    PERFORM setval('ticks', 1), set_config('gpugrep.enable_batching', batching, true),
-            set_config('gpugrep.device', device, true);
-    RETURN ARRAY(SELECT rows_of(query))::text || currval('ticks');
-EXCEPTION WHEN division_by_zero OR invalid_regular_expression THEN
-    RETURN 'error';
-END $$;
-
-CREATE PROCEDURE try(query text, device text DEFAULT current_setting('gpugrep.device'))
-LANGUAGE plpgsql AS $$
+CREATE PROCEDURE try(kind text, keeps_plan boolean, query text) LANGUAGE plpgsql AS $$
 DECLARE
-    result results := (query, NULL, NULL, NULL);
+    device text := current_setting('gpugrep.device');
+    methods text[] := '{seqscan, indexscan, hashjoin, mergejoin, hashagg, material}';
+    result results;
 BEGIN
-    PERFORM set_config('enable_' || method, (random() < 0.75)::text, true)
-    FROM unnest('{seqscan, indexscan, hashjoin, mergejoin, hashagg, material}'::text[]) method;
-    result.expected := answer(query, 'off', 'cpu');
-    PERFORM gpugrep_stats_reset();
-    result.actual := answer(query, 'on', device);
-    result.batched := sum(rows) > sum(batches) FROM gpugrep_stats s WHERE s.device = try.device;
+    SELECT kind, keeps_plan, query INTO result.kind, result.keeps_plan, result.query;
+    result.disabled := ARRAY(SELECT m FROM unnest(methods) m WHERE random() < 0.2 AND keeps_plan);
+    PERFORM set_config('enable_' || m, (m <> ALL (result.disabled))::text, true) FROM unnest(methods) m;
+    PERFORM set_config('gpugrep.batch_size', pick('{64kB, 16MB, 16MB}'), true);
+    SET LOCAL gpugrep.device = cpu;
+    result.stock := observe(query, 'stock', keeps_plan);
+    result.allowed := allowance(CASE kind WHEN 'gpugrep_index' THEN (observe(query, 'unindexed', false)).work
+                                          ELSE (result.stock).work END);
+    PERFORM set_config('gpugrep.device', device, true), gpugrep_stats_reset();
+    result.loaded := observe(query, 'loaded', keeps_plan);
+    result.batched := sum(rows) > sum(batches) FROM gpugrep_stats s
+                      WHERE s.device = current_setting('gpugrep.device');
+    IF kind = 'merge_append' AND (result.stock).error IS NULL THEN
+        result.has_merge_append := has_node(query, 'Merge Append');
+    END IF;
     INSERT INTO results SELECT result.*;
 END $$;
 
+CREATE ROLE regress_reader;
+GRANT ALL ON ALL TABLES IN SCHEMA test TO regress_reader;
+GRANT ALL ON ticks, scratch TO regress_reader;
 SET ROLE regress_reader;
-SELECT format('CALL try(%L)', a_query()) FROM generate_series(1, 300 * :rounds) \gexec
+SELECT format('CALL try(%L, %L, %L)', kind, keeps_plan, query) FROM queries \gexec
 RESET ROLE;
 
-SELECT is_empty($$SELECT query, left(actual, 200), left(expected, 200) FROM results
-                  WHERE actual <> expected ORDER BY length(query) LIMIT 3$$, 'batching changes nothing');
-SELECT unnest(ARRAY[
-       ok(avg((batched IS TRUE)::integer) > 0.5, format('%s of %s were batched', count(*) FILTER (WHERE batched), count(*))),
-       ok(avg((expected = 'error')::integer) BETWEEN 0.05 AND 0.5,
-          format('%s failed', count(*) FILTER (WHERE expected = 'error')))])
-FROM results;
+-- Shows the shortest query of each kind for which a condition holds.
+CREATE FUNCTION never(condition text, description text) RETURNS text LANGUAGE sql AS $$
+    SELECT is_empty(format($q$
+        SELECT DISTINCT ON (kind) kind, count(*) OVER (PARTITION BY kind), query, disabled,
+               (stock).error, (stock).work, (loaded).error, (loaded).work
+        FROM results WHERE %s ORDER BY kind, length(query)$q$, condition), description)
+$$;
+
+SELECT never($$(stock).error IS DISTINCT FROM (loaded).error OR (stock).error <> 'provoked'$$,
+             'the same queries fail');
+DELETE FROM results WHERE (stock).error IS DISTINCT FROM (loaded).error;
+SELECT ok(avg(((stock).error IS NOT NULL)::integer) BETWEEN 0.01 AND 0.4,
+          format('%s of %s fail', count((stock).error), count(*))) FROM results;
+
+DELETE FROM results WHERE (stock).error IS NOT NULL;
+SELECT never('(stock).answer <> (loaded).answer', 'the others give the same rows');
+SELECT never('(loaded).work.buffers > (allowed).buffers', 'from not many more buffers');
+SELECT never('(loaded).work.detoasts > (allowed).detoasts', 'with not many more detoasts');
+SELECT never('(loaded).work.calls > (allowed).calls', 'with no more calls of a function that may fail');
+SELECT never('(loaded).work.leakproof_calls > (allowed).leakproof_calls', 'and not many more of another');
+
+SELECT ok(least(sum(buffers), sum(detoasts), sum(calls), sum(leakproof_calls)) > 0,
+          'each kind of work is counted')
+FROM (SELECT (stock).work.* FROM results) w;
+
+-- Reading ahead is unsafe for two kinds. A sort's input and an INSERT's are like any other query.
+SELECT is_empty($$SELECT kind FROM kinds WHERE kind NOT IN ('sparse', 'collation') EXCEPT
+                  SELECT kind FROM results
+                  WHERE batched AND (kind <> 'merge_append' OR has_merge_append)
+                    AND NOT starts_with(query, 'INSERT')$$,
+                'queries of each other kind are batched');
 
 SELECT * FROM finish();
 ROLLBACK;
