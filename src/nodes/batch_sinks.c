@@ -11,11 +11,13 @@
 
 #include "executor/executor.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
 #include "nodes/batch.h"
+#include "planner/plan_tree.h"
 
 static void
 plan_count(BatchScan *scan)
@@ -70,6 +72,17 @@ has_number_call(const BatchScan *scan)
 	return false;
 }
 
+/* Whether it would show that some rows never reach the node's expressions. */
+static bool
+has_side_effects(const PlanState *state)
+{
+	Node *expressions = (Node *) list_make2(state->plan->targetlist, state->plan->qual);
+
+	return contain_volatile_functions(expressions) ||
+	       (contain_subplans(expressions) &&
+	        plan_is_volatile(state->plan, state->state->es_plannedstmt));
+}
+
 /* A sort learns its bound only as it starts, from the LIMIT above it. */
 static void
 plan_rank(BatchScan *scan)
@@ -80,7 +93,7 @@ plan_rank(BatchScan *scan)
 
 	if (top == NULL || !has_number_call(scan) || !find_sort(top, &search) ||
 	    !search.found->bounded || search.found->bound < 1 || search.found->bound > MAX_BEST ||
-	    contain_volatile_functions((Node *) list_make2(plan->targetlist, plan->qual)))
+	    has_side_effects(search.node))
 		return;
 
 	const Sort *sort = (const Sort *) search.found->ss.ps.plan;
@@ -94,8 +107,12 @@ plan_rank(BatchScan *scan)
 		return;
 	scan->ranked = call;
 	scan->rank_column = column;
+
+	MemoryContext caller = MemoryContextSwitchTo(scan->pipeline.memory);
+
 	scan->best = best_create(order == F_INT4LT ? SINK_LOWEST : SINK_HIGHEST,
 	                         (int) search.found->bound, sink_of_all_rows().bounds);
+	MemoryContextSwitchTo(caller);
 
 	/* A chunk's own best k are not enough if a condition may yet drop some of them. */
 	if (scan->condition_count > 0)
@@ -105,7 +122,9 @@ plan_rank(BatchScan *scan)
 void
 sinks_plan(BatchScan *scan)
 {
-	MemoryContext caller = MemoryContextSwitchTo(scan->node.ss.ps.state->es_query_cxt);
+	/* Each rescan comes here again, so nothing may be left behind. */
+	MemoryContext caller =
+		MemoryContextSwitchTo(scan->node.ss.ps.ps_ExprContext->ecxt_per_tuple_memory);
 
 	scan->has_planned_sinks = true;
 	plan_count(scan);

@@ -1,6 +1,6 @@
 -- The node reads ahead of the row that it returns. No error or side effect may reveal that.
 \ir helpers.psql
-SELECT plan(25);
+SELECT plan(26);
 CALL create_logs('logs', 2000);
 CALL create_logs('few', 40);
 
@@ -76,6 +76,10 @@ FROM (VALUES
     ('a value', $$SELECT FROM logs WHERE gpu_regex_match(line || nextval('ticks'), 'key') LIMIT 3$$),
     ('a pattern', $$SELECT FROM logs WHERE gpu_regex_match(line, 'key|x' || nextval('ticks'))
                     LIMIT 3$$)) cases(place, query);
+
+SELECT is(ticks_of($$SELECT (SELECT nextval('ticks') WHERE id > 0) FROM logs
+                     ORDER BY gpu_edit_distance(line, 'key') LIMIT 2$$),
+          (SELECT count(*) FROM logs), 'rows that cannot be the best still run a volatile subquery');
 
 SELECT setval('ticks', 1) \gset
 SELECT is(count(*) FILTER (WHERE id + 1 <> tick), 0::bigint,
