@@ -54,7 +54,8 @@ settings_init(void)
 		"gpugrep.pinned_memory", "Sets the pinned host memory for all backends together.",
 		"Batches beyond it are copied to the GPU more slowly.", &gpugrep_pinned_memory,
 		gpugrep_pinned_memory, 0, INT_MAX, PGC_SIGHUP, GUC_UNIT_KB, NULL, NULL, NULL);
-	DefineCustomIntVariable("gpugrep.cache_size", "Sets the GPU memory for resident index data and rule sets.",
+	DefineCustomIntVariable("gpugrep.cache_size",
+	                        "Sets the GPU memory for resident index data and rule sets.",
 	                        "-1 means half of the card.", &gpugrep_cache_size, gpugrep_cache_size,
 	                        -1, INT_MAX, PGC_SIGHUP, GUC_UNIT_KB, NULL, NULL, NULL);
 	DefineCustomIntVariable("gpugrep.hang_timeout",
