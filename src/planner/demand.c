@@ -33,8 +33,8 @@ demand_on(const Plan *child, const Plan *parent, Demand demand)
 		{
 			JoinType type = ((const Join *) parent)->jointype;
 
-			/* These may take one outer row, and then find that the hash table is empty. */
-			return type == JOIN_INNER || type == JOIN_SEMI ? DEMAND_SOME : demand;
+			/* The others may take one outer row, and then find that the hash table is empty. */
+			return IS_OUTER_JOIN(type) ? demand : DEMAND_SOME;
 		}
 		case T_WindowAgg:
 			return ((const WindowAgg *) parent)->runCondition == NIL ? demand : DEMAND_SOME;

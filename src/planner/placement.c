@@ -259,7 +259,7 @@ place_in(Plan **slot, void *context) /* NOLINT(misc-no-recursion) */
 			return false;
 		visit.place.demand = demand_on(plan, from->parent, from->place.demand);
 		visit.place.under_cursor &= shows_current_row(from->parent);
-		visit.place.scrolls &= shows_current_row(from->parent);
+		visit.place.scrolls &= shows_current_row(from->parent) || IsA(from->parent, LockRows);
 		visit.place.is_foreign |= is_foreign_node(from->parent);
 	}
 	if (secrecy_allows(&placing->secrecy, plan))

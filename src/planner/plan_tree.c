@@ -242,6 +242,7 @@ is_volatile(Plan **slot, void *statement) /* NOLINT(misc-no-recursion) */
 	List *subplans = ((PlannedStmt *) statement)->subplans;
 
 	if (IsA(plan, LockRows) ||
+	    (IsA(plan, ForeignScan) && castNode(ForeignScan, plan)->operation != CMD_SELECT) ||
 	    (IsA(plan, CteScan) &&
 	     IsA(list_nth(subplans, castNode(CteScan, plan)->ctePlanId - 1), ModifyTable)))
 		return true;

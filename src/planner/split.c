@@ -25,6 +25,7 @@
 #include "access/tableam.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/tlist.h"
@@ -208,8 +209,10 @@ replace_heap_scan(const Split *split, CustomScan *node)
 	while (harmless < split->kept && is_harmless_condition(list_nth(kept, harmless), has_subplans))
 		harmless++;
 
-	bool can_drain =
-		split->place.demand != DEMAND_SOME && !contain_volatile_functions((Node *) kept);
+	bool is_volatile = contain_volatile_functions((Node *) kept) ||
+	                   (contain_subplans((Node *) kept) &&
+	                    plan_is_volatile(split->plan, split->rewriting->statement));
+	bool can_drain = split->place.demand != DEMAND_SOME && !is_volatile;
 
 	/*
 	 * A function raises no errors early, so it may run ahead of conditions that have to wait. But

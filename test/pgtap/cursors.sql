@@ -1,6 +1,6 @@
 -- Cursors, which leave the node suspended in the middle of a batch.
 \ir helpers.psql
-SELECT plan(38);
+SELECT plan(41);
 CALL create_logs('logs', 3000);
 
 CREATE FUNCTION fetch_ids(command text) RETURNS integer[] LANGUAGE plpgsql AS $$
@@ -41,6 +41,7 @@ FROM (VALUES ('{200, BACKWARD 150, LAST, PRIOR, ABSOLUTE 3, BACKWARD ALL, ALL}':
       SELECT -id FROM few WHERE gpu_regex_match(line, 'Failed')$$,
     $$SELECT id FROM few WHERE gpu_regex_match(lower(line), 'key')$$,
     $$SELECT id FROM few WHERE gpu_regex_match(lower(line), 'key') ORDER BY line$$,
+    $$SELECT * FROM (SELECT id FROM few WHERE gpu_regex_match(lower(line), 'key') FOR UPDATE) q$$,
     $$SELECT n FROM generate_series(1, 99) n WHERE gpu_regex_match(n::text, '7')$$]) query;
 
 BEGIN;

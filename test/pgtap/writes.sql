@@ -1,6 +1,6 @@
 -- Writes and row locks. test/specs has those that meet another transaction.
 \ir helpers.psql
-SELECT plan(27);
+SELECT plan(28);
 CALL create_logs('logs', 1500);
 CALL create_logs('other', 300);
 CREATE TABLE target (LIKE logs);
@@ -46,6 +46,13 @@ SELECT writes($$WITH gone AS (DELETE FROM target WHERE gpu_regex_match(line, 'ke
 SELECT writes($$DELETE FROM target WHERE id IN
                 (SELECT id FROM target WHERE gpu_regex_match(line, 'key') LIMIT 90 FOR UPDATE SKIP LOCKED)$$,
               'a queue');
+
+CREATE FUNCTION count_marked(integer) RETURNS bigint LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN (SELECT count(*) FROM target WHERE source IN ('true', 'false'));
+END $$;
+SELECT writes($$UPDATE target SET source = gpu_regex_match(line, 'key')
+                WHERE id < 100 AND (SELECT count_marked(id)) < 30$$, 'a subquery that sees the writes so far');
 
 CREATE INDEX ON target (id);
 SET enable_seqscan = off;

@@ -1,6 +1,6 @@
 -- Runs on the coordinator of docs/sharding.md, with the shards on :device.
 \ir ../pgtap/helpers.psql
-SELECT plan(25);
+SELECT plan(26);
 SELECT format('ALTER SERVER %I OPTIONS (SET options %L)', srvname, '-c gpugrep.device=' || :'device')
 FROM pg_foreign_server \gexec
 
@@ -50,6 +50,13 @@ BEGIN
     DROP TABLE earlier, work;
 END $$;
 SELECT search_shards(name, condition, oracle, :'device') FROM searches;
+
+CREATE TABLE parent (id bigint, line text);
+CREATE FOREIGN TABLE child () INHERITS (parent) SERVER shard1
+    OPTIONS (schema_name 'public', table_name 'logs');
+WITH changed AS (UPDATE parent SET id = CASE WHEN gpu_regex_match(line, 'key') THEN id ELSE id + 0 END
+                 RETURNING id)
+SELECT is(count(DISTINCT id), count(*), 'a shard''s own UPDATE returns each of its rows') FROM changed;
 
 CREATE FOREIGN TABLE meetings1 (name text, patience interval) SERVER shard1
     OPTIONS (schema_name 'public', table_name 'meetings');

@@ -21,6 +21,7 @@ step change
     WHERE id IN (100, 150, 200, 300);
 }
 step change_rules { UPDATE rules SET pattern = CASE n WHEN 3 THEN 'absent' ELSE 'fine' END WHERE n IN (3, 4); }
+step renumber_rules { UPDATE rules SET n = n + 100; }
 step commit { COMMIT; }
 
 session reader
@@ -49,6 +50,10 @@ step delete_unused
     DELETE FROM rules WHERE NOT EXISTS (SELECT FROM logs WHERE line ~ pattern);
     TABLE rules;
 }
+step mark_used
+{
+    UPDATE rules SET n = -n WHERE EXISTS (SELECT FROM logs WHERE line ~ pattern) RETURNING *;
+}
 step joined { SELECT sum(rows) >= 499 AS joined FROM gpugrep_stats WHERE kernel = 'rules'; }
 
 permutation change update commit joined
@@ -59,3 +64,4 @@ permutation change lock commit joined
 permutation change lock_left commit joined
 permutation change_rules lock commit joined
 permutation change_rules delete_unused commit joined
+permutation renumber_rules mark_used commit
