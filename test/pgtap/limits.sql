@@ -37,24 +37,27 @@ SELECT batched($$SELECT * FROM parted WHERE gpu_regex_match(line, '00$') ORDER B
 RESET gpugrep.batch_size;
 RESET enable_sort;
 
--- The server alone leaves 80 of the 100 buffers pinned. These batches are too many to emulate.
+-- The server alone leaves about 80 of the 100 buffers pinned: one for each scan, or from version 17
+-- two or three. These batches are too many to emulate.
+SELECT CASE WHEN current_setting('server_version_num')::integer < 170000 THEN 79 ELSE 29 END AS last \gset
 SET gpugrep.device = cpu;
 CREATE TEMP TABLE scratch (part integer, line text) PARTITION BY LIST (part);
 SELECT format('CREATE TEMP TABLE scratch_%s PARTITION OF scratch FOR VALUES IN (%1$s)', n)
-FROM generate_series(0, 79) n \gexec
-INSERT INTO scratch SELECT p, rpad('row ' || n, 900, '.') FROM generate_series(0, 79) p, generate_series(1, 200) n;
+FROM generate_series(0, :last) n \gexec
+INSERT INTO scratch SELECT p, rpad('row ' || n, 900, '.')
+FROM generate_series(0, :last) p, generate_series(1, 200) n;
 CREATE VIEW unfinished AS
-SELECT s.* FROM generate_series(0, 79) p,
+SELECT s.* FROM generate_series(0, :last) p,
      LATERAL (SELECT * FROM scratch WHERE part = p AND gpu_regex_match(line, 'row 1[3-9]\d') LIMIT 1) s;
 SELECT batched('TABLE unfinished', 'unfinished scans share a budget of pins');
-SELECT throws_ok('SELECT 1 / (part - 70) FROM unfinished', '22012');
+SELECT throws_ok('SELECT 1 / (part - 25) FROM unfinished', '22012');
 SELECT gpugrep_stats_reset() \gset
 SELECT count(*) FROM scratch WHERE part < 10 AND gpu_regex_match(line, 'row') \gset
 SELECT cmp_ok(sum(rows) / sum(batches), '>', 16.0, 'which they give back after an error') FROM gpugrep_stats;
 CREATE INDEX ON scratch USING gpugrep (line);
 ANALYZE scratch;
 CREATE OR REPLACE VIEW unfinished AS
-SELECT s.* FROM generate_series(0, 79) p,
+SELECT s.* FROM generate_series(0, :last) p,
      LATERAL (SELECT * FROM scratch WHERE part = p AND gpu_edit_distance(line, 'x') > 0 OFFSET 129 LIMIT 1) s;
 SET enable_seqscan = off;
 SELECT is(coalesce(difference('TABLE unfinished'),
