@@ -1,6 +1,6 @@
 -- gpu_regex_which, and the server's operators under ANY and ALL.
 \ir helpers.psql
-SELECT plan(63);
+SELECT plan(64);
 CALL create_logs('logs', 1500);
 CREATE TABLE rules AS
 SELECT n AS id, CASE n WHEN 1 THEN '(?i)FAILED password.*port \d+7$' WHEN 2 THEN '^$' WHEN 3 THEN NULL
@@ -122,6 +122,8 @@ SELECT is(difference(format('SELECT id, %s FROM logs', condition)), NULL, condit
 FROM unnest(ARRAY[$$line ~ ANY ('{}')$$, $$line ~ ALL ('{}')$$, 'line ~ ANY (NULL::text[])',
                   $$line ~ ANY ('{"",(}')$$, $$line LIKE ANY ('{%,%\\}')$$,
                   $$line ~ ANY (array_fill(''::text, '{100001}')) AND id = 1$$]) condition;
+SELECT is(coalesce(difference($$SELECT id, line !~ ALL ('{NULL,NULL}') FROM logs$$), devices_used()),
+          'none', 'patterns that are all NULL need no text');
 SELECT throws_ok($$SELECT count(*) FROM logs WHERE line ~ ANY ('{key,(}')$$, '2201B',
                  'invalid regular expression: parentheses () not balanced', 'a bad pattern that is reached');
 

@@ -70,6 +70,8 @@ prepare(PatternKind kind, Quantifier quantifier, const NullableDatum *args, Oid 
 	call->patterns = texts_of_array(array, &call->count);
 	for (int i = 0; i < count; i++)
 		call->nulls += call->patterns[i] == NULL;
+	if (call->nulls == count)
+		return NULL; /* the server answers without reading the text */
 	if (call->patience > 0 &&
 	    (gpugrep_device == DEVICE_AUTO || (gpugrep_device == DEVICE_CPU && count > FEW_PATTERNS)))
 		return call;
