@@ -27,7 +27,7 @@ next_row(ArraySource *arrays)
 	     arrays->left--, arrays->ordinal++)
 	{
 		arrays->has_row = true;
-		for (int i = 0; i < arrays->source.column_count; i++)
+		for (int i = 0; i < MAX_COLUMNS && arrays->iterators[i] != NULL; i++)
 		{
 			Datum value;
 			bool is_null;

@@ -58,7 +58,7 @@ chunk_detoasted_size(const Chunk *chunk, int row)
 static pg_noinline Span
 copy_toasted(Chunk *chunk, ChunkColumn *column, Span value)
 {
-	size_t size = column->detoasts ? size_if_small(value) : 0;
+	size_t size = column->shared != NULL && column->detoasts ? size_if_small(value) : 0;
 
 	if (size == 0 || !packed_has_room(column->shared, size))
 	{
