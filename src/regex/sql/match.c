@@ -83,7 +83,7 @@ const BatchFunction regex_match_function = {
 	.batched_cost = 0.5,
 
 	/* The CPU's rows stay in its cache. The GPU's take far longer to read than to send. */
-	.batch_bytes = {[DEVICE_CPU] = (size_t) 96 * 1024, [DEVICE_GPU] = (size_t) 4 * 1024 * 1024},
+	.batch_bytes = {[DEVICE_CPU] = (size_t) 96 * 1024, [DEVICE_GPU] = (size_t) 8 * 1024 * 1024},
 	.prepare = prepare,
 	.run_on_cpu = run_on_cpu,
 	.load_for_gpu = load_for_gpu,
