@@ -40,6 +40,7 @@ RESET enable_sort;
 -- The server alone leaves about 80 of the 100 buffers pinned: one for each scan, or from version 17
 -- two or three. These batches are too many to emulate.
 SELECT CASE WHEN current_setting('server_version_num')::integer < 170000 THEN 79 ELSE 29 END AS last \gset
+SELECT count(set_config(name, '1', false)) FROM pg_settings WHERE name = 'io_combine_limit' \gset
 SET gpugrep.device = cpu;
 CREATE TEMP TABLE scratch (part integer, line text) PARTITION BY LIST (part);
 SELECT format('CREATE TEMP TABLE scratch_%s PARTITION OF scratch FOR VALUES IN (%1$s)', n)
