@@ -341,12 +341,14 @@ consider_table(PlannerInfo *root, RelOptInfo *table, Index number, RangeTblEntry
 }
 
 Path *
-index_path_for_join(PlannerInfo *root, RelOptInfo *table, Node *text, double share_matching)
+index_path_for_join(PlannerInfo *root, RelOptInfo *table, Node *text, double share_matching,
+                    bool needs_gpu)
 {
 	ListCell *cell;
 
 	foreach (cell, bms_is_empty(table->lateral_relids) ? usable_indexes(root, table) : NIL)
-		if (match_index_to_operand(text, 0, lfirst(cell)))
+		if (match_index_to_operand(text, 0, lfirst(cell)) &&
+		    (!needs_gpu || index_resident_share(lfirst(cell)) == 1))
 			return make_path(&(Proposal){root, lfirst(cell), .conditions = table->baserestrictinfo,
 			                             .fetched = Min(share_matching, MAX_SHARE_MATCHING)});
 	return NULL;

@@ -33,6 +33,6 @@ extern Expr *bound_on_call(Node *condition, const Node *call, StrategyNumber *st
 
 /* A scan of the rows whose text may match a pattern join's rules, or NULL. */
 extern Path *index_path_for_join(PlannerInfo *root, RelOptInfo *table, Node *text,
-                                 double share_matching);
+                                 double share_matching, bool needs_gpu);
 
 #endif

@@ -206,11 +206,11 @@ propose_through_index(const Proposal *proposal, RelOptInfo *outer, Path *rules)
 	if (!proposal->is_reversed && (proposal->type == JOIN_LEFT || proposal->type == JOIN_ANTI))
 		return;
 
-	/* Nor can it stop at the rule that decides. */
-	if (!proposal->is_reversed && proposal->type == JOIN_SEMI && rules->rows > RUNG_GROWTH)
-		return;
-
-	Path *texts = index_path_for_join(proposal->root, outer, text, 1 - pow(1 - each, rules->rows));
+	/* Nor can it stop at the rule that decides, as a table scan on the CPU can. */
+	bool scan_may_stop = !proposal->is_reversed && proposal->type == JOIN_SEMI &&
+	                     rules->rows > RUNG_GROWTH && enable_seqscan;
+	Path *texts = index_path_for_join(proposal->root, outer, text, 1 - pow(1 - each, rules->rows),
+	                                  scan_may_stop);
 
 	if (texts != NULL)
 		add_path(proposal->join, make_path(proposal, texts, rules));

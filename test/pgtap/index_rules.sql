@@ -1,7 +1,7 @@
 -- Rule sets through the index: ANY and ALL, the pattern join, and gpu_regex_which.
 \ir helpers.psql
 \ir index_scan.psql
-SELECT plan(74);
+SELECT plan(75);
 
 CALL create_logs('logs', 900);
 CREATE INDEX ON logs USING gpugrep (line);
@@ -64,6 +64,7 @@ SELECT searched(query) FROM (VALUES
     ($$SELECT id, n FROM logs JOIN rules ON gpu_regex_match(line, pattern, 'i')$$),
     ($$SELECT id, n FROM logs JOIN rules ON line ILIKE '%USER' || n || ' %'$$),
     ($$SELECT id FROM logs WHERE EXISTS (SELECT FROM rules WHERE line ~ pattern)$$),
+    ($$SELECT id FROM logs WHERE EXISTS (SELECT FROM generate_series(10, 49) n WHERE line ~ ('port ' || n || '$'))$$),
     ($$SELECT n, count(id) FROM rules LEFT JOIN logs ON line ~ pattern GROUP BY n$$),
     ($$SELECT n FROM rules WHERE EXISTS (SELECT FROM logs WHERE line ~ pattern)$$),
     ($$SELECT n FROM rules WHERE NOT EXISTS (SELECT FROM logs WHERE line ~ pattern)$$),
