@@ -6,13 +6,17 @@
 
 #include "utils/memutils.h"
 
+#include "common/clock.h"
 #include "index/search.h"
 #include "pipeline/answers.h"
 #include "pipeline/chooser.h"
 
-/* Rounds start small for the sake of LIMIT. */
+/* Rounds start small for the sake of LIMIT, and so that auto soon finds out about a slow card. */
 #define FIRST_ROUND 16
 #define ROUND_GROWTH 4
+
+/* Enough rows for the CPU's engines to run at their usual speed. */
+#define TRIAL_PAGES 16
 
 /* The GPU has a number for each. */
 #define MAX_ROUND_ROWS (1 << 25)
@@ -37,13 +41,24 @@ typedef struct Round
 	Progress *steps;
 } Round;
 
+static bool
+wants_cache(const List *steps)
+{
+	ListCell *cell;
+
+	foreach (cell, steps)
+		if (!chooser_wants_cache(((const Step *) lfirst(cell))->function->family))
+			return false;
+	return steps != NIL;
+}
+
 Round *
 resident_begin(const IndexSearch *search)
 {
 	const List *steps = search->pipeline.steps;
 
 	/* Under auto, an index of a few pages is searched before a GPU could be asked. */
-	if (gpugrep_device == DEVICE_CPU || steps == NIL || search->reader.segments == 0 ||
+	if (!wants_cache(steps) || search->reader.segments == 0 ||
 	    (gpugrep_device == DEVICE_AUTO && search->reader.segments < 2) ||
 	    !run_connect(!((const Step *) linitial(steps))->function->is_operator))
 		return NULL;
@@ -52,25 +67,49 @@ resident_begin(const IndexSearch *search)
 
 	round->memory =
 		AllocSetContextCreate(CurrentMemoryContext, "gpugrep round", ALLOCSET_DEFAULT_SIZES);
-	round->next_size = search->reads_to_end ? MAX_PARTS : FIRST_ROUND;
+	round->next_size =
+		search->reads_to_end && gpugrep_device == DEVICE_GPU ? MAX_PARTS : FIRST_ROUND;
 	return round;
 }
 
-/* The rows of one page, for a family that tunes itself to the text. */
+/* The rows of a few of a segment's pages, as they now are. */
 static Chunk
-read_sample(IndexSearch *search, const Segment *segment)
+read_sample(IndexSearch *search, const Segment *segment, int pages)
 {
 	Chunk sample = page_chunk();
-	int page = (int) (segment->page.id % SEGMENT_PAGES);
-	DataPage *copy = palloc(sizeof(DataPage));
 
-	if (segment->page.pages[page].rows == 0)
-		return sample;
-	reader_copy(&search->reader, data_block(segment->number, page), PAGE_WHOLE, copy);
-	for (int i = 0; i < item_count(copy); i++)
-		if (!(copy->items[i].tid.offset & ITEM_FLAGS))
-			read_item(&search->pages, copy, i, &sample);
+	for (int n = 0; n < pages; n++)
+	{
+		int page = (int) ((segment->page.id + n) % SEGMENT_PAGES);
+
+		if (segment->page.pages[page].rows == 0)
+			continue;
+
+		DataPage *copy = palloc(sizeof(DataPage));
+
+		reader_copy(&search->reader, data_block(segment->number, page), PAGE_WHOLE, copy);
+		for (int i = 0; i < item_count(copy); i++)
+			if (!(copy->items[i].tid.offset & ITEM_FLAGS))
+				read_item(&search->pages, copy, i, &sample);
+	}
 	return sample;
+}
+
+static void
+try_on_cpu(IndexSearch *search, const Round *round, const Step *step, const Run *run)
+{
+	Chunk sample = read_sample(search, round->segments, TRIAL_PAGES);
+	Batch batch = step_batch(step, &sample);
+	double started_ms = clock_ms();
+
+	if (batch.rows == 0)
+		return;
+	step->function->run_on_cpu(step->program, &batch);
+
+	double ms = clock_ms() - started_ms;
+
+	chooser_compare_cache(step->function->family, run->gpu_ms,
+	                      ms * run->output->rows_done / batch.rows, ms);
 }
 
 static void
@@ -87,7 +126,7 @@ start_runs(IndexSearch *search, Round *round, const CachedPart *parts)
 		Run *run = &round->steps[i].run;
 		bool wants_sample =
 			step->function->wants_sample != NULL && step->function->wants_sample(step->program);
-		Chunk sample = wants_sample ? read_sample(search, round->segments) : page_chunk();
+		Chunk sample = wants_sample ? read_sample(search, round->segments, 1) : page_chunk();
 
 		*run =
 			(Run){step->function,         step->program, step_batch(step, &sample),  round->memory,
@@ -133,8 +172,11 @@ run_round(IndexSearch *search, Round *round)
 
 		run_finish(run);
 		has_run &= run->held != NULL;
-		if (run->output != NULL)
-			search_note_output(search, run);
+		if (run->output == NULL)
+			continue;
+		search_note_output(search, run);
+		if (chooser_doubts_cache(run->function->family, run->gpu_ms))
+			try_on_cpu(search, round, list_nth(search->pipeline.steps, i), run);
 	}
 	if (!round->has_overflowed)
 		round->next_size = Min(ROUND_GROWTH * round->next_size, MAX_PARTS);
@@ -311,7 +353,8 @@ resident_advance(IndexSearch *search)
 {
 	Round *round = search->round;
 
-	if (round->next == round->count && !run_round(search, round))
+	if (round->next == round->count &&
+	    !(wants_cache(search->pipeline.steps) && run_round(search, round)))
 	{
 		search->round = NULL;
 		search->pages.offers = false;

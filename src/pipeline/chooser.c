@@ -18,8 +18,15 @@
 /* Sent even if the CPU would be done before a round trip. */
 #define ALWAYS_SENT_BYTES ((size_t) 1024 * 1024)
 
-/* The weight that the past keeps at each batch. */
+/* The CPU's time on a sample leaves out reading the pages. */
+#define CLEARLY_SLOWER 2
+
+/*
+ * The least weight that the past keeps at each batch. It keeps more at a short one, or a backend
+ * that lost the processor for one time slice would take the CPU to be hundreds of times slower.
+ */
 #define MEMORY 0.75
+#define MEMORY_MS 20.0
 
 typedef struct Record
 {
@@ -28,6 +35,9 @@ typedef struct Record
 	Device leader;
 	double ms_since_trial;
 	double trial_after_ms;
+
+	double cache_rest_ms; /* of batches, before resident segments are used again */
+	double ms_to_cache_trial;
 } Record;
 
 int gpugrep_device = DEVICE_AUTO;
@@ -75,16 +85,52 @@ chooser_record(Family family, Device device, double work, double ms)
 		return;
 
 	/* What a device did before its trial is too old to count. */
-	record->work[device] = (trial ? 0 : MEMORY * record->work[device]) + work;
-	record->ms[device] = (trial ? 0 : MEMORY * record->ms[device]) + ms;
-	record->ms_since_trial = trial ? 0 : record->ms_since_trial + ms;
-	if (trial)
-		record->trial_after_ms = TRIAL_SPACING * ms;
+	double kept = trial ? 0 : Max(MEMORY, 1 - ms / MEMORY_MS);
+
+	record->work[device] = kept * record->work[device] + work;
+	record->ms[device] = kept * record->ms[device] + ms;
 
 	bool gpu_is_faster = record->ms[DEVICE_GPU] * record->work[DEVICE_CPU] <
 	                     record->ms[DEVICE_CPU] * record->work[DEVICE_GPU];
+	Device leader = gpu_is_faster ? DEVICE_GPU : DEVICE_CPU;
 
-	record->leader = gpu_is_faster ? DEVICE_GPU : DEVICE_CPU;
+	if (trial || leader != record->leader)
+		record->ms_since_trial = record->trial_after_ms = 0;
+	record->leader = leader;
+
+	/* A second batch is on its way before a trial ends, and is part of what the trial cost. */
+	if (device == leader)
+		record->ms_since_trial += ms;
+	else
+		record->trial_after_ms += TRIAL_SPACING * ms;
+	record->cache_rest_ms -= Min(ms, record->cache_rest_ms);
+}
+
+bool
+chooser_wants_cache(Family family)
+{
+	return gpugrep_device == DEVICE_GPU ||
+	       (gpugrep_device == DEVICE_AUTO && records[family].cache_rest_ms == 0);
+}
+
+bool
+chooser_doubts_cache(Family family, double gpu_ms)
+{
+	Record *record = &records[family];
+
+	record->ms_to_cache_trial -= gpu_ms;
+	return gpugrep_device == DEVICE_AUTO && gpu_ms > FIRST_TRIAL_MS &&
+	       record->ms_to_cache_trial < 0;
+}
+
+void
+chooser_compare_cache(Family family, double gpu_ms, double cpu_ms, double trial_ms)
+{
+	Record *record = &records[family];
+
+	record->ms_to_cache_trial = TRIAL_SPACING * trial_ms;
+	if (gpu_ms > CLEARLY_SLOWER * cpu_ms)
+		record->cache_rest_ms = TRIAL_SPACING * (gpu_ms - cpu_ms);
 }
 
 void

@@ -19,4 +19,13 @@ extern bool chooser_is_worth_sending(Family family, double work, size_t bytes);
 extern void chooser_record(Family family, Device device, double work, double ms);
 extern void chooser_record_fault(Family family);
 
+/*
+ * Resident segments need no copying, so auto takes them to be fastest on the GPU. But a card can be
+ * slow or busy. After a long pass it now and then has doubts, and wants to know the CPU's time for
+ * the same pass, as worked out from a sample that took `trial_ms`.
+ */
+extern bool chooser_wants_cache(Family family);
+extern bool chooser_doubts_cache(Family family, double gpu_ms);
+extern void chooser_compare_cache(Family family, double gpu_ms, double cpu_ms, double trial_ms);
+
 #endif

@@ -294,9 +294,9 @@ take_output(Run *run, const Ticket *ticket)
 	count(run, COUNT_PACK_MS, host_ms);
 	count(run, COUNT_COPY_MS, share * reply->copy_ms);
 	count(run, COUNT_KERNEL_MS, share * reply->kernel_ms);
+	run->gpu_ms = host_ms + share * (reply->queue_ms + reply->copy_ms + reply->kernel_ms);
 	if (!run->segments.are_resident)
-		chooser_record(run->function->family, DEVICE_GPU, run->work,
-		               host_ms + share * (reply->queue_ms + reply->copy_ms + reply->kernel_ms));
+		chooser_record(run->function->family, DEVICE_GPU, run->work, run->gpu_ms);
 }
 
 static void

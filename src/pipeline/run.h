@@ -35,6 +35,7 @@ typedef struct Run
 	Device device;
 	double work;
 	double load_ms;
+	double gpu_ms;         /* once it has finished there: all that it cost */
 	struct Ticket *ticket; /* while the GPU has the batch */
 	int place;             /* among the ticket's programs */
 } Run;

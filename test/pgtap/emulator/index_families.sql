@@ -1,7 +1,7 @@
 -- Every family over segments that the GPU holds: what is copied and read, a small cache, and faults.
 \ir helpers.psql
 \ir ../index_scan.psql
-SELECT plan(57);
+SELECT plan(59);
 SET gpugrep.device = gpu;
 
 -- Three segments, of which VACUUM leaves 200 kB each.
@@ -52,12 +52,14 @@ FROM searches, run(family);
 SELECT cmp_ok((plan_of(query, 'ANALYZE, BUFFERS') #>> '{0, Plan, Shared Hit Blocks}')::integer, '<', 150,
               family || ' reads few of the 770 pages') FROM searches;
 
+-- The emulated driver divides the times that it reports by `speed`.
+CALL emulate('speed=1000000');
 SET gpugrep.device = auto;
 SELECT is(devices, 'gpu', family || ' uses the cache under auto') FROM searches, run(family);
 
 CREATE FUNCTION suffer(name text) RETURNS SETOF text LANGUAGE plpgsql AS $$
 DECLARE
-    fault text[] := '{fault=out_of_memory, fault_after=1, fault_times=1}';
+    fault text[] := '{speed=1000000, fault=out_of_memory, fault_after=1, fault_times=1}';
     query text := query FROM searches WHERE family = name;
 BEGIN
     SET gpugrep.device = gpu;
@@ -82,7 +84,7 @@ BEGIN
 END $$;
 SELECT ok(restart(), 'the cache is emptied');
 SELECT counter('faults_fired') AS fired \gset
-CALL emulate('fault=crash', 'fault_after=2', 'fault_times=1');
+CALL emulate('speed=1000000', 'fault=crash', 'fault_after=2', 'fault_times=1');
 SELECT ok(fallbacks > 0 AND devices = 'cpu gpu', 'best k survives a crash in mid-pass') FROM run('distance');
 CALL emulate('fault=none');
 
@@ -102,5 +104,12 @@ SELECT ARRAY(SELECT format('%s[a-f]{2}.{3}%s', n, md5(n::text)) FROM generate_se
 SELECT count(*) FROM logs WHERE id < 50 AND gpu_regex_which(line, :'patterns') <> '{}' \gset
 SELECT cmp_ok(cached_bytes, '<', :kept::bigint, 'rule machines share the budget') FROM gpugrep_devices;
 ALTER SYSTEM RESET gpugrep.cache_size;
+
+-- Last, since the connection remembers it.
+SELECT ok(devices = 'gpu', 'the index is on the card') FROM run('distance');
+CALL emulate('speed=0.001');
+SET gpugrep.device = auto;
+SELECT ok(eventually($$devices = 'cpu' FROM run('distance')$$), 'auto leaves a card that is slower than the CPU');
+CALL emulate('speed=1');
 
 SELECT * FROM finish();
