@@ -12,6 +12,7 @@
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
+#include "optimizer/optimizer.h"
 #include "utils/memutils.h"
 #include "utils/ruleutils.h"
 
@@ -42,6 +43,19 @@ begin_side(PatternJoin *join, Plan *plan, int first_column, int flags)
 	return (Side){child, first_column, list_length(plan->targetlist)};
 }
 
+/* Their places in the scan tuple. */
+static List *
+outer_columns_returned(const PatternJoin *join)
+{
+	List *columns = NIL;
+	ListCell *cell;
+
+	foreach (cell, pull_var_clause((Node *) join->node.ss.ps.plan->targetlist, 0))
+		if (lfirst_node(Var, cell)->varattno <= join->outer.width)
+			columns = list_append_unique_int(columns, lfirst_node(Var, cell)->varattno - 1);
+	return columns;
+}
+
 static void
 begin_node(CustomScanState *node, EState *state, int flags)
 {
@@ -60,6 +74,8 @@ begin_node(CustomScanState *node, EState *state, int flags)
 	join->guards = ExecInitQual(list_nth(plan->custom_exprs, JOIN_GUARDS), &node->ss.ps);
 	join->condition = ExecInitQual(list_nth(plan->custom_exprs, JOIN_CONDITION), &node->ss.ps);
 	join->others = ExecInitQual(list_nth(plan->custom_exprs, JOIN_OTHERS), &node->ss.ps);
+	if (join->is_reversed && join->type == JOIN_SEMI)
+		join->partner_columns = outer_columns_returned(join);
 	begin_texts(join);
 	join->rule_rows.memory =
 		AllocSetContextCreate(state->es_query_cxt, "gpugrep rule rows", ALLOCSET_DEFAULT_SIZES);
@@ -111,6 +127,8 @@ next_partner_on_rung(PatternJoin *join)
 		    ExecQual(join->others, context))
 		{
 			note_partner(join, rule);
+			if (join->partner_columns != NIL)
+				keep_partner(join, rule);
 			return join->row_matched = join->rule_matched[rule] = true;
 		}
 	}
@@ -156,6 +174,8 @@ next_rule(PatternJoin *join, bool matched)
 		if (join->rule_matched[join->next_rule++] == matched)
 		{
 			load_rule(join, join->next_rule - 1);
+			if (matched)
+				load_partner(join, join->next_rule - 1);
 			return true;
 		}
 	return false;

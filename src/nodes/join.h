@@ -45,6 +45,13 @@ typedef struct PatternJoin
 	int matched_rules;  /* counted only by a reversed join */
 	int next_rule;      /* in the last phase of that, or of a right join */
 
+	/*
+	 * In a write, even EXISTS returns which row it found, for the server to recheck a changed row
+	 * against. So a reversed join keeps those columns of each rule's partner.
+	 */
+	List *partner_columns;
+	NullableDatum *partners;
+
 	/* The outer rows come through this, unless a GpuIndexScan finds them and their matches. */
 	bool is_indexed;
 	Pipeline pipeline;
@@ -72,6 +79,10 @@ typedef struct PatternJoin
 extern void read_rules(PatternJoin *join);
 extern void create_ladder(PatternJoin *join);
 extern void forget_rules(PatternJoin *join);
+
+/* Out of the scan tuple, and back into it. */
+extern void keep_partner(PatternJoin *join, int rule);
+extern void load_partner(PatternJoin *join, int rule);
 
 /* join_texts.c */
 extern void begin_texts(PatternJoin *join);

@@ -66,7 +66,44 @@ read_rules(PatternJoin *join)
 		copy_row(rows, slot, join->inner.width);
 	}
 	join->rule_matched = MemoryContextAllocZero(rows->memory, rows->count);
+	join->partners = MemoryContextAllocHuge(rows->memory, sizeof(NullableDatum) * rows->count *
+	                                                          list_length(join->partner_columns));
 	join->exhausted |= rows->count == 0 && !keeps_lone_texts(join);
+}
+
+void
+keep_partner(PatternJoin *join, int rule)
+{
+	const TupleTableSlot *slot = join->node.ss.ss_ScanTupleSlot;
+	NullableDatum *kept = join->partners + (size_t) rule * list_length(join->partner_columns);
+	MemoryContext caller = MemoryContextSwitchTo(join->rule_rows.memory);
+	ListCell *cell;
+
+	foreach (cell, join->partner_columns)
+	{
+		int i = lfirst_int(cell);
+		Form_pg_attribute column = TupleDescAttr(slot->tts_tupleDescriptor, i);
+
+		*kept++ = (NullableDatum){
+			slot->tts_isnull[i] ? 0
+								: datumCopy(slot->tts_values[i], column->attbyval, column->attlen),
+			slot->tts_isnull[i]};
+	}
+	MemoryContextSwitchTo(caller);
+}
+
+void
+load_partner(PatternJoin *join, int rule)
+{
+	TupleTableSlot *slot = join->node.ss.ss_ScanTupleSlot;
+	const NullableDatum *kept = join->partners + (size_t) rule * list_length(join->partner_columns);
+	ListCell *cell;
+
+	foreach (cell, join->partner_columns)
+	{
+		slot->tts_values[lfirst_int(cell)] = kept->value;
+		slot->tts_isnull[lfirst_int(cell)] = kept++->isnull;
+	}
 }
 
 /* An argument for the rule in the scan tuple, or NULL. It lasts as long as the rules' rows. */

@@ -350,11 +350,8 @@ consider_join(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer, RelOptInfo
 
 	RestrictInfo *condition = find_pattern_condition(root, conditions, outer, inner, &shape, &kind);
 
-	/*
-	 * The planner offers other joins both ways round by itself. A reversed join does not keep a
-	 * rule's partner, which the server would need in order to recheck a row that has changed.
-	 */
-	if (condition == NULL && ((type == JOIN_SEMI && is_only_reading(root)) || type == JOIN_ANTI))
+	/* The planner offers other joins both ways round by itself. */
+	if (condition == NULL && (type == JOIN_SEMI || type == JOIN_ANTI))
 	{
 		RelOptInfo *rules = outer;
 

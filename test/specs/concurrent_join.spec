@@ -64,4 +64,4 @@ permutation change lock commit joined
 permutation change lock_left commit joined
 permutation change_rules lock commit joined
 permutation change_rules delete_unused commit joined
-permutation renumber_rules mark_used commit
+permutation renumber_rules mark_used commit joined
