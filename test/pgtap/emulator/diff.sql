@@ -24,9 +24,10 @@ FROM gpu_diff(array_fill('abc'::text, '{100}'), array_fill('bac'::text, '{100}')
 SELECT is(counter('last_working_threads.diff_search_small'), 3200::bigint, 'get a warp each');
 SELECT is(counter('waits'), :waits + 1::bigint, 'and one wait for all');
 
-CREATE TABLE names AS SELECT repeat('é', n % 3) || n AS name FROM generate_series(1001, 1900) n;
+-- Few enough for a scan's first chunk, which is small.
+CREATE TABLE names AS SELECT repeat('é', n % 3) || n AS name FROM generate_series(1001, 1300) n;
 SELECT counter('waits') AS waits, counter('launches.distance_from_constant') AS launches \gset
-SELECT is(sum(gpu_edit_distance(name, 'x')), 4500::bigint, 'distances from a constant') FROM names;
+SELECT is(sum(gpu_edit_distance(name, 'x')), 1500::bigint, 'distances from a constant') FROM names;
 SELECT is(counter('launches.distance_from_constant'), :launches + 1::bigint, 'take one launch');
 SELECT is(counter('waits'), :waits + 1::bigint, 'and one wait');
 
