@@ -20,8 +20,9 @@
 
 #define SMALLEST_FILE ((size_t) 64 * 1024)
 
-/* How often a backend that waits for a reply asks whether the supervisor has given up. */
-#define ABANDONED_POLL_MS 100
+/* A waiting backend asks whether the supervisor has given up, but ever less often. */
+#define FIRST_POLL_MS 100L
+#define LONGEST_POLL_MS 10000L
 
 static pgsocket connection = PGINVALID_SOCKET;
 static int abandoned_before;
@@ -99,6 +100,7 @@ channel_send(Request *request, int descriptor)
 bool
 channel_receive(Reply *reply)
 {
+	long poll_ms = FIRST_POLL_MS;
 	ssize_t size;
 
 	while ((size = recv(connection, reply, sizeof(Reply), 0)) < 0 &&
@@ -106,7 +108,8 @@ channel_receive(Reply *reply)
 	{
 		WaitLatchOrSocket(MyLatch,
 		                  WL_LATCH_SET | WL_SOCKET_READABLE | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
-		                  connection, ABANDONED_POLL_MS, PG_WAIT_EXTENSION);
+		                  connection, poll_ms, PG_WAIT_EXTENSION);
+		poll_ms = Min(2 * poll_ms, LONGEST_POLL_MS);
 		ResetLatch(MyLatch);
 		CHECK_FOR_INTERRUPTS();
 	}
