@@ -57,6 +57,9 @@ plan_passes(const Pipeline *pipeline, Chunk *chunk, ReadAhead ahead)
 			pass->sink = *step->sink;
 		wish = step->number == 0 ? bytes : Max(wish, bytes);
 		is_any_ready |= step->program != NULL;
+
+		/* An unguarded step is about to be reached, and a small batch leaves SIMD lanes idle. */
+		is_any_ready |= device == DEVICE_CPU && !step->is_guarded && ahead == READ_TO_END;
 	}
 
 	/* Until a row has reached some step, nothing can run ahead, so nothing is worth copying. */
