@@ -7,7 +7,7 @@
  * whatever the bytes are, these kernels and the later ones stay within their memory.
  */
 #include "align/gpu/launch.h"
-#include "scan.cuh"
+#include "places.cuh"
 
 constexpr uint32_t WHOLE_UNIT = (1u << PACKED_UNIT) - 1;
 
@@ -30,69 +30,12 @@ letter_of(const AlignProgram *program, uint32_t first)
 	return first < 128 ? __ldg(&program->scoring.symbol_of[first]) : UNKNOWN_SYMBOL;
 }
 
-/*
- * In EUC, a byte does not show whether it starts a character. So a stretch of text is summed up as
- * a map: for each count from 0 to 3 of bytes that a character carries into it, two bits give the
- * count that it carries out. Maps compose, so a scan finds each unit's real count.
- */
-constexpr uint32_t SAME_CARRY = 0b11100100;
-
-__device__ __forceinline__ uint32_t
-carry_through(uint32_t map, uint32_t carry)
-{
-	return map >> 2 * carry & 3;
-}
-
-__device__ __forceinline__ uint32_t
-compose(uint32_t first, uint32_t second)
-{
-	uint32_t map = 0;
-
-#pragma unroll
-	for (uint32_t carry = 0; carry < MAX_CHARACTER_BYTES; carry++)
-		map |= carry_through(second, carry_through(first, carry)) << 2 * carry;
-	return map;
-}
-
-/* Returns what is carried into this thread's unit, and takes `carry` through the block's. */
-template <unsigned THREADS>
-__device__ __forceinline__ uint32_t
-scan_carries(uint32_t map, uint32_t &carry)
-{
-	__shared__ uint32_t warp_maps[THREADS / WARP];
-	uint32_t lane = threadIdx.x % WARP;
-	uint32_t own = 0;
-
-#pragma unroll
-	for (unsigned distance = 1; distance < WARP; distance *= 2)
-	{
-		uint32_t below = __shfl_up_sync(WHOLE_WARP, map, distance);
-
-		if (lane >= distance)
-			map = compose(below, map);
-	}
-
-	uint32_t before = __shfl_up_sync(WHOLE_WARP, map, 1);
-
-	if (lane == WARP - 1)
-		warp_maps[threadIdx.x / WARP] = map;
-	__syncthreads();
-	for (unsigned warp = 0; warp < THREADS / WARP; warp++)
-	{
-		if (warp == threadIdx.x / WARP)
-			own = lane == 0 ? carry : carry_through(before, carry);
-		carry = carry_through(warp_maps[warp], carry);
-	}
-	__syncthreads();
-	return own;
-}
-
 /* A bit for each byte of the unit that starts a character. */
 template <unsigned THREADS>
 __device__ __forceinline__ uint32_t
 character_starts(const AlignProgram *program, const Unit &unit, uint32_t &carry)
 {
-	uint32_t map = SAME_CARRY;
+	uint32_t map = SAME_PLACES;
 	uint32_t tails = 0; /* two bits for each byte: those that follow it, if it starts one */
 	uint32_t starts = 0;
 
@@ -101,10 +44,10 @@ character_starts(const AlignProgram *program, const Unit &unit, uint32_t &carry)
 	{
 		uint32_t tail = character_length(program, unit.byte(i)) - 1;
 
-		map = map << 2 | carry_through(map, tail);
+		map = map << 4 | mapped(map, tail);
 		tails = tails << 2 | tail;
 	}
-	for (uint32_t i = scan_carries<THREADS>(map, carry); i < PACKED_UNIT;
+	for (uint32_t i = scan_places<THREADS>(map, carry); i < PACKED_UNIT;
 	     i += 1 + (tails >> 2 * i & 3))
 		starts |= 1u << i;
 	return starts;
