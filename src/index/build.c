@@ -22,36 +22,47 @@ typedef struct Build
 	SegmentPage segment;
 } Build;
 
-/* Writes all but the server's header of a page, or with NULL an empty page. */
+/* Writes all but the server's header of a page. */
 static void
 write_page(Relation index, BlockNumber block, const void *contents, size_t size)
 {
 	Buffer buffer = storage_extend(index, block);
 	Change change = change_begin(index);
-	PageHead *page = change_new_page(&change, buffer);
+	PageHead *page = change_new_page(&change, buffer, page_kind(INDEX_VERSION, block));
 
-	if (contents != NULL)
-	{
-		page->lower = ((const PageHead *) contents)->lower;
-		page->upper = ((const PageHead *) contents)->upper;
-		memcpy(page + 1, (const PageHead *) contents + 1, size - sizeof(PageHead));
-	}
+	page->lower = ((const PageHead *) contents)->lower;
+	page->upper = ((const PageHead *) contents)->upper;
+	memcpy(page + 1, (const PageHead *) contents + 1, size - sizeof(PageHead));
 	change_finish(&change);
 	UnlockReleaseBuffer(buffer);
 }
 
-/* A segment's page comes before its data pages, but is known only after them. */
+static PageKind
+next_kind(const Build *build)
+{
+	return page_kind(INDEX_VERSION, build->blocks);
+}
+
+/* For a page that comes before others, but is known only after them. */
+static void
+leave_block(Build *build)
+{
+	UnlockReleaseBuffer(storage_extend(build->index, build->blocks++));
+}
+
 static void
 start_page(Build *build)
 {
-	if (is_segment_block(build->blocks))
+	if (next_kind(build) == PAGE_SEGMENT)
 	{
 		build->segment = (SegmentPage){0};
-		page_init(&build->segment, build->blocks);
-		write_page(build->index, build->blocks++, NULL, 0);
+		page_init(&build->segment, PAGE_SEGMENT);
+		leave_block(build);
 	}
+	if (next_kind(build) == PAGE_DIRECTORY)
+		storage_append(build->index, build->blocks++, PAGE_DIRECTORY);
 	memset(&build->page, 0, sizeof(DataPage));
-	page_init(&build->page, build->blocks);
+	page_init(&build->page, PAGE_DATA);
 }
 
 static void
@@ -62,7 +73,9 @@ finish_page(Build *build, bool is_last)
 	CHECK_FOR_INTERRUPTS();
 	write_page(build->index, block, &build->page, sizeof(DataPage));
 	segment_update(&build->segment, block, &build->page);
-	if (is_last || is_segment_block(build->blocks))
+	while (next_kind(build) == PAGE_SUMMARY)
+		storage_append(build->index, build->blocks++, PAGE_SUMMARY);
+	if (is_last || next_kind(build) == PAGE_SEGMENT)
 		write_page(build->index, segment_block(segment_of(block)), &build->segment,
 		           sizeof(SegmentPage));
 	pgstat_progress_update_param(PROGRESS_CREATEIDX_TUPLES_DONE, build->rows);
@@ -102,7 +115,7 @@ build_index(Relation table, Relation index, IndexInfo *info)
 	if (BLCKSZ != PAGE_BYTES)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 		        errmsg("a gpugrep index needs a server with the usual block size of 8 kB"));
-	write_page(index, build.blocks++, NULL, 0);
+	leave_block(&build);
 
 	/* Not a synchronised scan: matches then come in the table's order. */
 	result->heap_tuples =
@@ -111,7 +124,7 @@ build_index(Relation table, Relation index, IndexInfo *info)
 	if (build.rows > 0)
 		finish_page(&build, true);
 
-	page_init(&meta, META_BLOCK);
+	page_init(&meta, PAGE_META);
 	meta.blocks = build.blocks;
 	write_page(index, META_BLOCK, &meta, sizeof(MetaPage));
 	MemoryContextDelete(build.row_memory);
@@ -127,7 +140,7 @@ build_empty_index(Relation index)
 
 	START_CRIT_SECTION();
 	PageInit(page, BLCKSZ, 0);
-	page_init(page, META_BLOCK);
+	page_init(page, PAGE_META);
 	page_set_sums(page, META_BLOCK);
 	MarkBufferDirty(buffer);
 	log_newpage_buffer(buffer, true);

@@ -28,7 +28,7 @@ seal_tail(Relation index, Buffer meta_buffer)
 	DataPage page;
 
 	/* With the segment's lock, VACUUM cannot change the page. */
-	storage_lock(index, segment);
+	storage_lock(index, segment, PAGE_SEGMENT);
 	storage_copy(index, storage_pin(index, tail, NULL), PAGE_ITEMS, &page);
 	((MetaPage *) change_page(&change, meta_buffer))->tail = NO_BLOCK;
 	segment_update(change_page(&change, segment), tail, &page);
@@ -40,7 +40,7 @@ static bool
 reopen_page(Relation index, Buffer meta_buffer, uint32 segment)
 {
 	Buffer buffer = storage_pin(index, segment_block(segment), NULL);
-	int page = segment_find_room(storage_lock(index, buffer));
+	int page = segment_find_room(storage_lock(index, buffer, PAGE_SEGMENT));
 
 	if (page >= 0)
 	{
@@ -54,25 +54,56 @@ reopen_page(Relation index, Buffer meta_buffer, uint32 segment)
 	return page >= 0;
 }
 
+/* The tail follows the new segment's page, and the directory's if that grows too. */
+static void
+add_segment(Relation index, Buffer meta_buffer, BlockNumber block)
+{
+	uint32 version = meta_in(meta_buffer)->version;
+	Buffer segment_buffer = storage_extend(index, block++);
+
+	if (page_kind(version, block) == PAGE_DIRECTORY)
+		storage_append(index, block++, PAGE_DIRECTORY);
+
+	Buffer data = storage_extend(index, block);
+	Change change = change_begin(index);
+	MetaPage *meta = change_page(&change, meta_buffer);
+	SegmentPage *segment = change_new_page(&change, segment_buffer, PAGE_SEGMENT);
+
+	if (version < VERSION_WITH_DIRECTORY)
+		segment->head.lower = OLD_SEGMENT_BYTES;
+	meta->tail = block;
+	meta->blocks = block + 1;
+	segment_update(segment, block, NULL);
+	change_new_page(&change, data, PAGE_DATA);
+	change_finish(&change);
+	UnlockReleaseBuffer(data);
+	UnlockReleaseBuffer(segment_buffer);
+}
+
 static void
 add_page(Relation index, Buffer meta_buffer)
 {
+	BlockNumber block = meta_in(meta_buffer)->blocks;
+
+	while (page_kind(meta_in(meta_buffer)->version, block) == PAGE_SUMMARY)
+		storage_append(index, block++, PAGE_SUMMARY);
+	if (is_segment_block(block))
+	{
+		add_segment(index, meta_buffer, block);
+		return;
+	}
+
+	Buffer segment = storage_pin(index, segment_block(segment_of(block)), NULL);
+
+	storage_lock(index, segment, PAGE_SEGMENT);
+
+	Buffer data = storage_extend(index, block);
 	Change change = change_begin(index);
 	MetaPage *meta = change_page(&change, meta_buffer);
-	BlockNumber first = segment_block(segment_of(meta->blocks));
-	bool is_new = first == meta->blocks;
-	Buffer segment =
-		is_new ? storage_extend(index, meta->blocks++) : storage_pin(index, first, NULL);
 
-	if (!is_new)
-		storage_lock(index, segment);
 	meta->tail = meta->blocks++;
-
-	Buffer data = storage_extend(index, meta->tail);
-
-	segment_update(is_new ? change_new_page(&change, segment) : change_page(&change, segment),
-	               meta->tail, NULL);
-	change_new_page(&change, data);
+	segment_update(change_page(&change, segment), block, NULL);
+	change_new_page(&change, data, PAGE_DATA);
 	change_finish(&change);
 	UnlockReleaseBuffer(data);
 	UnlockReleaseBuffer(segment);
@@ -135,7 +166,7 @@ static Progress
 add_to_tail(Relation index, BlockNumber tail, NewValue *value)
 {
 	Buffer buffer = storage_pin(index, tail, NULL);
-	DataPage *page = storage_lock(index, buffer);
+	DataPage *page = storage_lock(index, buffer, PAGE_DATA);
 	uint16 old_upper = page->head.upper;
 	Progress progress = ADDED_NOTHING;
 
@@ -168,7 +199,7 @@ insert_row(Relation index, Datum *values, bool *isnull, ItemPointer row, Relatio
 	{
 		CHECK_FOR_INTERRUPTS();
 
-		const MetaPage *meta = storage_lock(index, meta_buffer);
+		const MetaPage *meta = storage_lock(index, meta_buffer, PAGE_META);
 
 		progress = meta->tail != NO_BLOCK ? add_to_tail(index, meta->tail, &value) : ADDED_NOTHING;
 		if (progress == ADDED_NOTHING)

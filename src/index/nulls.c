@@ -55,7 +55,7 @@ next_in_index(NullSearch *nulls)
 	while (nulls->next_page < SEGMENT_PAGES && nulls->count == 0)
 	{
 		BlockNumber block = data_block(segment->number, nulls->next_page);
-		bool has_nulls = segment->page.pages[nulls->next_page++].room & SUMMARY_HAS_NULLS;
+		bool has_nulls = segment->page.pages[nulls->next_page++].room & PAGE_HAS_NULLS;
 		DataPage page;
 
 		if (!has_nulls && block != segment->page.tail)

@@ -5,16 +5,31 @@
 /* Dead rows stay until they take this share of a page's contents, since caches outlive a mark. */
 #define DEAD_SHARE 4
 
+PageKind
+page_kind(uint32_t version, uint32_t block)
+{
+	if (block == META_BLOCK)
+		return PAGE_META;
+	if (is_segment_block(block))
+		return PAGE_SEGMENT;
+	if (version < VERSION_WITH_DIRECTORY)
+		return PAGE_DATA;
+	if (block == directory_block(segment_of(block)))
+		return PAGE_DIRECTORY;
+	return block >= summary_block(segment_of(block), 0) ? PAGE_SUMMARY : PAGE_DATA;
+}
+
 void
-page_init(void *page, uint32_t block)
+page_init(void *page, PageKind kind)
 {
 	PageHead *head = page;
 
 	head->upper = PAGE_BYTES;
-	head->lower = block == META_BLOCK       ? sizeof(MetaPage)
-	              : is_segment_block(block) ? sizeof(SegmentPage)
-	                                        : sizeof(PageHead);
-	if (block == META_BLOCK)
+	head->lower = kind == PAGE_META      ? sizeof(MetaPage)
+	              : kind == PAGE_SEGMENT ? sizeof(SegmentPage)
+	              : kind == PAGE_SUMMARY ? sizeof(SummaryPage)
+	                                     : sizeof(PageHead);
+	if (kind == PAGE_META)
 		*(MetaPage *) page = (MetaPage){*head, INDEX_MAGIC, INDEX_VERSION, 1, NO_BLOCK};
 }
 
@@ -78,17 +93,26 @@ page_add(DataPage *page, uint32_t block, NewValue *value)
 	return first;
 }
 
-PageSummary
-page_summary(const DataPage *page)
+static bool
+is_dead(const PageItem *item)
 {
-	PageSummary summary = {0, (uint16_t) room_of(page)};
+	return item_tid(item).offset == 0;
+}
+
+PageState
+page_state(const DataPage *page)
+{
+	PageState state = {0, (uint16_t) room_of(page)};
 
 	for (int i = 0; i < item_count(page); i++)
 	{
-		summary.rows += item_is_row(&page->items[i]);
-		summary.room |= item_is_null(&page->items[i]) ? SUMMARY_HAS_NULLS : 0;
+		const PageItem *item = &page->items[i];
+
+		state.rows += item_is_row(item);
+		state.room |= item_is_null(item) ? PAGE_HAS_NULLS : 0;
+		state.room |= item_is_row(item) && is_dead(item) ? PAGE_HAS_DEAD_ROWS : 0;
 	}
-	return summary;
+	return state;
 }
 
 Span
@@ -123,12 +147,6 @@ void
 page_mark_dead(DataPage *page, int i)
 {
 	page->items[i].tid.offset &= ITEM_FLAGS;
-}
-
-static bool
-is_dead(const PageItem *item)
-{
-	return item_tid(item).offset == 0;
 }
 
 /* A value in pieces goes at once: an id must not stand for text that can no longer be read. */
@@ -169,4 +187,60 @@ page_compact(DataPage *page)
 			end_item(page, old.items[i].tid);
 		}
 	return true;
+}
+
+static TableBlocks
+span_both(TableBlocks a, TableBlocks b)
+{
+	if (a.stop == 0 || b.stop == 0)
+		return a.stop == 0 ? b : a;
+	return (TableBlocks){smaller(a.start, b.start), larger(a.stop, b.stop)};
+}
+
+static TableBlocks
+blocks_of(const DataPage *page)
+{
+	TableBlocks blocks = {0};
+
+	for (int i = 0; i < item_count(page); i++)
+	{
+		uint32_t block = table_block(page->items[i].tid);
+
+		if (item_is_row(&page->items[i]) && !is_dead(&page->items[i]))
+			blocks = span_both(blocks, (TableBlocks){block, block + 1});
+	}
+	return blocks;
+}
+
+void
+segment_note_page(SegmentPage *segment, uint32_t block, const DataPage *sealed)
+{
+	uint32_t page = block - data_block(segment_of(block), 0);
+
+	segment->pages[page] = sealed != NULL ? page_state(sealed) : (PageState){0};
+	if (has_directory(segment))
+		segment->blocks[page] = sealed != NULL ? blocks_of(sealed) : (TableBlocks){0};
+	else
+		segment->pages[page].room &= ~PAGE_HAS_DEAD_ROWS;
+	if (sealed == NULL)
+		segment->tail = block;
+	else if (segment->tail == block)
+		segment->tail = NO_BLOCK;
+}
+
+SegmentState
+segment_state(const SegmentPage *segment)
+{
+	SegmentState state = {segment->id, .tail = segment->tail};
+	unsigned flags = 0;
+
+	for (int page = 0; page < SEGMENT_PAGES; page++)
+	{
+		state.rows += segment->pages[page].rows;
+		state.blocks = span_both(state.blocks, segment->blocks[page]);
+		flags |= segment->pages[page].room;
+	}
+	state.has_dead_rows = !has_directory(segment) || (flags & PAGE_HAS_DEAD_ROWS);
+	state.has_nulls = (flags & PAGE_HAS_NULLS) != 0;
+	return state;
 }

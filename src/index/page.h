@@ -2,8 +2,12 @@
  * The index's pages. This is a stored format: docs/index.md describes it, and any change needs a
  * new INDEX_VERSION. Nothing here needs a server, so it can be fuzzed alone.
  *
- *     block   0      1         2 ... 256     257       258 ... 512    513 ...
- *             meta   segment   data pages    segment   data pages     ...
+ *     block   0      1         2           3 ... 244    245 ... 256   257       258 ... 500 ...
+ *             meta   segment   directory   data pages   summary       segment   data pages  ...
+ *
+ * A segment is a page that describes it and the 255 after that. The last few are its summary, and
+ * in every 255th segment the first is a page of the directory. Version 1 has data pages there too.
+ * A reader need not know which is which, since only a data page has any rows.
  *
  * A row never moves to another page. So a scan that reads each page once, under its lock, misses
  * no row and meets none twice, whatever VACUUM and inserts do meanwhile, on a standby too.
@@ -13,6 +17,9 @@
  * changes the sequence also draws a new id. A GPU can therefore keep the texts under their id and
  * answer with row numbers, which hold for as long as the segment has that id. TIDs are never kept
  * there, since VACUUM clears them without changing the id.
+ *
+ * The directory repeats what a search needs of each segment's page, so that one page serves 255
+ * segments. An entry is written in the same WAL record as the page that it is derived from.
  */
 #ifndef GPUGREP_INDEX_PAGE_H
 #define GPUGREP_INDEX_PAGE_H
@@ -22,12 +29,15 @@
 #define INDEX_MAGIC 0x47505547
 #define INDEX_VERSION 2
 
-/* An index keeps the version that it was built with. The first has no items for NULLs. */
+/* An index keeps the version that it was built with. The first has no NULLs and no directory. */
 #define OLDEST_INDEX_VERSION 1
 #define VERSION_WITH_NULLS 2
+#define VERSION_WITH_DIRECTORY 2 /* and summaries */
 
 #define PAGE_BYTES 8192
 #define SEGMENT_PAGES 255
+#define SUMMARY_PAGES 12 /* among those */
+#define DIRECTORY_SEGMENTS 255
 
 /* Block 0 is never a data page, so it also stands for none. */
 #define META_BLOCK 0
@@ -57,24 +67,65 @@ typedef struct MetaPage
 	uint32_t version;
 	uint32_t blocks; /* in use; a crash can leave more in the file */
 	uint32_t tail;   /* the page that takes inserts, or NO_BLOCK */
+
+	/* Version 1 ends here. */
+	uint64_t vacuums; /* passes that VACUUM has finished */
 } MetaPage;
 
-/* Zero for the tail, and for a page that does not exist yet. */
-typedef struct PageSummary
+/* Zero for all but a sealed data page. */
+typedef struct PageState
 {
 	uint16_t rows;
-	uint16_t room; /* with SUMMARY_HAS_NULLS */
-} PageSummary;
+	uint16_t room; /* with the flags below */
+} PageState;
 
-#define SUMMARY_HAS_NULLS 0x8000
+#define PAGE_HAS_NULLS 0x8000
+#define PAGE_HAS_DEAD_ROWS 0x4000
+
+/* Blocks of the table, from `start` up to but not including `stop`. Zero if there are none. */
+typedef struct TableBlocks
+{
+	uint32_t start;
+	uint32_t stop;
+} TableBlocks;
 
 typedef struct SegmentPage
 {
 	PageHead head;
 	uint64_t id;
 	uint32_t tail; /* as in the metapage, if it is in this segment */
-	PageSummary pages[SEGMENT_PAGES];
+	PageState pages[SEGMENT_PAGES];
+
+	/* Version 1 ends here. */
+	TableBlocks blocks[SEGMENT_PAGES]; /* that have each sealed page's live rows */
 } SegmentPage;
+
+#define OLD_META_BYTES offsetof(MetaPage, vacuums)
+#define OLD_SEGMENT_BYTES offsetof(SegmentPage, blocks)
+
+/* What a segment's page comes to. All but `tail` is about its sealed pages. */
+typedef struct SegmentState
+{
+	uint64_t id;
+	uint32_t rows;
+	uint32_t tail;
+	TableBlocks blocks;
+	uint32_t has_dead_rows; /* or may have, in version 1 */
+	uint32_t has_nulls;
+} SegmentState;
+
+/* head.lower is where the entries of the segments that exist so far end. */
+typedef struct DirectoryPage
+{
+	PageHead head;
+	SegmentState segments[DIRECTORY_SEGMENTS];
+} DirectoryPage;
+
+typedef struct SummaryPage
+{
+	PageHead head;
+	uint8_t bytes[PAGE_BYTES - sizeof(PageHead)];
+} SummaryPage;
 
 /* As the server's ItemPointerData. VACUUM sets a dead row's offset to 0. */
 typedef struct Tid
@@ -112,7 +163,8 @@ typedef struct DataPage
 	PageItem items[(PAGE_BYTES - sizeof(PageHead)) / sizeof(PageItem)];
 } DataPage;
 
-_Static_assert(sizeof(MetaPage) == 48 && sizeof(SegmentPage) == 1064 &&
+_Static_assert(OLD_META_BYTES == 48 && sizeof(MetaPage) == 56 && OLD_SEGMENT_BYTES == 1064 &&
+                   sizeof(SegmentPage) == 3104 && sizeof(DirectoryPage) == PAGE_BYTES &&
                    sizeof(DataPage) == PAGE_BYTES,
                "the stored format has changed");
 
@@ -140,10 +192,29 @@ is_segment_block(uint32_t block)
 	return block % (1 + SEGMENT_PAGES) == 1;
 }
 
-static inline bool
-is_data_block(uint32_t block)
+static inline uint32_t
+summary_block(uint32_t segment, int page)
 {
-	return block != META_BLOCK && !is_segment_block(block);
+	return data_block(segment, SEGMENT_PAGES - SUMMARY_PAGES + page);
+}
+
+/* The page that has a segment's entry. */
+static inline uint32_t
+directory_block(uint32_t segment)
+{
+	return data_block(segment - segment % DIRECTORY_SEGMENTS, 0);
+}
+
+static inline uint32_t
+directory_count(const DirectoryPage *page)
+{
+	return (page->head.lower - sizeof(PageHead)) / sizeof(SegmentState);
+}
+
+static inline bool
+has_directory(const SegmentPage *segment)
+{
+	return segment->head.lower > OLD_SEGMENT_BYTES;
 }
 
 static inline uint32_t
@@ -152,16 +223,16 @@ segment_count(const MetaPage *meta)
 	return (uint32_t) divide_up(meta->blocks - 1, 1 + SEGMENT_PAGES);
 }
 
-static inline PageSummary *
-summary_in(SegmentPage *segment, uint32_t block)
+static inline int
+page_room(PageState state)
 {
-	return &segment->pages[block - data_block(segment_of(block), 0)];
+	return state.room & ~(PAGE_HAS_NULLS | PAGE_HAS_DEAD_ROWS);
 }
 
-static inline int
-summary_room(PageSummary summary)
+static inline uint32_t
+table_block(Tid tid)
 {
-	return summary.room & ~SUMMARY_HAS_NULLS;
+	return (uint32_t) tid.block_high << 16 | tid.block_low;
 }
 
 static inline int
@@ -206,15 +277,20 @@ has_pieces(const DataPage *page)
 	return offsets & ITEM_FLAGS;
 }
 
-/* How much of a page is looked at. Finding TIDs needs only the first few hundred bytes. */
-typedef enum PagePart
+typedef enum PageKind
 {
-	PAGE_ITEMS,
-	PAGE_WHOLE
-} PagePart;
+	PAGE_META,
+	PAGE_SEGMENT,
+	PAGE_DIRECTORY,
+	PAGE_SUMMARY,
+	PAGE_DATA,
+	PAGE_ITEMS /* a data page without its texts: finding TIDs needs only a few hundred bytes */
+} PageKind;
 
-/* Turns a page that the server has initialised into an empty one of the kind that goes there. */
-extern void page_init(void *page, uint32_t block);
+extern PageKind page_kind(uint32_t version, uint32_t block);
+
+/* Turns a page that the server has initialised into an empty one of the current version. */
+extern void page_init(void *page, PageKind kind);
 
 /* To be called after any change. */
 extern void page_set_sums(void *page, uint32_t block);
@@ -223,7 +299,7 @@ extern void page_set_sums(void *page, uint32_t block);
  * Returns what is wrong with a page, or NULL. Any other function may be given one that passes.
  * The part that was checked is also copied to `copy`, unless that is NULL.
  */
-extern const char *page_check(const void *page, uint32_t block, PagePart part, void *copy);
+extern const char *page_check(const void *page, uint32_t block, PageKind kind, void *copy);
 
 /* A value on its way in. It is stored from its end, so that a row appears only once it is whole. */
 typedef struct NewValue
@@ -238,7 +314,7 @@ extern bool page_takes(const DataPage *page, const NewValue *value);
 /* Adds what is left of the value and returns true, or fills the page with its end. */
 extern bool page_add(DataPage *page, uint32_t block, NewValue *value);
 
-extern PageSummary page_summary(const DataPage *page);
+extern PageState page_state(const DataPage *page);
 
 /* The text of a linked item. */
 extern Span page_piece(const DataPage *page, int i, Link *link);
@@ -250,5 +326,10 @@ extern void page_mark_dead(DataPage *page, int i);
 
 /* Removes the dead items, if that is worth a new id for the segment. Returns whether it did. */
 extern bool page_compact(DataPage *page);
+
+/* Notes a sealed page's contents, or with NULL that it is now the tail. The id is left as it is. */
+extern void segment_note_page(SegmentPage *segment, uint32_t block, const DataPage *sealed);
+
+extern SegmentState segment_state(const SegmentPage *segment);
 
 #endif

@@ -76,8 +76,10 @@ page_set_sums(void *page, uint32_t block)
 static bool
 meta_is_sound(const MetaPage *meta)
 {
-	return meta->head.lower == sizeof(MetaPage) && meta->tail < meta->blocks &&
-	       !is_segment_block(meta->tail);
+	size_t size = meta->version < VERSION_WITH_DIRECTORY ? OLD_META_BYTES : sizeof(MetaPage);
+
+	return meta->head.lower == size && meta->tail < meta->blocks &&
+	       (meta->tail == NO_BLOCK || page_kind(meta->version, meta->tail) == PAGE_DATA);
 }
 
 static bool
@@ -85,9 +87,26 @@ segment_is_sound(const SegmentPage *segment, uint32_t block)
 {
 	uint32_t tail_page = segment->tail - block - 1;
 
-	return segment->head.lower == sizeof(SegmentPage) &&
+	return (segment->head.lower == sizeof(SegmentPage) ||
+	        segment->head.lower == OLD_SEGMENT_BYTES) &&
 	       (segment->tail == NO_BLOCK ||
 	        (tail_page < SEGMENT_PAGES && segment->pages[tail_page].rows == 0));
+}
+
+static bool
+directory_is_sound(const DirectoryPage *directory, uint32_t block)
+{
+	bool sound = directory->head.lower % sizeof(SegmentState) == 0;
+
+	for (uint32_t i = 0; i < directory_count(directory); i++)
+	{
+		const SegmentState *state = &directory->segments[i];
+
+		sound &= state->rows <= SEGMENT_PAGES * (PAGE_BYTES / sizeof(PageItem)) &&
+		         (state->tail == NO_BLOCK ||
+		          state->tail - data_block(segment_of(block) + i, 0) < SEGMENT_PAGES);
+	}
+	return sound;
 }
 
 static bool
@@ -97,12 +116,12 @@ link_is_sound(const DataPage *page, int i)
 	Span text = page_piece(page, i, &link);
 
 	return link.length <= MAX_VALUE_BYTES - text.length &&
-	       (link.length == 0 || is_data_block(link.block));
+	       (link.length == 0 || page_kind(OLDEST_INDEX_VERSION, link.block) == PAGE_DATA);
 }
 
 /* Every piece has some text, so following links always comes to an end. */
 static bool
-flagged_items_are_sound(const DataPage *page, PagePart part)
+flagged_items_are_sound(const DataPage *page, PageKind kind)
 {
 	for (int i = 0; i < item_count(page); i++)
 	{
@@ -111,14 +130,14 @@ flagged_items_are_sound(const DataPage *page, PagePart part)
 
 		if (flags == ITEM_NULL ? length > 0
 		                       : flags != 0 && (length <= sizeof(Link) ||
-		                                        (part == PAGE_WHOLE && !link_is_sound(page, i))))
+		                                        (kind == PAGE_DATA && !link_is_sound(page, i))))
 			return false;
 	}
 	return true;
 }
 
 static bool
-data_is_sound(const DataPage *page, PagePart part)
+data_is_sound(const DataPage *page, PageKind kind)
 {
 	int end = PAGE_BYTES;
 	int lengths = 0;
@@ -129,27 +148,40 @@ data_is_sound(const DataPage *page, PagePart part)
 		end = page->items[i].start;
 	}
 	return page->head.lower % sizeof(PageItem) == 0 && lengths >= 0 && end == page->head.upper &&
-	       (!has_pieces(page) || flagged_items_are_sound(page, part));
+	       (!has_pieces(page) || flagged_items_are_sound(page, kind));
+}
+
+static bool
+is_sound(const void *page, uint32_t block, PageKind kind)
+{
+	switch (kind)
+	{
+		case PAGE_META:
+			return meta_is_sound(page);
+		case PAGE_SEGMENT:
+			return segment_is_sound(page, block);
+		case PAGE_DIRECTORY:
+			return directory_is_sound(page, block);
+		case PAGE_SUMMARY:
+			return ((const PageHead *) page)->lower == sizeof(SummaryPage);
+		default:
+			return data_is_sound(page, kind);
+	}
 }
 
 const char *
-page_check(const void *page, uint32_t block, PagePart part, void *copy)
+page_check(const void *page, uint32_t block, PageKind kind, void *copy)
 {
 	const PageHead *head = page;
 
-	if (block == META_BLOCK && ((const MetaPage *) page)->magic != INDEX_MAGIC)
+	if (kind == PAGE_META && ((const MetaPage *) page)->magic != INDEX_MAGIC)
 		return "It is not a gpugrep metapage.";
 	if (head->lower < sizeof(PageHead) || head->lower > head->upper || head->upper > PAGE_BYTES)
 		return "Its header is invalid.";
 	if (head->lower_sum != lower_sum(head, block, copy) ||
-	    (part == PAGE_WHOLE && head->upper_sum != upper_sum(head, block, copy)))
+	    (kind != PAGE_ITEMS && head->upper_sum != upper_sum(head, block, copy)))
 		return "Its checksum is wrong.";
 	if (copy != NULL)
 		memcpy(copy, head, sizeof(PageHead));
-
-	bool sound = block == META_BLOCK       ? meta_is_sound(page)
-	             : is_segment_block(block) ? segment_is_sound(page, block)
-	                                       : data_is_sound(page, part);
-
-	return sound ? NULL : "Its contents are inconsistent.";
+	return is_sound(page, block, kind) ? NULL : "Its contents are inconsistent.";
 }

@@ -19,7 +19,7 @@ join_pieces(Reader *reader, const DataPage *first, int item, MemoryContext memor
 	{
 		uint8 *target = text + length - link.length;
 
-		reader_copy(reader, link.block, PAGE_WHOLE, &page);
+		reader_copy(reader, link.block, PAGE_DATA, &page);
 		item = page_find_piece(&page, tid, link.length);
 		if (item < 0)
 			return (Span){0};
@@ -80,7 +80,7 @@ read_page(PageSource *pages, BlockNumber block, Chunk *chunk)
 	DataPage *copy = MemoryContextAlloc(chunk->memory, sizeof(DataPage));
 	int before = chunk->count;
 
-	reader_copy(pages->reader, block, PAGE_WHOLE, copy);
+	reader_copy(pages->reader, block, PAGE_DATA, copy);
 	if (!has_pieces(copy))
 		read_whole_values(copy, chunk);
 	else

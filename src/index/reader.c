@@ -42,14 +42,14 @@ pin(Reader *reader, BlockNumber block)
 }
 
 void
-reader_copy(Reader *reader, BlockNumber block, PagePart part, DataPage *copy)
+reader_copy(Reader *reader, BlockNumber block, PageKind kind, DataPage *copy)
 {
 	CHECK_FOR_INTERRUPTS();
 
 	Buffer buffer = pin(reader, block);
 
 	lookahead_follow(BufferGetPage(buffer), BLCKSZ);
-	storage_copy(reader->index, buffer, part, copy);
+	storage_copy(reader->index, buffer, kind, copy);
 	TEST_FOR_OLD_SNAPSHOT(reader->snapshot, reader->index, (Page) copy);
 }
 

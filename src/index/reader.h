@@ -18,7 +18,7 @@ typedef struct Reader
 
 /* Checks the metapage. Rows that are added to later segments are too young for the snapshot. */
 extern Reader reader_open(Relation index, Snapshot snapshot);
-extern void reader_copy(Reader *reader, BlockNumber block, PagePart part, DataPage *copy);
+extern void reader_copy(Reader *reader, BlockNumber block, PageKind kind, DataPage *copy);
 
 /* A segment as its page described it at one moment. */
 typedef struct Segment

@@ -87,7 +87,7 @@ read_sample(IndexSearch *search, const Segment *segment, int pages)
 
 		DataPage *copy = palloc(sizeof(DataPage));
 
-		reader_copy(&search->reader, data_block(segment->number, page), PAGE_WHOLE, copy);
+		reader_copy(&search->reader, data_block(segment->number, page), PAGE_DATA, copy);
 		for (int i = 0; i < item_count(copy); i++)
 			if (!(copy->items[i].tid.offset & ITEM_FLAGS))
 				read_item(&search->pages, copy, i, &sample);
@@ -189,7 +189,7 @@ typedef struct ItemFinder
 {
 	Reader *reader;
 	const Segment *segment;
-	PagePart part;
+	PageKind kind;
 
 	int next_page;
 	uint32 stop_row; /* of the page in hand */
@@ -213,13 +213,13 @@ find_item(ItemFinder *finder, uint32 row)
 		}
 
 		/* Texts point into their page's copy. */
-		if (finder->page == NULL || finder->part == PAGE_WHOLE)
+		if (finder->page == NULL || finder->kind == PAGE_DATA)
 			finder->page = palloc(sizeof(DataPage));
 		reader_copy(finder->reader, data_block(segment->number, finder->next_page - 1),
-		            finder->part, finder->page);
+		            finder->kind, finder->page);
 		finder->item = 0;
 
-		uint32 rows = page_summary(finder->page).rows;
+		uint32 rows = page_state(finder->page).rows;
 
 		segment_check_rows(finder->reader, segment, finder->next_page - 1, (int) rows);
 		if (rows != finder->stop_row - finder->row)
@@ -257,7 +257,7 @@ static const SinkOutput *
 complete_answers(IndexSearch *search, const Step *step, const Segment *segment,
                  const SinkOutput *output)
 {
-	ItemFinder finder = {&search->reader, segment, PAGE_WHOLE};
+	ItemFinder finder = {&search->reader, segment, PAGE_DATA};
 	Chunk skipped = page_chunk();
 
 	for (uint32 i = 0; i < output->listed; i++)

@@ -16,11 +16,11 @@ report_damage(Relation index, BlockNumber block, const char *problem)
 }
 
 static void
-check(Relation index, BlockNumber block, const void *page, PagePart part, void *copy)
+check(Relation index, BlockNumber block, const void *page, PageKind kind, void *copy)
 {
 	const MetaPage *meta = page;
 
-	if (block == META_BLOCK && meta->magic == INDEX_MAGIC &&
+	if (kind == PAGE_META && meta->magic == INDEX_MAGIC &&
 	    (meta->version < OLDEST_INDEX_VERSION || meta->version > INDEX_VERSION))
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 		        errmsg("index \"%s\" has the unknown format version %u and needs REINDEX",
@@ -28,7 +28,7 @@ check(Relation index, BlockNumber block, const void *page, PagePart part, void *
 		        errdetail("This release of gpugrep reads versions %d to %d.", OLDEST_INDEX_VERSION,
 		                  INDEX_VERSION));
 
-	const char *problem = page_check(page, block, part, copy);
+	const char *problem = page_check(page, block, kind, copy);
 
 	if (problem != NULL)
 		report_damage(index, block, problem);
@@ -57,10 +57,10 @@ storage_pin(Relation index, BlockNumber block, BufferAccessStrategy strategy)
 }
 
 void *
-storage_lock(Relation index, Buffer buffer)
+storage_lock(Relation index, Buffer buffer, PageKind kind)
 {
 	LockBuffer(buffer, BUFFER_LOCK_EXCLUSIVE);
-	check(index, BufferGetBlockNumber(buffer), BufferGetPage(buffer), PAGE_WHOLE, NULL);
+	check(index, BufferGetBlockNumber(buffer), BufferGetPage(buffer), kind, NULL);
 	return BufferGetPage(buffer);
 }
 
@@ -77,35 +77,56 @@ storage_extend(Relation index, BlockNumber block)
 }
 
 void
-storage_copy(Relation index, Buffer buffer, PagePart part, void *copy)
+storage_append(Relation index, BlockNumber block, PageKind kind)
+{
+	Buffer buffer = storage_extend(index, block);
+	Change change = change_begin(index);
+
+	change_new_page(&change, buffer, kind);
+	change_finish(&change);
+	UnlockReleaseBuffer(buffer);
+}
+
+void
+storage_copy(Relation index, Buffer buffer, PageKind kind, void *copy)
 {
 	LockBuffer(buffer, BUFFER_LOCK_SHARE);
-	check(index, BufferGetBlockNumber(buffer), BufferGetPage(buffer), part, copy);
+	check(index, BufferGetBlockNumber(buffer), BufferGetPage(buffer), kind, copy);
 	UnlockReleaseBuffer(buffer);
+}
+
+/* The fields that an older version lacks are zero. */
+static void
+read_fields(Relation index, BlockNumber block, PageKind kind, void *fields)
+{
+	PGAlignedBlock copy;
+
+	storage_copy(index, storage_pin(index, block, NULL), kind, &copy);
+	memcpy(fields, &copy, ((const PageHead *) &copy)->lower);
 }
 
 MetaPage
 storage_read_meta(Relation index)
 {
-	PGAlignedBlock copy;
+	MetaPage meta = {0};
 
-	storage_copy(index, storage_pin(index, META_BLOCK, NULL), PAGE_ITEMS, &copy);
-	return *(MetaPage *) &copy;
+	read_fields(index, META_BLOCK, PAGE_META, &meta);
+	return meta;
 }
 
 SegmentPage
 storage_read_segment(Relation index, uint32 segment)
 {
-	PGAlignedBlock copy;
+	SegmentPage page = {0};
 
-	storage_copy(index, storage_pin(index, segment_block(segment), NULL), PAGE_ITEMS, &copy);
-	return *(SegmentPage *) &copy;
+	read_fields(index, segment_block(segment), PAGE_SEGMENT, &page);
+	return page;
 }
 
 Change
 change_begin(Relation index)
 {
-	return (Change){GenericXLogStart(index)};
+	return (Change){index, GenericXLogStart(index)};
 }
 
 static void *
@@ -125,32 +146,54 @@ change_page(Change *change, Buffer buffer)
 }
 
 void *
-change_new_page(Change *change, Buffer buffer)
+change_new_page(Change *change, Buffer buffer, PageKind kind)
 {
 	void *page = add_to_change(change, buffer, GENERIC_XLOG_FULL_IMAGE);
 
 	PageInit(page, BLCKSZ, 0);
-	page_init(page, BufferGetBlockNumber(buffer));
+	page_init(page, kind);
 	return page;
+}
+
+/* Returns the directory's page, locked. */
+static Buffer
+change_directory(Change *change, uint32 number, const SegmentPage *segment)
+{
+	Buffer buffer = storage_pin(change->index, directory_block(number), NULL);
+	uint32 entry = number % DIRECTORY_SEGMENTS;
+
+	if (directory_count(storage_lock(change->index, buffer, PAGE_DIRECTORY)) < entry)
+		report_damage(change->index, directory_block(number), "It lacks a segment.");
+
+	DirectoryPage *directory = change_page(change, buffer);
+
+	directory->segments[entry] = segment_state(segment);
+	if (entry == directory_count(directory))
+		directory->head.lower += sizeof(SegmentState);
+	return buffer;
 }
 
 void
 change_finish(Change *change)
 {
+	Buffer directory = InvalidBuffer;
+
 	for (int i = 0; i < change->count; i++)
+	{
+		if (is_segment_block(change->blocks[i]) && has_directory(change->pages[i]))
+			directory = change_directory(change, segment_of(change->blocks[i]), change->pages[i]);
 		page_set_sums(change->pages[i], change->blocks[i]);
+	}
 	GenericXLogFinish(change->log);
+	if (BufferIsValid(directory))
+		UnlockReleaseBuffer(directory);
 }
 
 /* A counter would repeat itself in a rebuilt index, and in a copy of the database. */
 void
 segment_update(SegmentPage *segment, BlockNumber block, const DataPage *sealed)
 {
-	*summary_in(segment, block) = sealed != NULL ? page_summary(sealed) : (PageSummary){0};
-	if (sealed == NULL)
-		segment->tail = block;
-	else if (segment->tail == block)
-		segment->tail = NO_BLOCK;
+	segment_note_page(segment, block, sealed);
 	if (!pg_strong_random(&segment->id, sizeof(segment->id)))
 		elog(ERROR, "could not generate a random segment id");
 }
@@ -159,7 +202,7 @@ int
 segment_find_room(const SegmentPage *segment)
 {
 	for (int page = 0; page < SEGMENT_PAGES; page++)
-		if (summary_room(segment->pages[page]) >= MIN_REUSED_BYTES)
+		if (page_room(segment->pages[page]) >= MIN_REUSED_BYTES)
 			return page;
 	return -1;
 }

@@ -1,8 +1,8 @@
 /*
  * The index's pages in the server's buffers. Every page is checked as it is read.
  *
- * Writers lock the metapage, a segment's page and a data page in that order, and log them in it.
- * Readers hold one lock at a time, and only to copy the page.
+ * Writers lock the metapage, a segment's page, its other pages and the directory in that order,
+ * and log them in it. Readers hold one lock at a time, and only to copy the page.
  */
 #ifndef GPUGREP_INDEX_STORAGE_H
 #define GPUGREP_INDEX_STORAGE_H
@@ -22,19 +22,26 @@ extern void report_damage(Relation index, BlockNumber block, const char *problem
 extern Buffer storage_pin(Relation index, BlockNumber block, BufferAccessStrategy strategy);
 
 /* Locks a pinned page exclusively, and returns it. */
-extern void *storage_lock(Relation index, Buffer buffer);
+extern void *storage_lock(Relation index, Buffer buffer, PageKind kind);
 
 /* Pins and locks the block after those in use. Its contents mean nothing. */
 extern Buffer storage_extend(Relation index, BlockNumber block);
 
-/* Copies part of a pinned page, and releases it. `copy` must have room for a whole page. */
-extern void storage_copy(Relation index, Buffer buffer, PagePart part, void *copy);
+/* Writes and logs an empty page there. */
+extern void storage_append(Relation index, BlockNumber block, PageKind kind);
+
+/* Copies a pinned page, and releases it. `copy` must have room for a whole page. */
+extern void storage_copy(Relation index, Buffer buffer, PageKind kind, void *copy);
 extern MetaPage storage_read_meta(Relation index);
 extern SegmentPage storage_read_segment(Relation index, uint32 segment);
 
-/* Changes to locked pages, which take effect together as one WAL record. */
+/*
+ * Changes to locked pages, which take effect together as one WAL record. If one is a segment's
+ * page, its entry in the directory goes with it, and counts as one of the four that a record holds.
+ */
 typedef struct Change
 {
+	Relation index;
 	GenericXLogState *log;
 	int count;
 	BlockNumber blocks[MAX_GENERIC_XLOG_PAGES];
@@ -45,11 +52,11 @@ extern Change change_begin(Relation index);
 
 /* These return the copy that is to be changed. */
 extern void *change_page(Change *change, Buffer buffer);
-extern void *change_new_page(Change *change, Buffer buffer);
+extern void *change_new_page(Change *change, Buffer buffer, PageKind kind);
 
 extern void change_finish(Change *change);
 
-/* Notes that a page is sealed with these contents, or with NULL that it is now the tail. */
+/* As segment_note_page, for a change to the sealed texts: it also draws a new id. */
 extern void segment_update(SegmentPage *segment, BlockNumber block, const DataPage *sealed);
 
 /* A sealed page of the segment with room for inserts, or -1. */

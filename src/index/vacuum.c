@@ -49,20 +49,38 @@ sweep_page(const Sweep *sweep, Buffer segment_buffer, BlockNumber block)
 {
 	Relation index = sweep->info->index;
 	Buffer buffer = storage_pin(index, block, sweep->info->strategy);
-	const SegmentPage *segment = storage_lock(index, segment_buffer);
-	DataPage page = *(const DataPage *) storage_lock(index, buffer);
+	const SegmentPage *segment = storage_lock(index, segment_buffer, PAGE_SEGMENT);
+	DataPage page = *(const DataPage *) storage_lock(index, buffer, PAGE_DATA);
 
 	if (mark_dead_items(sweep, &page))
 	{
 		Change change = change_begin(index);
+		bool is_sealed = block != segment->tail;
 
-		if (page_compact(&page) && block != segment->tail)
+		if (page_compact(&page) && is_sealed)
 			segment_update(change_page(&change, segment_buffer), block, &page);
+		else if (is_sealed && has_directory(segment))
+			segment_note_page(change_page(&change, segment_buffer), block, &page);
 		*(DataPage *) change_page(&change, buffer) = page;
 		change_finish(&change);
 	}
 	UnlockReleaseBuffer(buffer);
 	LockBuffer(segment_buffer, BUFFER_LOCK_UNLOCK);
+}
+
+/* The table's pages can become all-visible only after this, which is what a count relies on. */
+static void
+note_vacuum(Relation index)
+{
+	Buffer buffer = storage_pin(index, META_BLOCK, NULL);
+
+	storage_lock(index, buffer, PAGE_META);
+
+	Change change = change_begin(index);
+
+	((MetaPage *) change_page(&change, buffer))->vacuums++;
+	change_finish(&change);
+	UnlockReleaseBuffer(buffer);
 }
 
 /* Pages that are added meanwhile have no row that was dead when this began. */
@@ -81,10 +99,13 @@ vacuum_rows(IndexVacuumInfo *info, IndexBulkDeleteResult *stats, IndexBulkDelete
 		for (int page = 0; page < SEGMENT_PAGES && data_block(segment, page) < meta.blocks; page++)
 		{
 			VACUUM_DELAY_POINT();
-			sweep_page(&sweep, buffer, data_block(segment, page));
+			if (page_kind(meta.version, data_block(segment, page)) == PAGE_DATA)
+				sweep_page(&sweep, buffer, data_block(segment, page));
 		}
 		ReleaseBuffer(buffer);
 	}
+	if (meta.version >= VERSION_WITH_DIRECTORY)
+		note_vacuum(info->index);
 	return sweep.stats;
 }
 

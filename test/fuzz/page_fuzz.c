@@ -5,7 +5,7 @@
 #include "fuzz.h"
 #include "index/page.h"
 
-#define DATA_BLOCK 2
+#define DATA_BLOCK 3
 
 static const uint8_t filler[2 * PAGE_BYTES];
 
@@ -28,7 +28,7 @@ set_up(const Arena *arena)
 	{
 		DataPage page = {0};
 
-		page_init(&page, block);
+		page_init(&page, page_kind(INDEX_VERSION, block));
 		for (uint16_t row = 1; block == DATA_BLOCK && row <= 4; row++)
 			page_add(&page, block, &(NewValue){{0, 0, row}, LITERAL("text"), {3, row % 2}});
 		add_page_seed(&page, block, arena);
@@ -57,13 +57,14 @@ use_page(DataPage *page, uint32_t block, size_t new_length)
 		page_add(page, block, &null);
 	page_compact(page);
 	page_set_sums(page, block);
-	assert(page_check(page, block, PAGE_WHOLE, NULL) == NULL);
+	assert(page_check(page, block, PAGE_DATA, NULL) == NULL);
 }
 
 void
 try_input(Span input, const Arena *arena)
 {
 	uint32_t block = take_byte(&input);
+	PageKind kind = page_kind(INDEX_VERSION, block);
 	DataPage *page = arena_zeroed(arena, 1, sizeof(DataPage));
 	DataPage *copy = arena_zeroed(arena, 1, sizeof(DataPage));
 	size_t size = smaller(input.length, PAGE_BYTES);
@@ -76,6 +77,6 @@ try_input(Span input, const Arena *arena)
 	memcpy((uint8_t *) page + PAGE_BYTES - (size - lower), input.data + lower, size - lower);
 	if (page->head.lower <= PAGE_BYTES && page->head.upper <= PAGE_BYTES)
 		page_set_sums(page, block);
-	if (page_check(page, block, PAGE_WHOLE, copy) == NULL && is_data_block(block))
+	if (page_check(page, block, kind, copy) == NULL && kind == PAGE_DATA)
 		use_page(copy, block, input.length * 37 % sizeof(filler));
 }

@@ -67,7 +67,7 @@ SELECT refused(description, expression, message) FROM (VALUES
      '^XX002 .* block 3'),
     ('a page of noise', $$overlay(file PLACING decode(repeat('a7', 8192), 'hex') FROM 3 * 8192 + 1)$$,
      '^XX001 '),
-    ('a page in the wrong place', 'overlay(file PLACING substr(file, 2 * 8192 + 1, 8192) FROM 3 * 8192 + 1)',
+    ('a page in the wrong place', 'overlay(file PLACING substr(file, 4 * 8192 + 1, 8192) FROM 3 * 8192 + 1)',
      '^XX00[12] '),
     ('a sound page with other rows', 'overlay(file PLACING (TABLE other_page) FROM 3 * 8192 + 1)',
      '^XX002 .* block 3'),
@@ -80,14 +80,14 @@ SELECT matches(error_of($$INSERT INTO logs VALUES (0, '')$$), 'unknown format ve
 REINDEX INDEX broken;
 SELECT indexed($$SELECT id FROM logs WHERE line ~ '7$'$$, 'REINDEX repairs it');
 
--- Its one item is the first of block 2.
+-- Its one item is the first of block 3.
 TRUNCATE logs;
 INSERT INTO logs VALUES (1, NULL);
 \set nulls_first '$$SELECT id FROM logs ORDER BY gpu_sw_score(line, ''A'') DESC LIMIT 1$$'
 CALL damage('file');
 SELECT results_eq(:nulls_first, '{1}'::integer[], 'a NULL has an item');
-CALL damage('flip(file, 2 * 8192 + 36)');
-SELECT matches(error_of(:nulls_first), '^XX002 .* block 2', 'whose damage is noticed');
+CALL damage('flip(file, 3 * 8192 + 36)');
+SELECT matches(error_of(:nulls_first), '^XX002 .* block 3', 'whose damage is noticed');
 
 DROP TABLE logs;
 DROP TABLESPACE elsewhere;

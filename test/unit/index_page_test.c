@@ -18,11 +18,11 @@ tid_of(int value)
 }
 
 static DataPage *
-new_page(uint32_t block)
+new_page(void)
 {
 	DataPage *page = calloc(1, sizeof(DataPage));
 
-	page_init(page, block);
+	page_init(page, PAGE_DATA);
 	return page;
 }
 
@@ -34,7 +34,7 @@ fill_pages(const Arena *arena)
 	static const uint32_t lengths[] = {1, 1, 30, 200, 200, 200, 600, 600, 3000, 8400, 30000};
 	int last = 0;
 
-	pages[0] = new_page(FIRST_BLOCK);
+	pages[0] = new_page();
 	for (int v = 0; v < VALUES; v++)
 	{
 		bool is_null = random_below(8) == 0;
@@ -48,7 +48,7 @@ fill_pages(const Arena *arena)
 		       !page_add(pages[last], FIRST_BLOCK + last, &value))
 		{
 			last++;
-			pages[last] = new_page(FIRST_BLOCK + last);
+			pages[last] = new_page();
 		}
 	}
 	return last + 1;
@@ -92,7 +92,7 @@ count_right_rows(int page_count)
 		DataPage copy;
 
 		page_set_sums(pages[p], FIRST_BLOCK + p);
-		if (page_check(pages[p], FIRST_BLOCK + p, PAGE_WHOLE, &copy) != NULL)
+		if (page_check(pages[p], FIRST_BLOCK + p, PAGE_DATA, &copy) != NULL)
 			continue;
 		for (int i = 0; i < item_count(&copy); i++)
 			right += (item_is_row(&copy.items[i]) || item_is_null(&copy.items[i])) &&
@@ -131,7 +131,7 @@ count_unnoticed_flips(DataPage *page, uint32_t block)
 		if (is_servers || (offset >= page->head.lower && offset < page->head.upper))
 			continue;
 		bytes[offset] ^= bit;
-		unnoticed += page_check(page, block, PAGE_WHOLE, NULL) == NULL;
+		unnoticed += page_check(page, block, PAGE_DATA, NULL) == NULL;
 		bytes[offset] ^= bit;
 	}
 	return unnoticed;
@@ -141,7 +141,7 @@ count_unnoticed_flips(DataPage *page, uint32_t block)
 static void
 test_stored_sums(void)
 {
-	DataPage *page = new_page(5);
+	DataPage *page = new_page();
 
 	page_add(page, 5, &(NewValue){{1, 2, 3}, {(const uint8_t *) "hello", 5}});
 	page_set_sums(page, 5);
@@ -153,23 +153,23 @@ test_stored_sums(void)
 static void
 test_nulls(void)
 {
-	DataPage *page = new_page(5);
+	DataPage *page = new_page();
 	NewValue null = {{1, 2, 3}};
 	int count = 0;
 
 	page_add(page, 5, &(NewValue){{1, 2, 4}, {(const uint8_t *) "", 0}});
-	ok(!(page_summary(page).room & SUMMARY_HAS_NULLS), "an empty text is no NULL");
+	ok(!(page_state(page).room & PAGE_HAS_NULLS), "an empty text is no NULL");
 	for (; page_takes(page, &null); count++)
 		page_add(page, 5, &null);
 
-	PageSummary full = page_summary(page);
+	PageState full = page_state(page);
 
-	ok(count == 1019 && full.rows == 1 && full.room == SUMMARY_HAS_NULLS,
+	ok(count == 1019 && full.rows == 1 && full.room == PAGE_HAS_NULLS,
 	   "NULLs fill a page, and are not among its rows");
 	for (int i = 1; i <= count; i++)
 		page_mark_dead(page, i);
 	ok(page_compact(page) && item_count(page) == 1 &&
-	       !(page_summary(page).room & SUMMARY_HAS_NULLS),
+	       !(page_state(page).room & PAGE_HAS_NULLS),
 	   "dead ones give their room back");
 
 	page_add(page, 5, &(NewValue){{1, 2, 3}, {(const uint8_t *) "hello, world", 12}});
