@@ -23,6 +23,18 @@ load_word(const uint8_t *bytes)
 
 extern bool is_ascii(Span text);
 
+/* For a character that is not ASCII. Returns its length. */
+static inline int
+encode_utf8(uint32_t code, uint8_t *bytes)
+{
+	int length = code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
+
+	for (int i = length - 1; i > 0; i--, code >>= 6)
+		bytes[i] = 0x80 | (code & 0x3F);
+	bytes[0] = (uint8_t) (0xFF00 >> length | code);
+	return length;
+}
+
 static inline bool
 texts_are_equal(Span a, Span b)
 {

@@ -1,3 +1,4 @@
+#include "common/text.h"
 #include "regex/engine/byte_graph.h"
 
 /* An edge becomes at most one for ASCII and four for a character, with three states between. */
@@ -19,17 +20,6 @@ static void
 add_edge(ByteGraph *graph, int from, int to, Nibbles bytes, int letter)
 {
 	graph->edges[graph->edge_count++] = (ByteEdge){from, to, bytes, false, letter};
-}
-
-static int
-encode_utf8(uint32_t code, uint8_t *bytes)
-{
-	int length = code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
-
-	for (int i = length - 1; i > 0; i--, code >>= 6)
-		bytes[i] = 0x80 | (code & 0x3F);
-	bytes[0] = (uint8_t) (0xFF00 >> length | code);
-	return length;
 }
 
 /* Adds the part of an edge that is one byte wide: its symbols below `stop`. */

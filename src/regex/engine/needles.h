@@ -1,0 +1,20 @@
+/* The keys (common/summary.h) that a set of rows must have, for any of them to match a pattern. */
+#ifndef GPUGREP_REGEX_NEEDLES_H
+#define GPUGREP_REGEX_NEEDLES_H
+
+#include "common/summary.h"
+#include "regex/engine/automaton.h"
+
+typedef struct Needles Needles;
+
+/*
+ * Without an automaton, any row may match. With `is_cased`, it is not for the row but for its
+ * lower() or upper(), or holds only for rows of ASCII.
+ */
+extern Needles *needles_of(const Automaton *automaton, bool is_cased, const Arena *keep,
+                           const Arena *scratch);
+
+/* If not, none of the summary's rows matches. */
+extern bool needles_may_match(Needles *needles, Summary *summary);
+
+#endif
