@@ -8,4 +8,51 @@
 
 -- Alignment
 
+-- What a hit is worth. The first two are not STRICT, since gap_open may be NULL.
+
+CREATE FUNCTION gpu_sw_bits(score integer, matrix text, gap_open integer DEFAULT NULL,
+                            gap_extend integer DEFAULT 1)
+    RETURNS double precision
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION gpu_sw_bits(integer, text, integer, integer) IS 'a local score, in bits';
+
+CREATE FUNCTION gpu_sw_evalue(score integer, query_length integer, database_length bigint,
+                              matrix text, gap_open integer DEFAULT NULL,
+                              gap_extend integer DEFAULT 1)
+    RETURNS double precision
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION gpu_sw_evalue(integer, integer, bigint, text, integer, integer)
+    IS 'how many local scores as high are expected by chance';
+
+CREATE TYPE gpu_cigar_counts AS (length integer, matches integer, mismatches integer,
+                                 gap_opens integer, gaps integer);
+COMMENT ON TYPE gpu_cigar_counts IS 'the result of gpu_cigar_stats';
+
+CREATE FUNCTION gpu_cigar_stats(cigar text) RETURNS @extschema@.gpu_cigar_counts
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION gpu_cigar_stats(text) IS 'an alignment''s matches, mismatches and gaps';
+
+CREATE FUNCTION gpu_reverse_complement(seq text) RETURNS text
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION gpu_reverse_complement(text) IS 'the other strand of DNA or RNA';
+
 -- Diff
+
+CREATE FUNCTION gpu_diff_runs(old_text text, new_text text, unit text DEFAULT 'word',
+                              flags text DEFAULT '')
+    RETURNS TABLE (op text, content text)
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE ROWS 20
+    SUPPORT @extschema@.gpugrep_support;
+COMMENT ON FUNCTION gpu_diff_runs(text, text, text, text)
+    IS 'a shortest edit script, with a row for each stretch that is kept, removed or added';
+
+CREATE FUNCTION gpu_patch(old_text text, patch text, reverse boolean DEFAULT false) RETURNS text
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 20;
+COMMENT ON FUNCTION gpu_patch(text, text, boolean) IS 'a text with a unified diff applied to it';
+
+CREATE TYPE gpu_merge_result AS (merged text, conflicts integer);
+COMMENT ON TYPE gpu_merge_result IS 'the result of gpu_merge';
+
+CREATE FUNCTION gpu_merge(base text, ours text, theirs text) RETURNS @extschema@.gpu_merge_result
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 400;
+COMMENT ON FUNCTION gpu_merge(text, text, text) IS 'a three-way merge of lines';

@@ -41,3 +41,16 @@ extension_row_type(const char *name, int columns)
 		elog(ERROR, "type %s is not as the extension gpugrep created it", name);
 	return descriptor;
 }
+
+TupleDesc
+cached_row_type(FunctionCallInfo fcinfo, const char *name, int columns)
+{
+	if (fcinfo->flinfo->fn_extra == NULL)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(fcinfo->flinfo->fn_mcxt);
+
+		fcinfo->flinfo->fn_extra = extension_row_type(name, columns);
+		MemoryContextSwitchTo(caller);
+	}
+	return fcinfo->flinfo->fn_extra;
+}

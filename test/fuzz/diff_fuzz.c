@@ -151,7 +151,7 @@ try_input(Span input, const Arena *arena)
 {
 	Options options = {take_byte(&input)};
 	Unit unit = options.unit % 3;
-	Comparison comparison = {unit, unit == UNIT_LINE ? options.spacing : IGNORE_NO_SPACE,
+	Comparison comparison = {unit, unit != UNIT_CHARACTER ? options.spacing : IGNORE_NO_SPACE,
 	                         options.ignore_case, options.single_byte ? NULL : lengths, 1e30};
 	Span old = take_text(&input, arena);
 	Span new = take_text(&input, arena);

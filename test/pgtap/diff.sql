@@ -69,7 +69,7 @@ SELECT throws_ok(query, state, message, message) FROM (VALUES
     ($$SELECT gpu_diff('a', 'b', 'lines')$$, '22023', 'unknown diff unit "lines"'),
     ($$SELECT gpu_diff_stats('a', 'b', flags => 'iz')$$, '22023', 'unknown diff flag "z"'),
     ($$SELECT gpu_diff_unified('a', 'a', flags => 'é')$$, '22023', 'unknown diff flag "é"'),
-    ($$SELECT gpu_diff('a', 'b', 'word', 'w')$$, '22023', 'diff flag "w" needs the unit "line"'),
+    ($$SELECT gpu_diff('a', 'b', 'word', 'wZ')$$, '22023', 'diff flag "Z" needs the unit "line"'),
     ($$SELECT gpu_diff_unified('a', 'b', -1)$$, '22023', 'context must not be negative'),
     ($$SELECT gpu_edit_distance('a', 'b', -1)$$, '22023', 'max_distance must not be negative'),
     ($$SELECT gpu_diff_unified('a', 'b', new_label => E'b\n@@')$$, '22023',

@@ -1,6 +1,5 @@
 -- Every function works from any schema, whatever else is on the search path.
 \ir helpers.psql
-SELECT plan(164);
 BEGIN;
 SET search_path = test, public, pg_catalog, pg_temp;
 CREATE TABLE "my ""notes""" ("old line" text, "new.line" varchar);
@@ -21,6 +20,11 @@ INSERT INTO calls VALUES
     ($$SELECT (%1$s.gpu_sw_align("old line", "new.line")).cigar FROM %2$s$$, '(2=)(3=)(2=)'),
     ($$SELECT op FROM %2$s, %1$s.gpu_diff("old line", "new.line")$$, '(-)(+)(=)(-)(+)'),
     ($$SELECT op FROM %1$s.gpu_diff(ARRAY['a'], ARRAY['b'])$$, '(-)(+)'),
+    ($$SELECT op FROM %2$s, %1$s.gpu_diff_runs("old line", "new.line")$$, '(-)(+)(=)(-)(+)'),
+    ($$SELECT %1$s.gpu_patch('', E'@@ -0,0 +1 @@\n+a\n\\')$$, '(a)'),
+    ($$SELECT * FROM %1$s.gpu_merge('a', 'a', 'b')$$, '(b,0)'),
+    ($$SELECT %1$s.gpu_sw_bits(NULL, 'PAM30'), %1$s.gpu_sw_evalue(9, 0, 0, 'PAM30')$$, '(,0)'),
+    ($$SELECT gaps, %1$s.gpu_reverse_complement('AC') FROM %1$s.gpu_cigar_stats('2I')$$, '(2,GT)'),
     ($$SELECT op FROM %1$s.gpu_diff(NULL::%2$s, 'old line', 'new.line')$$, '(-)(+)(=)(-)(+)'),
     ($$SELECT s.* FROM %2$s, %1$s.gpu_diff_stats("old line", "new.line") s$$, '(1,1)(0,0)(1,1)'),
     ($$SELECT %1$s.gpu_diff_unified("old line", "old line") FROM %2$s$$, '("")("")("")'),
@@ -32,6 +36,8 @@ INSERT INTO calls VALUES
     ($$SELECT %1$s.gpugrep_stats_reset()$$, '("")'),
     ($$SELECT true FROM %1$s.gpugrep_stats UNION SELECT true$$, '(t)'),
     ($$SELECT true FROM %1$s.gpugrep_devices$$, '(t)');
+
+SELECT plan(8 + 6 * (3 + count(*)::integer)) FROM calls;
 
 CREATE VIEW functions AS
 SELECT p.* FROM pg_proc p JOIN pg_depend ON classid = 'pg_proc'::regclass AND objid = p.oid

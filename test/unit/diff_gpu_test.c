@@ -169,7 +169,7 @@ test_tokens(const Arena *arena)
 
 			comparison.unit = unit;
 			comparison.ignore_case = options / 2 % 2;
-			comparison.spacing = unit == UNIT_LINE ? options / 4 : IGNORE_NO_SPACE;
+			comparison.spacing = unit != UNIT_CHARACTER ? options / 4 : IGNORE_NO_SPACE;
 			comparison.character_lengths = options < 12 ? comparison.character_lengths : NULL;
 			comparison.max_cells = options % 5 == 0 ? 5000 : 1e30;
 			comparison.spare_cells = options % 7 == 0 ? 5000 : 0;

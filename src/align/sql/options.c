@@ -6,7 +6,6 @@
 
 #include "align/sql/options.h"
 
-#define MATRIX_GAP_OPEN 11
 #define MAX_MATRIX_BYTES 1000000 /* so that reading it needs no checks for a cancel */
 #define WHITE_SPACE " \t\r\n"
 
@@ -28,8 +27,8 @@ text_of_named_matrix(const char *name)
 }
 
 /* Even a matrix of one letter has a line end between two words. */
-static void
-read_matrix(Scoring *scoring, const char *argument)
+const char *
+matrix_name(const char *argument)
 {
 	if (strnlen(argument, MAX_MATRIX_BYTES + 1) > MAX_MATRIX_BYTES)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
@@ -37,12 +36,20 @@ read_matrix(Scoring *scoring, const char *argument)
 
 	const char *start = argument + strspn(argument, WHITE_SPACE);
 	size_t length = strlen(start);
-	char error[MATRIX_ERROR_SIZE];
 
 	while (length > 0 && strchr(WHITE_SPACE, start[length - 1]) != NULL)
 		length--;
-	if (strcspn(start, "\r\n") >= length)
-		argument = text_of_named_matrix(pnstrdup(start, length));
+	return strcspn(start, "\r\n") >= length ? pnstrdup(start, length) : NULL;
+}
+
+static void
+read_matrix(Scoring *scoring, const char *argument)
+{
+	const char *name = matrix_name(argument);
+	char error[MATRIX_ERROR_SIZE];
+
+	if (name != NULL)
+		argument = text_of_named_matrix(name);
 	if (!scoring_read_matrix(scoring, argument, error))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("invalid scoring matrix"),
 		        errdetail_internal("%s", error));

@@ -17,6 +17,11 @@ enum
 	ARG_MISMATCH
 };
 
+#define MATRIX_GAP_OPEN 11 /* the default with a matrix */
+
+/* The name that a `matrix` argument gives, or NULL if it is a matrix's own lines. */
+extern const char *matrix_name(const char *argument);
+
 /* Fills a zeroed scoring from a call's arguments, or raises an error. */
 extern void scoring_from_arguments(Scoring *scoring, const NullableDatum *args);
 

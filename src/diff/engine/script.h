@@ -33,7 +33,30 @@ typedef struct Writer
 	void *target;
 } Writer;
 
+static inline void
+write_span(const Writer *writer, Span bytes)
+{
+	writer->write(writer->target, bytes.data, bytes.length);
+}
+
+static inline void
+write_text(const Writer *writer, const char *text)
+{
+	writer->write(writer->target, text, strlen(text));
+}
+
 /* Writes the hunks of a unified diff of lines. */
 extern void script_write_hunks(const Script *script, int32_t context, const Writer *writer);
+
+enum
+{
+	OURS,
+	THEIRS,
+	BRANCHES
+};
+
+/* Writes the merge of two scripts of lines that have the same old text. Returns its conflicts. */
+extern int32_t scripts_merge(const Script scripts[BRANCHES], const Writer *writer,
+                             const Arena *arena);
 
 #endif

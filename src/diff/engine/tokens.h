@@ -38,10 +38,16 @@ typedef struct Tokens
 } Tokens;
 
 static inline Span
+tokens_between(const Tokens *tokens, int32_t start, int32_t end)
+{
+	return (Span){tokens->text + tokens->starts[start],
+	              tokens->starts[end] - tokens->starts[start]};
+}
+
+static inline Span
 token_at(const Tokens *tokens, int32_t index)
 {
-	return (Span){tokens->text + tokens->starts[index],
-	              tokens->starts[index + 1] - tokens->starts[index]};
+	return tokens_between(tokens, index, index + 1);
 }
 
 static inline bool

@@ -5,12 +5,6 @@
 
 #define RANGE_SIZE 32
 
-static void
-write_text(const Writer *writer, const char *text)
-{
-	writer->write(writer->target, text, strlen(text));
-}
-
 /* An empty range is named by the line before it. */
 static void
 write_range(const Writer *writer, const char *opening, int32_t start, int32_t count)
@@ -30,7 +24,7 @@ write_lines(const Writer *writer, char sign, const Tokens *lines, int32_t start,
 		Span line = token_at(lines, i);
 
 		writer->write(writer->target, &sign, 1);
-		writer->write(writer->target, line.data, line.length);
+		write_span(writer, line);
 		if (line.data[line.length - 1] != '\n')
 			write_text(writer, "\n\\ No newline at end of file\n");
 	}

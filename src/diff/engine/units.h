@@ -11,7 +11,10 @@ typedef enum Unit
 	UNIT_CHARACTER
 } Unit;
 
-/* Which of a line's white space is ignored. Each includes those before it. */
+/*
+ * Which of a token's white space is ignored. Each includes those before it. By word, white space is
+ * a token of its own, so any of these makes all such tokens equal.
+ */
 typedef enum Spacing
 {
 	IGNORE_NO_SPACE,

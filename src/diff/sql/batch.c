@@ -54,9 +54,10 @@ spacing_of(const char *flag, Unit unit)
 		               pg_encoding_mblen_bounded(GetDatabaseEncoding(), flag), flag),
 		        errhint("The flags ignore letter case (i), all white space (w), its amount (b), or "
 		                "that at a line's end (Z)."));
-	if (unit != UNIT_LINE)
+	if (unit == UNIT_CHARACTER || (unit == UNIT_WORD && spacing == IGNORE_TRAILING_SPACE))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-		        errmsg("diff flag \"%c\" needs the unit \"line\"", *flag));
+		        errmsg("diff flag \"%c\" needs the unit \"line\"%s", *flag,
+		               spacing == IGNORE_TRAILING_SPACE ? "" : " or \"word\""));
 	return spacing;
 }
 
@@ -183,9 +184,32 @@ diff_script(const DiffProgram *program, const Batch *batch, int row, const Edits
 	return script;
 }
 
+static void
+append(void *buffer, const void *bytes, size_t size)
+{
+	CHECK_FOR_INTERRUPTS();
+	appendBinaryStringInfoNT(buffer, bytes, (int) size);
+}
+
+Writer
+text_writer_start(StringInfo buffer)
+{
+	initStringInfo(buffer);
+	appendStringInfoSpaces(buffer, VARHDRSZ);
+	return (Writer){append, buffer};
+}
+
+Datum
+text_writer_finish(StringInfo buffer)
+{
+	SET_VARSIZE(buffer->data, buffer->len);
+	return PointerGetDatum(buffer->data);
+}
+
 void
 diff_init(void)
 {
+	batch_function_register(&diff_runs_function);
 	batch_function_register(&diff_rows_function);
 	batch_function_register(&diff_stats_function);
 	batch_function_register(&diff_unified_function);

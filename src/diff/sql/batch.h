@@ -2,6 +2,8 @@
 #ifndef GPUGREP_DIFF_SQL_BATCH_H
 #define GPUGREP_DIFF_SQL_BATCH_H
 
+#include "lib/stringinfo.h"
+
 #include "pipeline/function.h"
 #include "diff/engine/script.h"
 
@@ -18,6 +20,7 @@ typedef struct DiffProgram
 } DiffProgram;
 
 extern const BatchFunction diff_rows_function;
+extern const BatchFunction diff_runs_function;
 extern const BatchFunction diff_stats_function;
 extern const BatchFunction diff_unified_function;
 
@@ -51,5 +54,9 @@ extern const Edits *diff_edits(DiffProgram *program, const Batch *batch, int row
 
 extern Script diff_script(const DiffProgram *program, const Batch *batch, int row,
                           const Edits *edits, MemoryContext memory);
+
+/* What is written becomes a text value, with no further copy. */
+extern Writer text_writer_start(StringInfo buffer);
+extern Datum text_writer_finish(StringInfo buffer);
 
 #endif

@@ -1,4 +1,4 @@
-/* gpu_diff: its function and its three shapes. */
+/* Scripts as rows: gpu_diff in its three shapes, and gpu_diff_runs. */
 #include "compat.h"
 
 #include "miscadmin.h"
@@ -13,6 +13,7 @@
 PG_FUNCTION_INFO_V1(gpu_diff);
 PG_FUNCTION_INFO_V1(gpu_diff_array);
 PG_FUNCTION_INFO_V1(gpu_diff_table);
+PG_FUNCTION_INFO_V1(gpu_diff_runs);
 
 enum
 {
@@ -104,15 +105,20 @@ put_rows(DiffProgram *program, const Batch *batch, int row, ReturnSetInfo *set, 
 	MemoryContextDelete(memory);
 }
 
-static void *
-prepare(const NullableDatum *args, int count, Oid collation)
+static DiffProgram *
+program_of(const BatchFunction *function, const NullableDatum *args)
 {
 	DiffProgram *program = palloc(sizeof(DiffProgram));
 	Unit unit = diff_unit(DatumGetTextPP(args[2].value));
 
-	*program = (DiffProgram){&diff_rows_function,
-	                         diff_comparison(unit, DatumGetTextPP(args[3].value)), true};
+	*program = (DiffProgram){function, diff_comparison(unit, DatumGetTextPP(args[3].value)), true};
 	return program;
+}
+
+static void *
+prepare(const NullableDatum *args, int count, Oid collation)
+{
+	return program_of(&diff_rows_function, args);
 }
 
 static void
@@ -165,4 +171,80 @@ gpu_diff_table(PG_FUNCTION_ARGS)
 		psprintf("SELECT t.*::%s, d.* FROM %s t, %s.gpu_diff(%s, %s, $1, $2) d", relation, relation,
 	             table_shape_schema(fcinfo), old_column, new_column),
 		3);
+}
+
+static void
+put_run(ReturnSetInfo *set, char op, const Tokens *tokens, int32 start, int32 end)
+{
+	Span run = tokens_between(tokens, start, end);
+	ShortText rooms[2];
+
+	if (run.length == 0)
+		return;
+
+	Datum values[] = {text_of(&op, 1, rooms[0]), text_of(run.data, run.length, rooms[1])};
+
+	tuplestore_putvalues(set->setResult, set->setDesc, values, (bool[]){false, false});
+	if (DatumGetPointer(values[1]) != rooms[1])
+		pfree(DatumGetPointer(values[1]));
+}
+
+/* Like script_next_change(), but it goes on past the white space between two changed words. */
+static bool
+next_phrase(const Script *script, Change *phrase)
+{
+	if (!script_next_change(script, phrase))
+		return false;
+	for (Change next = *phrase; script_next_change(script, &next) &&
+	                            next.start[OLD] == phrase->end[OLD] + 1 &&
+	                            is_space(*token_at(&script->tokens[OLD], phrase->end[OLD]).data);)
+	{
+		CHECK_FOR_INTERRUPTS();
+		memcpy(phrase->end, next.end, sizeof(next.end));
+	}
+	return true;
+}
+
+static void
+put_runs(void *program, Batch *batch, int row, ReturnSetInfo *set)
+{
+	DiffProgram *diff = program;
+	MemoryContext memory =
+		AllocSetContextCreate(CurrentMemoryContext, "gpugrep script", ALLOCSET_DEFAULT_SIZES);
+	Script script = diff_script(diff, batch, row, diff_edits(diff, batch, row), memory);
+	Change change = {0};
+
+	for (bool more = true; more;)
+	{
+		int32 kept = change.end[OLD];
+
+		CHECK_FOR_INTERRUPTS();
+		more = diff->comparison.unit == UNIT_WORD ? next_phrase(&script, &change)
+		                                          : script_next_change(&script, &change);
+		put_run(set, '=', &script.tokens[OLD], kept, change.start[OLD]);
+		put_run(set, '-', &script.tokens[OLD], change.start[OLD], change.end[OLD]);
+		put_run(set, '+', &script.tokens[NEW], change.start[NEW], change.end[NEW]);
+	}
+	MemoryContextDelete(memory);
+}
+
+static void *
+prepare_runs(const NullableDatum *args, int count, Oid collation)
+{
+	return program_of(&diff_runs_function, args);
+}
+
+const BatchFunction diff_runs_function = {
+	.entry = gpu_diff_runs,
+	DIFF_FUNCTION_MEMBERS,
+	.single_cost = 200,
+	.batched_cost = 100,
+	.prepare = prepare_runs,
+	.result_rows = put_runs,
+};
+
+Datum
+gpu_diff_runs(PG_FUNCTION_ARGS)
+{
+	return batch_function_call(&diff_runs_function, fcinfo);
 }

@@ -1,8 +1,6 @@
 /* gpu_diff_unified. */
 #include "compat.h"
 
-#include "lib/stringinfo.h"
-#include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 
@@ -27,7 +25,10 @@ label_option(Datum value, const char *name)
 	if (strpbrk(label, "\r\n") != NULL)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 		        errmsg("%s must not contain a newline or a carriage return", name));
-	return label;
+
+	/* patch takes a file's name to end at a tab if there is one, and otherwise at a space. */
+	return strchr(label, ' ') != NULL && strchr(label, '\t') == NULL ? psprintf("%s\t", label)
+	                                                                 : label;
 }
 
 static void *
@@ -43,13 +44,6 @@ prepare(const NullableDatum *args, int count, Oid collation)
 	return program;
 }
 
-static void
-append(void *buffer, const void *bytes, size_t size)
-{
-	CHECK_FOR_INTERRUPTS();
-	appendBinaryStringInfoNT(buffer, bytes, (int) size);
-}
-
 static Datum
 result(void *program, Batch *batch, int row)
 {
@@ -63,14 +57,12 @@ result(void *program, Batch *batch, int row)
 		AllocSetContextCreate(CurrentMemoryContext, "gpugrep script", ALLOCSET_DEFAULT_SIZES);
 	Script script = diff_script(&unified->diff, batch, row, edits, memory);
 	StringInfoData buffer;
+	Writer writer = text_writer_start(&buffer);
 
-	initStringInfo(&buffer);
-	appendStringInfoSpaces(&buffer, VARHDRSZ);
 	appendStringInfo(&buffer, "--- %s\n+++ %s\n", unified->labels[OLD], unified->labels[NEW]);
-	script_write_hunks(&script, unified->context, &(Writer){append, &buffer});
-	SET_VARSIZE(buffer.data, buffer.len);
+	script_write_hunks(&script, unified->context, &writer);
 	MemoryContextDelete(memory);
-	return PointerGetDatum(buffer.data);
+	return text_writer_finish(&buffer);
 }
 
 const BatchFunction diff_unified_function = {
