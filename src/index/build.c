@@ -9,7 +9,7 @@
 #include "utils/memutils.h"
 
 #include "index/method.h"
-#include "index/storage.h"
+#include "index/summary.h"
 
 typedef struct Build
 {
@@ -55,6 +55,8 @@ start_page(Build *build)
 {
 	if (next_kind(build) == PAGE_SEGMENT)
 	{
+		if (segment_of(build->blocks) > 0)
+			summary_write(build->index, segment_of(build->blocks) - 1, NULL);
 		build->segment = (SegmentPage){0};
 		page_init(&build->segment, PAGE_SEGMENT);
 		leave_block(build);

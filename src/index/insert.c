@@ -11,7 +11,7 @@
 #include "storage/indexfsm.h"
 
 #include "index/method.h"
-#include "index/storage.h"
+#include "index/summary.h"
 
 static const MetaPage *
 meta_in(Buffer buffer)
@@ -184,6 +184,29 @@ add_to_tail(Relation index, BlockNumber tail, NewValue *value)
 	return progress;
 }
 
+/*
+ * A segment is summarised when the tail leaves it, or if it was the last, when it gets its
+ * summary's pages. Other inserts go on meanwhile.
+ */
+static void
+move_tail_and_unlock(Relation index, Buffer meta_buffer)
+{
+	const MetaPage *meta = meta_in(meta_buffer);
+	MetaPage before = {.blocks = meta->blocks, .tail = meta->tail};
+
+	move_tail(index, meta_buffer);
+
+	uint32 entered = segment_of(meta->tail);
+	uint32 last = segment_count(meta) - 1;
+
+	LockBuffer(meta_buffer, BUFFER_LOCK_UNLOCK);
+	if (before.tail != NO_BLOCK && segment_of(before.tail) != entered &&
+	    segment_of(before.tail) < last)
+		summary_write(index, segment_of(before.tail), NULL);
+	if (last > 0 && segment_count(&before) == last)
+		summary_write(index, last - 1, NULL);
+}
+
 bool
 insert_row(Relation index, Datum *values, bool *isnull, ItemPointer row, Relation table,
            IndexUniqueCheck unique, bool unchanged, IndexInfo *info)
@@ -203,8 +226,9 @@ insert_row(Relation index, Datum *values, bool *isnull, ItemPointer row, Relatio
 
 		progress = meta->tail != NO_BLOCK ? add_to_tail(index, meta->tail, &value) : ADDED_NOTHING;
 		if (progress == ADDED_NOTHING)
-			move_tail(index, meta_buffer);
-		LockBuffer(meta_buffer, BUFFER_LOCK_UNLOCK);
+			move_tail_and_unlock(index, meta_buffer);
+		else
+			LockBuffer(meta_buffer, BUFFER_LOCK_UNLOCK);
 	}
 	ReleaseBuffer(meta_buffer);
 	if (detoasted != values[0])

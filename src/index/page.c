@@ -27,7 +27,6 @@ page_init(void *page, PageKind kind)
 	head->upper = PAGE_BYTES;
 	head->lower = kind == PAGE_META      ? sizeof(MetaPage)
 	              : kind == PAGE_SEGMENT ? sizeof(SegmentPage)
-	              : kind == PAGE_SUMMARY ? sizeof(SummaryPage)
 	                                     : sizeof(PageHead);
 	if (kind == PAGE_META)
 		*(MetaPage *) page = (MetaPage){*head, INDEX_MAGIC, INDEX_VERSION, 1, NO_BLOCK};

@@ -2,7 +2,7 @@
  * The index's pages. This is a stored format: docs/index.md describes it, and any change needs a
  * new INDEX_VERSION. Nothing here needs a server, so it can be fuzzed alone.
  *
- *     block   0      1         2           3 ... 244    245 ... 256   257       258 ... 500 ...
+ *     block   0      1         2           3 ... 232    233 ... 256   257       258 ... 488 ...
  *             meta   segment   directory   data pages   summary       segment   data pages  ...
  *
  * A segment is a page that describes it and the 255 after that. The last few are its summary, and
@@ -36,7 +36,7 @@
 
 #define PAGE_BYTES 8192
 #define SEGMENT_PAGES 255
-#define SUMMARY_PAGES 12 /* among those */
+#define SUMMARY_PAGES 24 /* among those */
 #define DIRECTORY_SEGMENTS 255
 
 /* Block 0 is never a data page, so it also stands for none. */
@@ -121,10 +121,14 @@ typedef struct DirectoryPage
 	SegmentState segments[DIRECTORY_SEGMENTS];
 } DirectoryPage;
 
+#define SUMMARY_WORDS 1019
+
+/* It has only its head until it is first written. */
 typedef struct SummaryPage
 {
 	PageHead head;
-	uint8_t bytes[PAGE_BYTES - sizeof(PageHead)];
+	uint64_t id; /* that its segment had */
+	uint64_t words[SUMMARY_WORDS];
 } SummaryPage;
 
 /* As the server's ItemPointerData. VACUUM sets a dead row's offset to 0. */
@@ -165,7 +169,7 @@ typedef struct DataPage
 
 _Static_assert(OLD_META_BYTES == 48 && sizeof(MetaPage) == 56 && OLD_SEGMENT_BYTES == 1064 &&
                    sizeof(SegmentPage) == 3104 && sizeof(DirectoryPage) == PAGE_BYTES &&
-                   sizeof(DataPage) == PAGE_BYTES,
+                   sizeof(SummaryPage) == PAGE_BYTES && sizeof(DataPage) == PAGE_BYTES,
                "the stored format has changed");
 
 static inline uint32_t

@@ -163,7 +163,8 @@ is_sound(const void *page, uint32_t block, PageKind kind)
 		case PAGE_DIRECTORY:
 			return directory_is_sound(page, block);
 		case PAGE_SUMMARY:
-			return ((const PageHead *) page)->lower == sizeof(SummaryPage);
+			return ((const PageHead *) page)->lower == sizeof(SummaryPage) ||
+			       ((const PageHead *) page)->lower == sizeof(PageHead);
 		default:
 			return data_is_sound(page, kind);
 	}

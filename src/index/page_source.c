@@ -119,12 +119,28 @@ read_sealed_pages(PageSource *pages, const Segment *segment, Chunk *chunk)
 }
 
 static bool
+may_have_matches(PageSource *pages, const Segment *segment)
+{
+	Summary *summary = summary_open(&pages->summaries, segment->number, segment->page.id);
+	ListCell *cell;
+
+	foreach (cell, summary != NULL && segment->rows > 0 ? pages->required : NIL)
+	{
+		const Step *step = lfirst(cell);
+
+		if (!step->function->may_match(step->program, summary))
+			return false;
+	}
+	return segment->rows > 0;
+}
+
+static bool
 enter_segment(PageSource *pages)
 {
 	if (pages->next_segment == pages->stop_segment)
 		return false;
 	pages->segment = segment_read(pages->reader, pages->next_segment++);
-	pages->next_page = pages->segment.rows > 0 ? 0 : SEGMENT_PAGES;
+	pages->next_page = may_have_matches(pages, &pages->segment) ? 0 : SEGMENT_PAGES;
 	pages->tail = pages->segment.page.tail;
 	return true;
 }
@@ -160,6 +176,7 @@ page_source_create(Reader *reader)
 {
 	return (PageSource){{read_pages, .column_count = 1, sizeof(Tid), BLOCK_BYTES},
 	                    reader,
+	                    .summaries = summary_reader_create(reader),
 	                    .next_page = SEGMENT_PAGES,
 	                    .arena = arena_in(CurrentMemoryContext)};
 }

@@ -6,14 +6,18 @@
 #define GPUGREP_INDEX_PAGE_SOURCE_H
 
 #include "common/dynarray.h"
-#include "index/reader.h"
-#include "pipeline/source.h"
+#include "index/summary.h"
+#include "pipeline/pipeline.h"
 
 typedef struct PageSource
 {
 	Source source;
 	Reader *reader;
 	bool offers; /* each segment's sealed pages make one chunk, for the GPU to keep */
+
+	/* Steps that a row must match. A segment whose summary rules one out has only its tail read. */
+	List *required;
+	SummaryReader summaries;
 
 	uint32 next_segment;
 	uint32 stop_segment;

@@ -20,6 +20,14 @@ search_create(Relation index, Snapshot snapshot, Tally *tally)
 	return search;
 }
 
+/* Whether the search wants only the rows that match. */
+static bool
+wants_matches(const IndexSearch *search, Yield yield, Bounds bounds)
+{
+	return yield == YIELD_LIST ? !search->wants_empty_lists
+	                           : bounds.low == VERDICT_TRUE && bounds.high == VERDICT_TRUE;
+}
+
 Step *
 search_add_step(IndexSearch *search, const BatchFunction *function, void *program, const Sink *sink)
 {
@@ -27,6 +35,8 @@ search_add_step(IndexSearch *search, const BatchFunction *function, void *progra
 
 	step->program = program;
 	step->sink = sink;
+	if (function->may_match != NULL && wants_matches(search, function->yield, sink->bounds))
+		search->pages.required = lappend(search->pages.required, step);
 	return step;
 }
 

@@ -9,7 +9,7 @@
 #include "storage/indexfsm.h"
 
 #include "index/method.h"
-#include "index/storage.h"
+#include "index/summary.h"
 
 typedef struct Sweep
 {
@@ -109,7 +109,8 @@ vacuum_rows(IndexVacuumInfo *info, IndexBulkDeleteResult *stats, IndexBulkDelete
 	return sweep.stats;
 }
 
-/* Runs even if no row was dead, and so also repairs a free space map that a crash has lost. */
+/* Runs even if no row was dead, and so also repairs summaries and free space that a crash has lost.
+ */
 IndexBulkDeleteResult *
 vacuum_cleanup(IndexVacuumInfo *info, IndexBulkDeleteResult *stats)
 {
@@ -124,6 +125,8 @@ vacuum_cleanup(IndexVacuumInfo *info, IndexBulkDeleteResult *stats)
 		SegmentPage segment = storage_read_segment(info->index, number);
 
 		VACUUM_DELAY_POINT();
+		if (number + 1 < segment_count(&meta))
+			summary_write(info->index, number, info->strategy);
 		if (segment_find_room(&segment) >= 0)
 			RecordFreeIndexPage(info->index, segment_block(number));
 		for (int page = 0; page < SEGMENT_PAGES; page++)

@@ -12,7 +12,7 @@
 
 #include "funcapi.h"
 
-#include "common/arena.h"
+#include "common/summary.h"
 #include "device/input.h"
 #include "families.h"
 
@@ -152,6 +152,9 @@ typedef struct BatchFunction
 
 	/* If set, whether that sample would be of use. Otherwise none is read. */
 	bool (*wants_sample)(void *program);
+
+	/* If set, false means that no row with this summary is true, has an item or raises an error. */
+	bool (*may_match)(void *program, Summary *summary);
 
 	/* If set, it is shown every SinkOutput that comes from the GPU, for the sake of its note. */
 	void (*review)(void *program, const SinkOutput *output);

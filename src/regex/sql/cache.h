@@ -4,7 +4,7 @@
 
 #include "lib/ilist.h"
 
-#include "regex/sql/import.h"
+#include "regex/sql/needles.h"
 #include "regex/engine/matcher.h"
 
 typedef struct Regex
@@ -13,6 +13,7 @@ typedef struct Regex
 	Matcher *matcher; /* NULL if every row must go to the server's matcher */
 	bool exact;       /* otherwise the rows that the matcher accepts must be rechecked */
 	Span like;        /* if it has data, a LIKE pattern that the CPU compares instead */
+	Needles *needles; /* or NULL until an index asks */
 
 	/* The cache's own. */
 	MemoryContext memory;

@@ -58,6 +58,14 @@ wants_sample(void *program)
 	return matcher != NULL && matcher->recoder != NULL;
 }
 
+static bool
+may_match(void *program, Summary *summary)
+{
+	Regex *regex = program;
+
+	return regex_may_match(&regex->source, &regex->needles, regex->memory, summary);
+}
+
 static void
 review(void *program, const SinkOutput *output)
 {
@@ -88,6 +96,7 @@ const BatchFunction regex_match_function = {
 	.run_on_cpu = run_on_cpu,
 	.load_for_gpu = load_for_gpu,
 	.wants_sample = wants_sample,
+	.may_match = may_match,
 	.review = review,
 	.result = result,
 	.support = regex_match_support,

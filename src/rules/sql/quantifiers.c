@@ -230,6 +230,25 @@ load_for_gpu(void *program, Batch *batch, JobInput *input)
 	return true;
 }
 
+/* Like a row, a summary climbs only until some rule decides. */
+static bool
+may_match(void *program, Summary *summary)
+{
+	const Quantified *call = program;
+	bool all = call->quantifier == QUANTIFIER_ALL;
+
+	for (int rung = 0, first = 0; rung <= call->ladder->top; first = call->ladder->sizes[rung++])
+	{
+		Rules *rules = ladder_rules(call->ladder, rung);
+
+		if (rules->first_bad >= 0)
+			return true;
+		if (rules_may_match(rules, first, all, summary) != all)
+			return !all;
+	}
+	return all;
+}
+
 static void
 review(void *program, const SinkOutput *output)
 {
@@ -277,6 +296,7 @@ complete(BatchFunction *function)
 		.run_on_cpu = run_on_cpu,
 		.load_for_gpu = load_for_gpu,
 		.wants_sample = regex_which_function.wants_sample,
+		.may_match = may_match,
 		.review = review,
 		.result = result,
 	};

@@ -148,6 +148,12 @@ wants_sample(void *program)
 	return true;
 }
 
+static bool
+may_match(void *program, Summary *summary)
+{
+	return rules_may_match(program, 0, false, summary);
+}
+
 static void
 review(void *program, const SinkOutput *output)
 {
@@ -248,6 +254,7 @@ const BatchFunction regex_which_function = {
 	.load_for_gpu = load_for_gpu,
 	.unload_from_gpu = unload_from_gpu,
 	.wants_sample = wants_sample,
+	.may_match = may_match,
 	.review = review,
 	.list_of_row = matches_of_row,
 	.result_of_list = result_of_list,
