@@ -34,15 +34,6 @@ restart(PatternJoin *join)
 	join->next_row = join->next_rule = join->matched_rules = 0;
 }
 
-static Side
-begin_side(PatternJoin *join, Plan *plan, int first_column, int flags)
-{
-	PlanState *child = ExecInitNode(plan, join->node.ss.ps.state, flags);
-
-	join->node.custom_ps = lappend(join->node.custom_ps, child);
-	return (Side){child, first_column, list_length(plan->targetlist)};
-}
-
 /* Their places in the scan tuple. */
 static List *
 outer_columns_returned(const PatternJoin *join)
@@ -61,15 +52,14 @@ begin_node(CustomScanState *node, EState *state, int flags)
 {
 	PatternJoin *join = (PatternJoin *) node;
 	const CustomScan *plan = (CustomScan *) node->ss.ps.plan;
-	TupleTableSlot *slot = node->ss.ss_ScanTupleSlot;
 
 	join->type = list_nth_int(plan->custom_private, JOIN_TYPE);
 	join->is_reversed = list_nth_int(plan->custom_private, JOIN_IS_REVERSED);
 	join->function = regex_which_function;
 	join->function.is_operator = list_nth_int(plan->custom_private, JOIN_IS_OPERATOR);
-	join->outer = begin_side(join, linitial(plan->custom_plans), 0, flags);
+	join->outer = begin_side(node, linitial(plan->custom_plans), 0, flags);
 	join->inner =
-		begin_side(join, lsecond(plan->custom_plans), join->outer.width, flags & ~EXEC_FLAG_REWIND);
+		begin_side(node, lsecond(plan->custom_plans), join->outer.width, flags & ~EXEC_FLAG_REWIND);
 	join->arguments = ExecInitExprList(list_nth(plan->custom_exprs, JOIN_ARGUMENTS), &node->ss.ps);
 	join->guards = ExecInitQual(list_nth(plan->custom_exprs, JOIN_GUARDS), &node->ss.ps);
 	join->condition = ExecInitQual(list_nth(plan->custom_exprs, JOIN_CONDITION), &node->ss.ps);
@@ -79,18 +69,7 @@ begin_node(CustomScanState *node, EState *state, int flags)
 	begin_texts(join);
 	join->rule_rows.memory =
 		AllocSetContextCreate(state->es_query_cxt, "gpugrep rule rows", ALLOCSET_DEFAULT_SIZES);
-
-	/* The scan tuple is overwritten in place, so the parent, which might change it, gets a copy. */
-	ExecStoreAllNullTuple(slot);
-	node->ss.ps.ps_ExprContext->ecxt_scantuple = slot;
-	if (node->ss.ps.ps_ProjInfo == NULL)
-		ExecAssignProjectionInfo(&node->ss.ps, slot->tts_tupleDescriptor);
-}
-
-static void
-load_nulls(PatternJoin *join, const Side *side)
-{
-	memset(join->node.ss.ss_ScanTupleSlot->tts_isnull + side->first_column, true, side->width);
+	begin_scan_tuple(node);
 }
 
 static bool
@@ -160,7 +139,7 @@ continue_row(PatternJoin *join)
 	join->row_is_open = false;
 	if (join->row_matched || !keeps_lone_texts(join))
 		return false;
-	load_nulls(join, &join->inner);
+	load_nulls(&join->node, &join->inner);
 	return true;
 }
 
@@ -169,7 +148,7 @@ static bool
 next_rule(PatternJoin *join, bool matched)
 {
 	read_rules(join);
-	load_nulls(join, &join->outer);
+	load_nulls(&join->node, &join->outer);
 	while (join->next_rule < join->rule_rows.count)
 		if (join->rule_matched[join->next_rule++] == matched)
 		{
@@ -281,11 +260,6 @@ all_conditions(const CustomScan *plan)
 static void
 explain_node(CustomScanState *node, List *ancestors, ExplainState *explain)
 {
-	static const char *const types[] = {[JOIN_INNER] = "Inner",
-	                                    [JOIN_LEFT] = "Left",
-	                                    [JOIN_RIGHT] = "Right",
-	                                    [JOIN_SEMI] = "Semi",
-	                                    [JOIN_ANTI] = "Anti"};
 	PatternJoin *join = (PatternJoin *) node;
 	CustomScan *plan = (CustomScan *) node->ss.ps.plan;
 	Node *condition = all_conditions(plan);
@@ -293,9 +267,9 @@ explain_node(CustomScanState *node, List *ancestors, ExplainState *explain)
 	const double *cpu = join->tally.of[DEVICE_CPU];
 	const double *gpu = join->tally.of[DEVICE_GPU];
 
-	ExplainPropertyText("Join Type",
-	                    psprintf("%s%s", join->is_reversed ? "Right " : "", types[join->type]),
-	                    explain);
+	ExplainPropertyText(
+		"Join Type",
+		psprintf("%s%s", join->is_reversed ? "Right " : "", join_type_name(join->type)), explain);
 	ExplainPropertyText("Join Filter", deparse_expression(condition, context, true, false),
 	                    explain);
 	if (!explain->analyze)

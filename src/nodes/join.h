@@ -2,28 +2,11 @@
 #ifndef GPUGREP_NODES_JOIN_H
 #define GPUGREP_NODES_JOIN_H
 
+#include "nodes/sides.h"
 #include "pipeline/pipeline.h"
 #include "planner/batch_plan.h"
 #include "rules/sql/ladder.h"
 #include "planner/join_plan.h"
-
-/* Copies of the inner side's rows, column by column within each row. */
-typedef struct Rows
-{
-	MemoryContext memory;
-	int count;
-	int capacity;
-	Datum *values;
-	bool *nulls;
-} Rows;
-
-/* A child, and where its columns lie in the scan tuple. */
-typedef struct Side
-{
-	PlanState *child;
-	int first_column;
-	int width;
-} Side;
 
 typedef struct PatternJoin
 {
@@ -97,25 +80,10 @@ extern bool climb_rung(PatternJoin *join);
 /* For a reversed join: goes on with a rule set of only the rules that have no partner yet. */
 extern void drop_matched_rules(PatternJoin *join);
 
-/* Puts a row into the scan tuple. */
-static inline void
-load_row(PatternJoin *join, const Side *side, const Datum *values, const bool *nulls)
-{
-	TupleTableSlot *slot = join->node.ss.ss_ScanTupleSlot;
-
-	for (int i = 0; i < side->width; i++)
-	{
-		slot->tts_values[side->first_column + i] = values[i];
-		slot->tts_isnull[side->first_column + i] = nulls[i];
-	}
-}
-
 static inline void
 load_rule(PatternJoin *join, int rule)
 {
-	size_t first = (size_t) rule * join->inner.width;
-
-	load_row(join, &join->inner, join->rule_rows.values + first, join->rule_rows.nulls + first);
+	load_copy(&join->node, &join->inner, &join->rule_rows, rule);
 }
 
 /* The first of the inner rows that the open row must try one by one, after its matches. */

@@ -9,8 +9,6 @@
 #include "nodes/join.h"
 #include "planner/expressions.h"
 
-#define FIRST_CAPACITY 64
-
 void
 forget_rules(PatternJoin *join)
 {
@@ -18,38 +16,6 @@ forget_rules(PatternJoin *join)
 	join->rule_rows = (Rows){join->rule_rows.memory};
 	join->ladder = NULL;
 	join->rule_matched = NULL;
-}
-
-static void *
-resize(void *array, size_t size)
-{
-	return array == NULL ? palloc(size) : repalloc_huge(array, size);
-}
-
-static void
-copy_row(Rows *rows, TupleTableSlot *slot, int width)
-{
-	slot_getallattrs(slot);
-
-	MemoryContext caller = MemoryContextSwitchTo(rows->memory);
-	size_t first = (size_t) rows->count * width;
-
-	if (rows->count++ == rows->capacity)
-	{
-		rows->capacity = Max(2 * rows->capacity, FIRST_CAPACITY);
-		rows->values = resize(rows->values, (size_t) rows->capacity * width * sizeof(Datum));
-		rows->nulls = resize(rows->nulls, (size_t) rows->capacity * width);
-	}
-	for (int i = 0; i < width; i++)
-	{
-		Form_pg_attribute column = TupleDescAttr(slot->tts_tupleDescriptor, i);
-
-		rows->nulls[first + i] = slot->tts_isnull[i];
-		rows->values[first + i] =
-			slot->tts_isnull[i] ? 0
-								: datumCopy(slot->tts_values[i], column->attbyval, column->attlen);
-	}
-	MemoryContextSwitchTo(caller);
 }
 
 void

@@ -56,7 +56,7 @@ static void
 load_outer(PatternJoin *join, TupleTableSlot *slot)
 {
 	slot_getallattrs(slot);
-	load_row(join, &join->outer, slot->tts_values, slot->tts_isnull);
+	load_row(&join->node, &join->outer, slot->tts_values, slot->tts_isnull);
 }
 
 /* Of the row in the scan tuple. With no rules, a nested loop would never evaluate it. */

@@ -19,7 +19,7 @@
 #include "rules/sql/ladder.h"
 #include "planner/index_plan.h"
 #include "planner/join_plan.h"
-#include "planner/secrecy.h"
+#include "planner/joins.h"
 
 /* In cpu_operator_cost, which is what the planner takes one ~ to cost. */
 #define SEARCH_COST 2
@@ -55,60 +55,6 @@ typedef struct Proposal
 
 static set_join_pathlist_hook_type next_hook;
 
-/* The columns of the scan tuple are told apart by this, which leaves out what joins have nulled. */
-static bool
-is_same_column(const Node *a, const Node *b)
-{
-	if (IsA(a, Var) && IsA(b, Var))
-		return ((Var *) a)->varno == ((Var *) b)->varno &&
-		       ((Var *) a)->varattno == ((Var *) b)->varattno;
-	return IsA(a, PlaceHolderVar) && IsA(b, PlaceHolderVar) &&
-	       ((PlaceHolderVar *) a)->phid == ((PlaceHolderVar *) b)->phid;
-}
-
-/* Spells each column as a target list does, if that has it. */
-static Node *
-as_in_list(Node *node, void *target_list) /* NOLINT(misc-no-recursion) */
-{
-	ListCell *cell;
-
-	if (node == NULL)
-		return NULL;
-	foreach (cell, (List *) target_list)
-		if (is_same_column(node, (Node *) lfirst_node(TargetEntry, cell)->expr))
-			return (Node *) copyObject(lfirst_node(TargetEntry, cell)->expr);
-	return expression_tree_mutator(node, as_in_list, target_list);
-}
-
-static bool
-is_join_key(const RestrictInfo *restriction)
-{
-	return restriction->can_join &&
-	       (OidIsValid(restriction->hashjoinoperator) || restriction->mergeopfamilies != NIL);
-}
-
-static int
-compare_order(const RestrictInfo *a, const RestrictInfo *b)
-{
-	if (is_join_key(a) != is_join_key(b))
-		return is_join_key(a) ? -1 : 1;
-	if (a->security_level != b->security_level)
-		return a->security_level < b->security_level ? -1 : 1;
-	return (a->eval_cost.per_tuple > b->eval_cost.per_tuple) -
-	       (a->eval_cost.per_tuple < b->eval_cost.per_tuple);
-}
-
-/* Keeps the order of the server's own joins: keys, then by security level, cost and arrival. */
-static List *
-insert_in_order(List *ordered, RestrictInfo *restriction)
-{
-	int place = list_length(ordered);
-
-	while (place > 0 && compare_order(list_nth(ordered, place - 1), restriction) > 0)
-		place--;
-	return list_insert_nth(ordered, place, restriction);
-}
-
 /* The JoinLists. */
 static List *
 expressions_of(const List *fields)
@@ -130,17 +76,8 @@ plan_join(PlannerInfo *root, RelOptInfo *join, CustomPath *path, List *target_li
 	CustomScan *node = makeNode(CustomScan);
 	List *fields = path->custom_private;
 	List *filters = extract_actual_clauses(list_nth(fields, PATH_FILTERS), false);
-	List *columns = NIL;
-	ListCell *cell;
+	List *columns = columns_of_children(children, target_list);
 
-	foreach (cell, list_concat_copy(((Plan *) linitial(children))->targetlist,
-	                                ((Plan *) lsecond(children))->targetlist))
-	{
-		Node *column = as_in_list((Node *) lfirst_node(TargetEntry, cell)->expr, target_list);
-
-		columns = lappend(columns,
-		                  makeTargetEntry((Expr *) column, list_length(columns) + 1, NULL, false));
-	}
 	node->methods = &pattern_join_methods;
 	node->custom_plans = children;
 	node->custom_scan_tlist = columns;
@@ -237,13 +174,6 @@ propose(const Proposal *proposal, RelOptInfo *outer, RelOptInfo *inner)
 		                 make_path(proposal, linitial(outer->partial_pathlist), rules));
 }
 
-static bool
-is_of_one_side(PlannerInfo *root, Node *expression, const RelOptInfo *side)
-{
-	return bms_is_subset(pull_varnos(root, expression), side->relids) &&
-	       !contain_subplans(expression);
-}
-
 /* Whether a condition tests the outer side's text against the inner side's pattern. */
 static bool
 is_pattern_condition(PlannerInfo *root, Node *clause, const RelOptInfo *outer,
@@ -254,55 +184,6 @@ is_pattern_condition(PlannerInfo *root, Node *clause, const RelOptInfo *outer,
 	       contain_var_clause(linitial(shape->args)) && contain_var_clause(lsecond(shape->args)) &&
 	       is_of_one_side(root, linitial(shape->args), outer) &&
 	       is_of_one_side(root, (Node *) list_copy_tail(shape->args, 1), inner);
-}
-
-static bool
-has_column(const RelOptInfo *side, const Node *column)
-{
-	ListCell *cell;
-
-	foreach (cell, side->reltarget->exprs)
-		if (is_same_column(lfirst(cell), column))
-			return true;
-	return false;
-}
-
-/*
- * EXPLAIN cannot look through a custom join to name the fields of an anonymous record. And the row
- * identity that stands for all of a partitioned target's may not be in a scan's tuple.
- */
-static bool
-has_unfit_columns(const RelOptInfo *side)
-{
-	ListCell *cell;
-
-	foreach (cell, side->reltarget->exprs)
-		if (exprType(lfirst(cell)) == RECORDOID ||
-		    (IsA(lfirst(cell), Var) && lfirst_node(Var, cell)->varno == ROWID_VAR))
-			return true;
-	return false;
-}
-
-static bool
-is_supported(PlannerInfo *root, const RelOptInfo *join, const RelOptInfo *outer,
-             const RelOptInfo *inner, JoinType type)
-{
-	ListCell *cell;
-
-	/* In a subquery, gpugrep_stats might tell how much text had been hidden. */
-	for (const PlannerInfo *level = root->parent_root; level != NULL; level = level->parent_root)
-		if (keeps_secrets(level->parse))
-			return false;
-
-	/* The node passes on only what its children have computed. */
-	foreach (cell, join->reltarget->exprs)
-		if (IsA(lfirst(cell), PlaceHolderVar) && !has_column(outer, lfirst(cell)) &&
-		    !has_column(inner, lfirst(cell)))
-			return false;
-	return bms_is_empty(join->lateral_relids) && inner->rows <= MAX_RULES &&
-	       !has_unfit_columns(outer) && !has_unfit_columns(inner) &&
-	       (type == JOIN_INNER || type == JOIN_LEFT || type == JOIN_RIGHT || type == JOIN_SEMI ||
-	        type == JOIN_ANTI);
 }
 
 /* Its arguments are evaluated for every row, so they must not rely on an earlier condition. */
@@ -329,24 +210,12 @@ consider_join(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer, RelOptInfo
 	List *filters = NIL;
 	CallShape shape;
 	PatternKind kind;
-	ListCell *cell;
 
 	if (next_hook != NULL)
 		next_hook(root, join, outer, inner, type, extra);
-	if (!gpugrep_enable_batching)
+	if (!gpugrep_enable_batching ||
+	    !order_restrictions(join, type, extra->restrictlist, &conditions, &filters))
 		return;
-	foreach (cell, extra->restrictlist)
-	{
-		RestrictInfo *restriction = lfirst(cell);
-
-		/* The one needs a gating node, and the other would be evaluated for fewer pairs. */
-		if (restriction->pseudoconstant || contain_volatile_functions((Node *) restriction))
-			return;
-		if (IS_OUTER_JOIN(type) && RINFO_IS_PUSHED_DOWN(restriction, join->relids))
-			filters = insert_in_order(filters, restriction);
-		else
-			conditions = insert_in_order(conditions, restriction);
-	}
 
 	RestrictInfo *condition = find_pattern_condition(root, conditions, outer, inner, &shape, &kind);
 
@@ -360,7 +229,8 @@ consider_join(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer, RelOptInfo
 		proposal.is_reversed = true;
 		condition = find_pattern_condition(root, conditions, outer, inner, &shape, &kind);
 	}
-	if (condition == NULL || !is_supported(root, join, outer, inner, type))
+	if (condition == NULL || inner->rows > MAX_RULES ||
+	    !can_join_in_custom_node(root, join, outer, inner, type))
 		return;
 	proposal.fields = list_make5(list_make5_int(type, proposal.is_reversed, kind,
 	                                            (int) shape.collation, shape.function->is_operator),
