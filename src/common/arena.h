@@ -45,6 +45,10 @@ arena_release(const Arena *arena, void *memory)
 	arena->release(arena->context, memory);
 }
 
+/* An arena within another, for work that does not release all it takes. The parent must last. */
+extern Arena nested_arena_create(const Arena *parent);
+extern void nested_arena_destroy(Arena *arena);
+
 /* An arena on malloc, for programs other than the server. It exits when memory runs out. */
 extern Arena malloc_arena_create(void);
 extern void malloc_arena_destroy(Arena *arena);

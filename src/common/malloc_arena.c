@@ -1,4 +1,4 @@
-/* An arena on malloc: a ring of all live allocations. */
+/* Arenas that keep a ring of their live allocations, within another arena or on malloc. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -10,28 +10,19 @@ typedef struct Link
 	struct Link *next;
 } Link;
 
-static Link *
-new_link(size_t size)
+typedef struct Ring
 {
-	Link *link = malloc(sizeof(Link) + size);
-
-	if (link == NULL)
-	{
-		perror("gpugrep");
-		_Exit(EXIT_FAILURE);
-	}
-	link->previous = link->next = link;
-	return link;
-}
+	Link head;
+	const Arena *parent;
+} Ring;
 
 static void *
 allocate(void *context, size_t size)
 {
-	Link *ring = context;
-	Link *link = new_link(size);
+	Ring *ring = context;
+	Link *link = arena_allocate(ring->parent, 1, sizeof(Link) + size);
 
-	link->previous = ring;
-	link->next = ring->next;
+	*link = (Link){&ring->head, ring->head.next};
 	link->previous->next = link->next->previous = link;
 	return link + 1;
 }
@@ -41,10 +32,51 @@ release(void *context, void *memory)
 {
 	Link *link = (Link *) memory - 1;
 
-	(void) context;
 	link->previous->next = link->next;
 	link->next->previous = link->previous;
-	free(link);
+	arena_release(((Ring *) context)->parent, link);
+}
+
+Arena
+nested_arena_create(const Arena *parent)
+{
+	Ring *ring = arena_allocate(parent, 1, sizeof(Ring));
+
+	*ring = (Ring){{&ring->head, &ring->head}, parent};
+	return (Arena){ring, allocate, release, parent->check_cancel};
+}
+
+void
+nested_arena_destroy(Arena *arena)
+{
+	Ring *ring = arena->context;
+
+	for (Link *link = ring->head.next, *next; link != &ring->head; link = next)
+	{
+		next = link->next;
+		arena_release(ring->parent, link);
+	}
+	arena_release(ring->parent, ring);
+	arena->context = NULL;
+}
+
+static void *
+allocate_or_exit(void *unused, size_t size)
+{
+	void *memory = malloc(size);
+
+	if (memory == NULL)
+	{
+		perror("gpugrep");
+		_Exit(EXIT_FAILURE);
+	}
+	return memory;
+}
+
+static void
+give_back(void *unused, void *memory)
+{
+	free(memory);
 }
 
 static void
@@ -55,21 +87,13 @@ never_cancelled(void)
 Arena
 malloc_arena_create(void)
 {
-	return (Arena){new_link(0), allocate, release, never_cancelled};
+	static const Arena heap = {NULL, allocate_or_exit, give_back, never_cancelled};
+
+	return nested_arena_create(&heap);
 }
 
 void
 malloc_arena_destroy(Arena *arena)
 {
-	Link *link = arena->context;
-
-	link->previous->next = NULL;
-	while (link != NULL)
-	{
-		Link *next = link->next;
-
-		free(link);
-		link = next;
-	}
-	arena->context = NULL;
+	nested_arena_destroy(arena);
 }

@@ -13,7 +13,8 @@
 typedef enum MachineKind
 {
 	MACHINE_DFA = 1,
-	MACHINE_NFA
+	MACHINE_NFA,
+	MACHINE_WILDCARDS /* only in a rule set: see rules/engine/wildcards.h */
 } MachineKind;
 
 typedef struct Machine
