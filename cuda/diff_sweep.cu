@@ -29,7 +29,7 @@ take_step(const uint32_t *tokens, int32_t place, int32_t step, int32_t left,
 #pragma unroll
 	for (int32_t row = 0; row < STEP_ROWS; row++)
 	{
-		Carry carry = unpack_carry(METRIC, carries >> 8 * row & (METRIC == METRIC_INDEL ? 1 : 3));
+		Carry carry = unpack_carry(METRIC, carries >> 8 * row & carry_mask(METRIC));
 		Slopes next = next_row(METRIC, slopes, matches[row], &carry);
 
 		if (row < left)
@@ -86,6 +86,11 @@ sweep_tile(const TileLaunch &launch)
 		masks.fill(launch.tokens + (tile.first_column + lane * WORD_COLUMNS * tile.step), tile.step,
 		           columns);
 		slopes = {~saved->not_rising, saved->falling};
+		if constexpr (METRIC == METRIC_OSA)
+		{
+			slopes.matches = launch.swaps[tile.slopes + lane].matches;
+			slopes.free = launch.swaps[tile.slopes + lane].free;
+		}
 	}
 	if (launch.digits == BYTE_DIGITS)
 		slopes = sweep_rows<METRIC, BYTE_DIGITS>(launch, tile, masks, slopes, lane, rows);
@@ -98,6 +103,8 @@ sweep_tile(const TileLaunch &launch)
 	if (columns <= 0)
 		return;
 	*saved = {~slopes.rising, slopes.falling};
+	if constexpr (METRIC == METRIC_OSA)
+		launch.swaps[tile.slopes + lane] = {slopes.matches, slopes.free};
 	if (tile.is_lowest)
 		atomicAdd(launch.rises + tile.sweep, rise_of(slopes, columns));
 }
@@ -112,6 +119,12 @@ extern "C" __global__ void
 __launch_bounds__(DIFF_WARP) diff_sweep_levenshtein(TileLaunch launch)
 {
 	sweep_tile<METRIC_LEVENSHTEIN>(launch);
+}
+
+extern "C" __global__ void
+__launch_bounds__(DIFF_WARP) diff_sweep_osa(TileLaunch launch)
+{
+	sweep_tile<METRIC_OSA>(launch);
 }
 
 /* The 64 falling bits that end just below bit `end`. Those below the first are 0. */

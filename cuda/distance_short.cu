@@ -6,7 +6,7 @@
  * thread keeps a whole row of its table in registers.
  *
  * Otherwise a thread sweeps a strip of 64 columns at a time, in the band that the cap leaves. It
- * makes each strip's masks as diff_masks.cuh tells, and saves two bits of carry for each row.
+ * makes each strip's masks as diff_masks.cuh tells, and saves a few bits of carry for each row.
  */
 #include "diff_masks.cuh"
 #include "distance_text.cuh"
@@ -30,18 +30,21 @@ least_distance(RowText a, RowText b)
 }
 
 /*
- * A pair's number. measure(box, cap) is called only if the lengths do not tell it. The old text's
+ * A pair's number. sweep(box, cap) is called only if the lengths do not tell it. The old text's
  * characters may be NOT_KNOWN.
  */
-template <typename Measure>
+template <typename Sweeping>
 __device__ __forceinline__ int32_t
-number_of(const ShortLaunch &launch, RowText a, int32_t a_characters, RowText b, Measure measure)
+number_of(const ShortLaunch &launch, RowText a, int32_t a_characters, RowText b, Sweeping sweep)
 {
 	const uint8_t *lengths = launch.pairs.character_lengths;
 	DistanceLimits limits = launch.limits;
 	size_t bytes = (size_t) a.length + b.length;
 
-	if ((least_distance(a, b) > limits.max_distance ||
+	if (max(a.length, b.length) / MAX_CHARACTER_BYTES > longest_measured(launch.measure))
+		return NUMBER_UNSURE;
+	if (!needs_lengths(launch.measure) &&
+	    (least_distance(a, b) > limits.max_distance ||
 	     least_distance(b, a) > limits.max_distance) &&
 	    distance_cap(limits, a.length, b.length, bytes) == limits.max_distance)
 		return limits.max_distance + 1;
@@ -54,9 +57,10 @@ number_of(const ShortLaunch &launch, RowText a, int32_t a_characters, RowText b,
 	           NOT_KNOWN};
 	int32_t cap = distance_cap(limits, a.length, b.length, box_size(box));
 	bool is_plain = is_one_sided(box) || box_excess(box) > cap;
+	int32_t found = is_plain ? box_excess(box) : sweep(box, cap);
 
-	return reported_distance(is_plain ? box_excess(box) : measure(box, cap), cap,
-	                         limits.max_distance);
+	return measured_number(launch.measure, reported_distance(found, cap, limits.max_distance),
+	                       box_columns(box), box_size(box) - box_columns(box));
 }
 
 /* Where in a word of the constant each character has this byte at this place, or ends before it. */
@@ -94,7 +98,7 @@ make_constant_masks(RowText constant, const uint8_t *lengths)
 }
 
 /* BYTES is how many of a token's bytes can tell it from another. */
-template <int32_t WORDS, uint32_t BYTES, typename Reader>
+template <Metric METRIC, int32_t WORDS, uint32_t BYTES, typename Reader>
 __device__ __forceinline__ int32_t
 sweep_constant(Reader reader, int32_t rows, int32_t columns)
 {
@@ -120,8 +124,7 @@ sweep_constant(Reader reader, int32_t rows, int32_t columns)
 								 for (uint32_t place = 0; place < BYTES; place++)
 									 matches &= constant_mask(word, token, place);
 
-								 Slopes next =
-									 next_row(METRIC_LEVENSHTEIN, slopes[word], matches, &carry);
+								 Slopes next = next_row(METRIC, slopes[word], matches, &carry);
 
 								 if (is_row)
 									 slopes[word] = next;
@@ -133,20 +136,22 @@ sweep_constant(Reader reader, int32_t rows, int32_t columns)
 	return distance;
 }
 
-template <int32_t WORDS = MAX_CONSTANT_WORDS>
+template <Metric METRIC, int32_t WORDS = MAX_CONSTANT_WORDS>
 __device__ __forceinline__ int32_t
 measure_from_constant(RowText text, const uint8_t *lengths, int32_t rows, int32_t columns)
 {
 	if constexpr (WORDS > 1)
 		if (columns <= (WORDS - 1) * WORD_COLUMNS)
-			return measure_from_constant<WORDS - 1>(text, lengths, rows, columns);
+			return measure_from_constant<METRIC, WORDS - 1>(text, lengths, rows, columns);
 	if (text.is_ascii)
-		return sweep_constant<WORDS, 1>(ByteReader{{text, lengths}}, rows, columns);
-	return sweep_constant<WORDS, MAX_CHARACTER_BYTES>(WideReader{{text, lengths}}, rows, columns);
+		return sweep_constant<METRIC, WORDS, 1>(ByteReader{{text, lengths}}, rows, columns);
+	return sweep_constant<METRIC, WORDS, MAX_CHARACTER_BYTES>(WideReader{{text, lengths}}, rows,
+	                                                          columns);
 }
 
-extern "C" __global__ void
-__launch_bounds__(CONSTANT_THREADS, CONSTANT_BLOCKS) distance_from_constant(ShortLaunch launch)
+template <Metric METRIC>
+__device__ __forceinline__ void
+measure_rows(const ShortLaunch &launch)
 {
 	const uint8_t *lengths = launch.pairs.character_lengths;
 	RowText constant = text_of_pair(launch.pairs, OLD, 0);
@@ -157,11 +162,12 @@ __launch_bounds__(CONSTANT_THREADS, CONSTANT_BLOCKS) distance_from_constant(Shor
 	              {
 					  RowText text = text_of_pair(launch.pairs, NEW, row);
 
-					  launch.numbers[row] = number_of(
-						  launch, constant, columns, text,
-						  [&](Box box, int32_t) {
-							  return measure_from_constant(text, lengths, box.length[NEW], columns);
-						  });
+					  launch.numbers[row] =
+						  number_of(launch, constant, columns, text,
+		                            [&](Box box, int32_t) {
+										return measure_from_constant<METRIC>(
+											text, lengths, box.length[NEW], columns);
+									});
 				  });
 }
 
@@ -185,11 +191,24 @@ make_strip_masks(const DigitMasks &masks, Reader &reader, int32_t columns)
 						 });
 }
 
-/* Rows come in whole units, whose carries fill a word. A few rows outside the band do no harm. */
-template <uint32_t DIGITS, typename Reader>
-__device__ __forceinline__ int32_t
-sweep_strips(const Sweep &sweep, Reader columns, Reader top, uint32_t *carries)
+/* A word with room for the carries of a unit's rows. */
+template <Metric METRIC>
+__device__ auto
+unit_carries()
 {
+	if constexpr (METRIC == METRIC_OSA)
+		return uint64_t();
+	else
+		return uint32_t();
+}
+
+/* Rows come in whole units, whose carries fill a word. A few rows outside the band do no harm. */
+template <Metric METRIC, uint32_t DIGITS, typename Reader>
+__device__ __forceinline__ int32_t
+sweep_strips(const Sweep &sweep, Reader columns, Reader top, void *saved)
+{
+	using Carries = decltype(unit_carries<METRIC>());
+	Carries *carries = (Carries *) saved;
 	constexpr int32_t UNIT = PACKED_UNIT;
 	DigitMasks masks = {threadIdx.x * (uint32_t) sizeof(uint64_t), DIGITS};
 	int32_t distance = sweep.rows;
@@ -212,21 +231,22 @@ sweep_strips(const Sweep &sweep, Reader columns, Reader top, uint32_t *carries)
 		for (int32_t row = top_row; row < strip.end_row; row += UNIT)
 		{
 			uint32_t place = (row / UNIT * gridDim.x + blockIdx.x) * WARP + threadIdx.x;
-			uint32_t given = row < left_end ? carries[place] : 0;
-			uint32_t passed = 0;
+			Carries given = row < left_end ? carries[place] : 0;
+			Carries passed = 0;
 			uint32_t shift = 0;
 
 			reader.read_unit(sweep.rows - row,
 			                 [&](uint32_t token, bool is_row)
 			                 {
-								 Carry carry = unpack_carry(METRIC_LEVENSHTEIN, given >> shift & 3);
-								 Slopes next = next_row(METRIC_LEVENSHTEIN, slopes,
-				                                        masks.matches<DIGITS>(token), &carry);
+								 Carry carry =
+									 unpack_carry(METRIC, given >> shift & carry_mask(METRIC));
+								 Slopes next =
+									 next_row(METRIC, slopes, masks.matches<DIGITS>(token), &carry);
 
 								 if (is_row)
 									 slopes = next;
-								 passed |= pack_carry(METRIC_LEVENSHTEIN, carry) << shift;
-								 shift += 2;
+								 passed |= (Carries) pack_carry(METRIC, carry) << shift;
+								 shift += 8 * sizeof(Carries) / UNIT;
 							 });
 			if (column + WORD_COLUMNS < sweep.columns)
 				carries[place] = passed;
@@ -238,7 +258,7 @@ sweep_strips(const Sweep &sweep, Reader columns, Reader top, uint32_t *carries)
 }
 
 /* Takes the pairs that are all ASCII if a token has the digits of a byte, or else the others. */
-template <uint32_t DIGITS, typename Reader>
+template <Metric METRIC, uint32_t DIGITS, typename Reader>
 __device__ __forceinline__ void
 measure_pairs(const ShortLaunch &launch)
 {
@@ -258,22 +278,46 @@ measure_pairs(const ShortLaunch &launch)
 						  {
 							  bool a_is_shorter = box.length[OLD] < box.length[NEW];
 
-							  return sweep_strips<DIGITS>(sweep_of(box, WHOLE_BOX, cap),
-			                                              Reader{{a_is_shorter ? a : b, lengths}},
-			                                              Reader{{a_is_shorter ? b : a, lengths}},
-			                                              launch.carries);
+							  return sweep_strips<METRIC, DIGITS>(
+								  sweep_of(box, WHOLE_BOX, band_bound(METRIC, cap)),
+								  Reader{{a_is_shorter ? a : b, lengths}},
+								  Reader{{a_is_shorter ? b : a, lengths}}, launch.carries);
 						  });
 				  });
 }
 
 extern "C" __global__ void
+__launch_bounds__(CONSTANT_THREADS, CONSTANT_BLOCKS) distance_from_constant(ShortLaunch launch)
+{
+	measure_rows<METRIC_LEVENSHTEIN>(launch);
+}
+
+extern "C" __global__ void
 __launch_bounds__(DIFF_WARP) distance_of_bytes(ShortLaunch launch)
 {
-	measure_pairs<BYTE_DIGITS, ByteReader>(launch);
+	measure_pairs<METRIC_LEVENSHTEIN, BYTE_DIGITS, ByteReader>(launch);
 }
 
 extern "C" __global__ void
 __launch_bounds__(DIFF_WARP) distance_of_characters(ShortLaunch launch)
 {
-	measure_pairs<TOKEN_DIGITS, WideReader>(launch);
+	measure_pairs<METRIC_LEVENSHTEIN, TOKEN_DIGITS, WideReader>(launch);
+}
+
+extern "C" __global__ void
+__launch_bounds__(CONSTANT_THREADS, CONSTANT_BLOCKS) distance_osa_from_constant(ShortLaunch launch)
+{
+	measure_rows<METRIC_OSA>(launch);
+}
+
+extern "C" __global__ void
+__launch_bounds__(DIFF_WARP) distance_osa_of_bytes(ShortLaunch launch)
+{
+	measure_pairs<METRIC_OSA, BYTE_DIGITS, ByteReader>(launch);
+}
+
+extern "C" __global__ void
+__launch_bounds__(DIFF_WARP) distance_osa_of_characters(ShortLaunch launch)
+{
+	measure_pairs<METRIC_OSA, TOKEN_DIGITS, WideReader>(launch);
 }

@@ -6,6 +6,24 @@
 
 -- Fuzzy matching
 
+CREATE FUNCTION gpu_edit_similarity(a text, b text) RETURNS double precision
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE
+    SUPPORT @extschema@.gpugrep_support;
+COMMENT ON FUNCTION gpu_edit_similarity(text, text)
+    IS '1 less the Levenshtein distance over the longer length';
+
+CREATE FUNCTION gpu_osa_distance(a text, b text) RETURNS integer
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE
+    SUPPORT @extschema@.gpugrep_support;
+COMMENT ON FUNCTION gpu_osa_distance(text, text)
+    IS 'the edit distance if a swap of two neighbours is one edit';
+
+CREATE FUNCTION gpu_osa_distance(a text, b text, max_distance integer) RETURNS integer
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE
+    SUPPORT @extschema@.gpugrep_support;
+COMMENT ON FUNCTION gpu_osa_distance(text, text, integer)
+    IS 'the edit distance with swaps, or max_distance + 1 if it is greater';
+
 -- Alignment
 
 -- What a hit is worth. The first two are not STRICT, since gap_open may be NULL.

@@ -183,7 +183,7 @@ ask_source(Call *call, Datum *result)
 	else if (function->yield == YIELD_LIST)
 		*result = function->result_of_list(call->program, list_of_known(known));
 	else
-		*result = Int32GetDatum(known->numbers[0]);
+		*result = result_of_number(function, known->numbers[0]);
 	return true;
 }
 

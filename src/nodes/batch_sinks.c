@@ -101,17 +101,18 @@ plan_rank(BatchScan *scan)
 	Call *call =
 		find_call(scan, (Node *) list_nth_node(TargetEntry, plan->targetlist, column)->expr);
 	Oid order = get_opcode(sort->sortOperators[0]);
+	bool ascends = order == F_INT4LT || order == F_FLOAT8LT;
 
 	if (call == NULL || call->step == NULL || call->shape.function->yield != YIELD_NUMBER ||
-	    (order != F_INT4LT && order != F_INT4GT))
+	    (!ascends && order != F_INT4GT && order != F_FLOAT8GT))
 		return;
 	scan->ranked = call;
 	scan->rank_column = column;
 
 	MemoryContext caller = MemoryContextSwitchTo(scan->pipeline.memory);
 
-	scan->best = best_create(order == F_INT4LT ? SINK_LOWEST : SINK_HIGHEST,
-	                         (int) search.found->bound, sink_of_all_rows().bounds);
+	scan->best = best_create(ascends ? SINK_LOWEST : SINK_HIGHEST, (int) search.found->bound,
+	                         sink_of_all_rows().bounds);
 	MemoryContextSwitchTo(caller);
 
 	/* A chunk's own best k are not enough if a condition may yet drop some of them. */
@@ -211,8 +212,8 @@ void
 rank_note(BatchScan *scan, TupleTableSlot *returned)
 {
 	bool is_null;
-	Datum number = slot_getattr(returned, scan->rank_column + 1, &is_null);
+	Datum result = slot_getattr(returned, scan->rank_column + 1, &is_null);
 
 	if (!is_null)
-		best_add(&scan->best, DatumGetInt32(number));
+		best_add(&scan->best, number_of_result(scan->ranked->shape.function, result));
 }

@@ -159,6 +159,13 @@ typedef struct BatchFunction
 	/* If set, it is shown every SinkOutput that comes from the GPU, for the sake of its note. */
 	void (*review)(void *program, const SinkOutput *output);
 
+	/*
+	 * For YIELD_NUMBER, if the result is a double precision. A number stands for one value. Any
+	 * value has a number, which never falls as the value rises.
+	 */
+	double (*real_of_number)(int32 number);
+	int32 (*number_of_real)(double value);
+
 	/* For YIELD_LIST: a row's list, which lasts until another is asked for, and its SQL value. */
 	RowList (*list_of_row)(void *program, Batch *batch, int row);
 	Datum (*result_of_list)(void *program, RowList list); /* no item is unsure */
@@ -193,6 +200,21 @@ extern const BatchFunction *batch_operator_of(Oid funcid, Quantifier quantifier,
 /* Whether a NULL among these arguments, from the first on, makes the result NULL. */
 extern bool call_gives_null(const BatchFunction *function, const NullableDatum *args, int first,
                             int count);
+
+/* Between a verdict or number that is sure, and the function's result. */
+static inline Datum
+result_of_number(const BatchFunction *function, int32 number)
+{
+	return function->real_of_number != NULL ? Float8GetDatum(function->real_of_number(number))
+	                                        : Int32GetDatum(number);
+}
+
+static inline int32
+number_of_result(const BatchFunction *function, Datum result)
+{
+	return function->number_of_real != NULL ? function->number_of_real(DatumGetFloat8(result))
+	                                        : DatumGetInt32(result);
+}
 
 /* An arena for engines that allocates in a memory context and obeys query cancel. */
 extern Arena arena_in(MemoryContext context);

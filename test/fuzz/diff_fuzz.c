@@ -170,6 +170,7 @@ try_input(Span input, const Arena *arena)
 		script_write_hunks(&script, (int32_t) input.length, &(Writer){read_bytes, (Arena *) arena});
 	if (unit != UNIT_CHARACTER || comparison.ignore_case)
 		return;
-	distances_on_cpu(&(Pairs){&comparison, {&old, &new}, 1}, INT32_MAX, &distance, arena);
+	distances_on_cpu(&(Pairs){&comparison, {&old, &new}, 1}, MEASURE_LEVENSHTEIN, INT32_MAX,
+	                 &distance, arena);
 	assert(distance == plain_distance(keys, 1, arena));
 }

@@ -54,7 +54,7 @@ count_wrong_distances(const Pairs *pairs, const Arena *arena)
 		                               pairs->texts[NEW][row], arena);
 	for (size_t i = 0; i < sizeof(maxima) / sizeof(maxima[0]); i++)
 	{
-		distances_on_cpu(pairs, maxima[i], found, arena);
+		distances_on_cpu(pairs, MEASURE_LEVENSHTEIN, maxima[i], found, arena);
 		for (size_t row = 0; row < pairs->count; row++)
 			wrong += found[row] != (expected[row] > maxima[i] ? maxima[i] + 1 : expected[row]);
 	}
@@ -197,7 +197,7 @@ test_max_cells(const Arena *arena)
 			wrong += diff_on_cpu(&comparison, old, new, i % 3, arena).distance !=
 			         (short_by ? TOO_FAR : indels);
 			comparison.max_cells = tokens * levenshtein - short_by;
-			distances_on_cpu(&pairs, INT32_MAX, &found, arena);
+			distances_on_cpu(&pairs, MEASURE_LEVENSHTEIN, INT32_MAX, &found, arena);
 			wrong += found != (short_by ? NUMBER_UNSURE : levenshtein);
 		}
 	}
@@ -240,7 +240,8 @@ test_memory(const Arena *arena)
 
 		random_pair((Shape){tokens, tokens / 10, tokens / 10}, &old, &new, arena);
 		bytes_held = most_bytes_held = 0;
-		distances_on_cpu(&(Pairs){&comparison, {&old, &new}, 1}, INT32_MAX, &distance, &counted);
+		distances_on_cpu(&(Pairs){&comparison, {&old, &new}, 1}, MEASURE_LEVENSHTEIN, INT32_MAX,
+		                 &distance, &counted);
 		diff_on_cpu(&comparison, old, new, true, &counted);
 		ok(most_bytes_held <= 32 * (old.length + new.length),
 		   "memory is linear at %zu tokens: %zu bytes", tokens, most_bytes_held);

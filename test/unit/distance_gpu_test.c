@@ -15,7 +15,7 @@ static const int32_t maxima[] = {INT32_MAX, 0, 3, 40, 700};
 static JobInput
 input_of(const Pairs *pairs, int32_t max_distance, const Arena *arena)
 {
-	return (JobInput){distance_request(pairs->comparison, max_distance, arena),
+	return (JobInput){distance_request(pairs->comparison, MEASURE_LEVENSHTEIN, max_distance, arena),
 	                  {{pairs->texts[OLD], pairs->count}, {pairs->texts[NEW], pairs->count}},
 	                  sink_output_size(pairs->count),
 	                  sink_of_all_rows()};
@@ -79,7 +79,7 @@ agrees_with_cpu(const Pairs *pairs, int constant, Sink sink, const Arena *arena)
 		if (constant < SIDES)
 			input.columns[constant].rows = 1;
 		input.sink = sink;
-		distances_on_cpu(pairs, maxima[i], expected, arena);
+		distances_on_cpu(pairs, MEASURE_LEVENSHTEIN, maxima[i], expected, arena);
 		right &= gives(&input, expected, pairs->count, arena);
 	}
 	return right;

@@ -37,6 +37,8 @@ strip_sweep_narrow(const Sweeper *sweeper, Metric metric, const Sweep *sweep, St
 {
 	if (metric == METRIC_INDEL)
 		sweep_narrow(sweeper, METRIC_INDEL, sweep, strip, masks, slopes);
+	else if (metric == METRIC_OSA)
+		sweep_narrow(sweeper, METRIC_OSA, sweep, strip, masks, slopes);
 	else
 		sweep_narrow(sweeper, METRIC_LEVENSHTEIN, sweep, strip, masks, slopes);
 }
@@ -88,7 +90,7 @@ advance(Wide *wide, Metric metric, ptrdiff_t row, bool at_edge)
 	__m128i saved = _mm_cvtsi32_si128(!at_edge || working[0] ? wide->carries[row] : 0);
 	Vector packed =
 		(Vector) _mm256_blend_epi32((__m256i) wide->passed[0], _mm256_castsi128_si256(saved), 3);
-	LaneCarry carry = {packed >> 1, metric == METRIC_INDEL ? packed : packed & 1};
+	LaneCarry carry = unpack_carries(metric, packed);
 
 	load_matches(wide, row, at_edge, matches);
 #pragma GCC unroll 2
@@ -99,10 +101,11 @@ advance(Wide *wide, Metric metric, ptrdiff_t row, bool at_edge)
 
 		if (at_edge)
 			next = (LaneSlopes){(next.rising & working) | (above.rising & ~working),
-			                    (next.falling & working) | (above.falling & ~working)};
+			                    (next.falling & working) | (above.falling & ~working),
+			                    next.matches & working, next.free};
 		wide->slopes[word] = next;
 	}
-	packed = metric == METRIC_INDEL ? carry.falling : carry.falling | carry.not_rising << 1;
+	packed = pack_carries(metric, carry);
 	wide->passed[0] = wide->passed[1];
 	wide->passed[1] = (Vector) _mm256_permute4x64_epi64((__m256i) packed, _MM_SHUFFLE(2, 1, 0, 3));
 	if (!at_edge || working[LANES - 1])
@@ -146,6 +149,8 @@ strip_sweep_wide(const Sweeper *sweeper, Metric metric, const Sweep *sweep, Stri
 {
 	if (metric == METRIC_INDEL)
 		sweep_wide(sweeper, METRIC_INDEL, sweep, strip, masks, slopes);
+	else if (metric == METRIC_OSA)
+		sweep_wide(sweeper, METRIC_OSA, sweep, strip, masks, slopes);
 	else
 		sweep_wide(sweeper, METRIC_LEVENSHTEIN, sweep, strip, masks, slopes);
 }

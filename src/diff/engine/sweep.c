@@ -74,8 +74,8 @@ cross_strip(const Sweeper *sweeper, Metric metric, const Sweep *sweep, Strip str
 static bool
 narrow_strip(const Sweep *sweep, int64_t bound, const uint8_t *carries, Edge *edge, Strip *strip)
 {
-	static const int8_t slope_of[] = {1, -1, 0, -1}; /* by packed carry */
-	int64_t goal = sweep->below - sweep->above;      /* the diagonal of the box's last cell */
+	static const int8_t slope_of[] = {1, -1, 0, -1, 1, -1, 0, -1}; /* by packed carry */
+	int64_t goal = sweep->below - sweep->above; /* the diagonal of the box's last cell */
 	int64_t distance = edge->top_distance;
 	int32_t top = edge->top;
 
@@ -127,16 +127,18 @@ sweep_distance(Sweeper *sweeper, Metric metric, Box box, int32_t cap)
 	/* A first script, even a long one, tells how wide a band is sure to be enough. */
 	int32_t bound = first_bound(box, cap, WIDE_COLUMNS);
 	bool is_last = bound == cap;
-	int32_t found = run_sweep(sweeper, metric, sweep_of(box, WHOLE_BOX, bound),
-	                          is_last ? bound : NO_NARROWING, NULL);
+	int32_t band = band_bound(metric, bound);
+	int32_t found = run_sweep(sweeper, metric, sweep_of(box, WHOLE_BOX, band),
+	                          is_last ? band : NO_NARROWING, NULL);
 
 	while (found > bound)
 	{
 		if (bound == cap)
 			return TOO_FAR;
 		bound = wider_bound(box, bound, found, cap);
+		band = band_bound(metric, bound);
 		found =
-			lesser(found, run_sweep(sweeper, metric, sweep_of(box, WHOLE_BOX, bound), bound, NULL));
+			lesser(found, run_sweep(sweeper, metric, sweep_of(box, WHOLE_BOX, band), band, NULL));
 	}
 	return found;
 }

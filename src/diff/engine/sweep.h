@@ -22,8 +22,9 @@
 
 typedef enum Metric
 {
-	METRIC_INDEL,      /* tokens are added and removed, as in a diff */
-	METRIC_LEVENSHTEIN /* or replaced */
+	METRIC_INDEL,       /* tokens are added and removed, as in a diff */
+	METRIC_LEVENSHTEIN, /* or replaced */
+	METRIC_OSA          /* or two neighbours are swapped, and then edited no further */
 } Metric;
 
 /* Under METRIC_INDEL all that does not rise falls, at a token of the longest common subsequence. */
@@ -31,6 +32,10 @@ typedef struct Slopes
 {
 	uint64_t rising;
 	uint64_t falling;
+
+	/* Under METRIC_OSA, what a swap needs to know of the row before the next. */
+	uint64_t matches;
+	uint64_t free; /* the cells that cost no more than the one above and to the left */
 } Slopes;
 
 /* The slope down a word's edge, in bit 0. All zeroes is rising, as at the table's edge. */
@@ -38,11 +43,12 @@ typedef struct Carry
 {
 	uint64_t not_rising; /* unused under METRIC_INDEL */
 	uint64_t falling;
+	uint64_t half_swap; /* under METRIC_OSA: a swap may end in the next word's first column */
 } Carry;
 
-/* Takes a word of columns one row down. */
+/* Takes a word of columns one row down. The carry that it leaves is that of the `last` column. */
 ANY_DEVICE Slopes
-next_row(Metric metric, Slopes row, uint64_t matches, Carry *carry)
+next_row_up_to(Metric metric, Slopes row, uint64_t matches, Carry *carry, uint32_t last)
 {
 	if (metric == METRIC_INDEL)
 	{
@@ -50,10 +56,24 @@ next_row(Metric metric, Slopes row, uint64_t matches, Carry *carry)
 		uint64_t taken = row.rising & matches;
 		uint64_t sum = row.rising + taken + carry->falling;
 
-		carry->falling = (taken | (row.rising & ~sum)) >> 63;
+		carry->falling = (taken | (row.rising & ~sum)) >> last & 1;
 		row.rising = sum | (row.rising ^ taken);
 		row.falling = ~row.rising;
 		return row;
+	}
+
+	/*
+	 * A swap spends the edit that the cell above and to the left has spent, so it acts as a match
+	 * (Hyyrö, "A bit-vector algorithm for computing Levenshtein and Damerau edit distances", 2003).
+	 */
+	if (metric == METRIC_OSA)
+	{
+		uint64_t half_swaps = matches & ~row.free;
+		uint64_t swaps = (half_swaps << 1 | carry->half_swap) & row.matches;
+
+		carry->half_swap = half_swaps >> last & 1;
+		row.matches = matches;
+		matches |= swaps;
 	}
 
 	/* Myers, "A fast bit-vector algorithm for approximate string matching", 1999. */
@@ -64,24 +84,40 @@ next_row(Metric metric, Slopes row, uint64_t matches, Carry *carry)
 	uint64_t falling_down = row.rising & free_from_left;
 	Carry left = {not_rising_down << 1 | carry->not_rising, falling_down << 1 | carry->falling};
 
-	carry->not_rising = not_rising_down >> 63;
-	carry->falling = falling_down >> 63;
+	if (metric == METRIC_OSA)
+		row.free = free_from_left | free_from_above;
+	carry->not_rising = not_rising_down >> last & 1;
+	carry->falling = falling_down >> last & 1;
 	row.rising = left.falling | (left.not_rising & ~free_from_above);
 	row.falling = ~left.not_rising & free_from_above;
 	return row;
 }
 
-/* Between strips a carry is a byte. */
+ANY_DEVICE Slopes
+next_row(Metric metric, Slopes row, uint64_t matches, Carry *carry)
+{
+	return next_row_up_to(metric, row, matches, carry, WORD_COLUMNS - 1);
+}
+
+/* Between strips a carry is a byte, or these bits of one. */
+ANY_DEVICE uint32_t
+carry_mask(Metric metric)
+{
+	return metric == METRIC_INDEL ? 1 : metric == METRIC_LEVENSHTEIN ? 3 : 7;
+}
+
 ANY_DEVICE uint32_t
 pack_carry(Metric metric, Carry carry)
 {
-	return (uint32_t) (carry.falling | (metric == METRIC_INDEL ? 0 : carry.not_rising << 1));
+	return (uint32_t) (carry.falling | (metric == METRIC_INDEL ? 0 : carry.not_rising << 1) |
+	                   (metric == METRIC_OSA ? carry.half_swap << 2 : 0));
 }
 
 ANY_DEVICE Carry
 unpack_carry(Metric metric, uint32_t byte)
 {
-	Carry carry = {byte >> 1, metric == METRIC_INDEL ? byte : byte & 1};
+	Carry carry = {metric == METRIC_OSA ? byte >> 1 & 1 : byte >> 1,
+	               metric == METRIC_INDEL ? byte : byte & 1, byte >> 2};
 
 	return carry;
 }
@@ -134,6 +170,13 @@ split_at_cut(Box box, int32_t columns, int32_t kept)
 	               box.distance};
 
 	return split;
+}
+
+/* A swap starts two rows up, so its band is that of a script with two more edits. */
+ANY_DEVICE int32_t
+band_bound(Metric metric, int32_t bound)
+{
+	return metric == METRIC_OSA ? bound + 2 : bound;
 }
 
 ANY_DEVICE Sweep

@@ -36,6 +36,12 @@ typedef struct SavedSlopes
 	uint64_t falling;
 } SavedSlopes;
 
+typedef struct SavedSwaps
+{
+	uint64_t matches;
+	uint64_t free;
+} SavedSwaps;
+
 /* All addresses here and below are on the device. */
 typedef struct SearchLaunch
 {
@@ -93,7 +99,8 @@ typedef struct TileLaunch
 	uint32_t digits; /* of one to four whole bytes */
 	uint8_t *carries;
 	SavedSlopes *slopes;
-	int32_t *rises; /* for each sweep, its distance less its rows */
+	SavedSwaps *swaps; /* beside each of those, under METRIC_OSA */
+	int32_t *rises;    /* for each sweep, its distance less its rows */
 } TileLaunch;
 
 typedef struct Encoding

@@ -164,6 +164,9 @@ wavefront_advance(GpuJob *job, Wavefront *wavefront)
 		launch->carries = zeroed(job, &wavefront->carries, wavefront->carry_count);
 		launch->slopes =
 			zeroed(job, &wavefront->slopes, wavefront->word_count * sizeof(SavedSlopes));
+		if (wavefront->has_swaps)
+			launch->swaps =
+				zeroed(job, &wavefront->swaps, wavefront->word_count * sizeof(SavedSwaps));
 		launch->rises = zeroed(job, &wavefront->rises, wavefront->sweeps * sizeof(int32_t));
 	}
 	tiles[WIDE].count = tiles[NARROW].count = 0;

@@ -36,6 +36,7 @@ scratch_upload(GpuJob *job, Scratch *scratch, const void *source, size_t size)
 typedef struct Wavefront
 {
 	const char *kernel;
+	bool has_swaps;
 	TileLaunch launch;
 
 	DynArray running;
@@ -48,6 +49,7 @@ typedef struct Wavefront
 	Scratch device_tiles[2];
 	Scratch carries;
 	Scratch slopes;
+	Scratch swaps;
 	Scratch rises;
 } Wavefront;
 

@@ -1,4 +1,4 @@
-/* Levenshtein distances on the CPU. Short pairs wait for others to fill a vector with. */
+/* Edit distances on the CPU. Short pairs wait for others to fill a vector with. */
 #include "distance/engine/lanes.h"
 #include "distance/engine/distances.h"
 
@@ -15,6 +15,7 @@ typedef struct Group
 typedef struct Measuring
 {
 	const Pairs *pairs;
+	Metric metric;
 	int32_t max_distance;
 	int32_t *distances;
 	const Arena *arena;
@@ -42,7 +43,7 @@ run_group(const Measuring *measuring, int words)
 	for (int lane = group->count; lane < LANES; lane++)
 		group->lanes[lane] = group->lanes[0];
 #ifdef WITH_AVX2
-	lanes_measure(group->lanes, words, *measuring->masks, found);
+	lanes_measure(measuring->metric, group->lanes, words, *measuring->masks, found);
 #endif
 	for (int lane = 0; lane < group->count; lane++)
 		measuring->distances[group->rows[lane]] =
@@ -113,15 +114,46 @@ measure_row(const Measuring *measuring, size_t row)
 	if (fits_lane(measuring, lane))
 		join_group(measuring, row, cap, lane, pair.tokens);
 	else
-		measuring->distances[row] =
-			reported_distance(search_levenshtein(&pair, cap, arena), cap, measuring->max_distance);
+		measuring->distances[row] = reported_distance(
+			search_levenshtein(&pair, measuring->metric, cap, arena), cap, measuring->max_distance);
 	arena_release(arena, pair.tokens);
 }
 
-void
-distances_on_cpu(const Pairs *pairs, int32_t max_distance, int32_t *distances, const Arena *arena)
+int32_t
+characters_in(const Comparison *comparison, Span text, const Arena *arena)
 {
-	Measuring measuring = {pairs, max_distance, distances, arena};
+	int32_t count = 0;
+
+	if (has_only_single_bytes(comparison, text))
+		return (int32_t) text.length;
+	for (size_t offset = 0; offset < text.length; count++)
+	{
+		check_cancel_at(count, arena);
+		offset += character_length(comparison, text, offset);
+	}
+	return count;
+}
+
+static bool
+is_too_long(const Pairs *pairs, size_t row, int32_t longest, const Arena *arena)
+{
+	for (int side = OLD; side < SIDES; side++)
+	{
+		Span text = pairs->texts[side][row];
+
+		if (text.length > (size_t) longest &&
+		    (text.length / MAX_CHARACTER_BYTES > (size_t) longest ||
+		     characters_in(pairs->comparison, text, arena) > longest))
+			return true;
+	}
+	return false;
+}
+
+static void
+measure_pairs(const Pairs *pairs, Measure measure, int32_t max_distance, int32_t *distances,
+              const Arena *arena)
+{
+	Measuring measuring = {pairs, metric_of(measure), max_distance, distances, arena};
 
 	if (use_avx2 && pairs->count >= LANES)
 	{
@@ -131,7 +163,10 @@ distances_on_cpu(const Pairs *pairs, int32_t max_distance, int32_t *distances, c
 	for (size_t row = 0; row < pairs->count; row++)
 	{
 		arena->check_cancel();
-		measure_row(&measuring, row);
+		if (is_too_long(pairs, row, longest_measured(measure), arena))
+			distances[row] = NUMBER_UNSURE;
+		else
+			measure_row(&measuring, row);
 	}
 	if (measuring.groups == NULL)
 		return;
@@ -140,4 +175,21 @@ distances_on_cpu(const Pairs *pairs, int32_t max_distance, int32_t *distances, c
 			run_group(&measuring, words);
 	arena_release(arena, measuring.groups);
 	arena_release(arena, measuring.masks);
+}
+
+void
+distances_on_cpu(const Pairs *pairs, Measure measure, int32_t max_distance, int32_t *numbers,
+                 const Arena *arena)
+{
+	measure_pairs(pairs, measure, max_distance, numbers, arena);
+	for (size_t row = 0; needs_lengths(measure) && row < pairs->count; row++)
+	{
+		if (numbers[row] == NUMBER_UNSURE)
+			continue;
+
+		int32_t a = characters_in(pairs->comparison, pairs->texts[OLD][row], arena);
+		int32_t b = characters_in(pairs->comparison, pairs->texts[NEW][row], arena);
+
+		numbers[row] = measured_number(measure, numbers[row], lesser(a, b), a + b - lesser(a, b));
+	}
 }

@@ -5,8 +5,8 @@
 #ifdef WITH_AVX2
 
 SPECIALISED TARGET_AVX2 void
-sweep_rows(LaneSlopes *slopes, int words, LaneMasks masks, const uint8_t *texts[LANES], size_t row,
-           size_t end)
+sweep_rows(Metric metric, LaneSlopes *slopes, int words, LaneMasks masks,
+           const uint8_t *texts[LANES], size_t row, size_t end)
 {
 	for (; row < end; row++)
 	{
@@ -20,7 +20,7 @@ sweep_rows(LaneSlopes *slopes, int words, LaneMasks masks, const uint8_t *texts[
 			load_word_pairs(from, 2, matches + 2);
 #pragma GCC unroll 4
 		for (int word = 0; word < words; word++)
-			slopes[word] = next_rows(METRIC_LEVENSHTEIN, slopes[word], matches[word], &carry);
+			slopes[word] = next_rows(metric, slopes[word], matches[word], &carry);
 	}
 }
 
@@ -43,7 +43,7 @@ last_cell(const LaneSlopes *slopes, int words, const Lane *lanes, int lane)
 
 /* Stops at each lane's last row. A lane that has ended goes on with the longest one's text. */
 SPECIALISED TARGET_AVX2 void
-sweep_lanes(const Lane *lanes, int words, LaneMasks masks, int32_t *distances)
+sweep_lanes(Metric metric, const Lane *lanes, int words, LaneMasks masks, int32_t *distances)
 {
 	LaneSlopes slopes[LANE_WORDS];
 	const uint8_t *texts[LANES];
@@ -64,15 +64,29 @@ sweep_lanes(const Lane *lanes, int words, LaneMasks masks, int32_t *distances)
 			texts[lane] = rows.data;
 			end = smaller(end, rows.length);
 		}
-		sweep_rows(slopes, words, masks, texts, row, end);
+		sweep_rows(metric, slopes, words, masks, texts, row, end);
 		for (int lane = 0; lane < LANES; lane++)
 			if (lanes[lane].rows.length == end)
 				distances[lane] = last_cell(slopes, words, lanes, lane);
 	}
 }
 
+SPECIALISED TARGET_AVX2 void
+sweep_by_words(Metric metric, const Lane *lanes, int words, LaneMasks masks, int32_t *distances)
+{
+	if (words == 1)
+		sweep_lanes(metric, lanes, 1, masks, distances);
+	else if (words == 2)
+		sweep_lanes(metric, lanes, 2, masks, distances);
+	else if (words == 3)
+		sweep_lanes(metric, lanes, 3, masks, distances);
+	else
+		sweep_lanes(metric, lanes, LANE_WORDS, masks, distances);
+}
+
 TARGET_AVX2 void
-lanes_measure(const Lane lanes[LANES], int words, LaneMasks masks, int32_t distances[LANES])
+lanes_measure(Metric metric, const Lane lanes[LANES], int words, LaneMasks masks,
+              int32_t distances[LANES])
 {
 	for (int lane = 0; lane < LANES; lane++)
 	{
@@ -81,14 +95,10 @@ lanes_measure(const Lane lanes[LANES], int words, LaneMasks masks, int32_t dista
 		for (size_t i = 0; i < columns.length; i++)
 			masks[lane][columns.data[i]][i / WORD_COLUMNS] |= 1ULL << i % WORD_COLUMNS;
 	}
-	if (words == 1)
-		sweep_lanes(lanes, 1, masks, distances);
-	else if (words == 2)
-		sweep_lanes(lanes, 2, masks, distances);
-	else if (words == 3)
-		sweep_lanes(lanes, 3, masks, distances);
+	if (metric == METRIC_OSA)
+		sweep_by_words(METRIC_OSA, lanes, words, masks, distances);
 	else
-		sweep_lanes(lanes, LANE_WORDS, masks, distances);
+		sweep_by_words(METRIC_LEVENSHTEIN, lanes, words, masks, distances);
 	for (int lane = 0; lane < LANES; lane++)
 	{
 		Span columns = lanes[lane].columns;

@@ -1,4 +1,4 @@
-/* Levenshtein distances of several short pairs at once, one in each lane of a vector. */
+/* Edit distances of several short pairs at once, one in each lane of a vector. */
 #ifndef GPUGREP_DISTANCE_LANES_H
 #define GPUGREP_DISTANCE_LANES_H
 
@@ -21,7 +21,7 @@ typedef struct Lane
 typedef uint64_t LaneMasks[LANES][256][LANE_WORDS];
 
 /* Needs use_avx2. No lane's columns may take more than so many words. */
-extern void lanes_measure(const Lane lanes[LANES], int words, LaneMasks masks,
+extern void lanes_measure(Metric metric, const Lane lanes[LANES], int words, LaneMasks masks,
                           int32_t distances[LANES]);
 
 #endif

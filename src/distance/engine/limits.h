@@ -1,10 +1,76 @@
-/* How far a distance is looked for, and what is reported past that, on either device. */
+/* What is measured, how far a distance is looked for, and what is reported, on either device. */
 #ifndef GPUGREP_DISTANCE_LIMITS_H
 #define GPUGREP_DISTANCE_LIMITS_H
 
 #include "common/sink.h"
-#include "diff/engine/box.h"
 #include "diff/engine/limits.h"
+#include "diff/engine/sweep.h"
+
+/* What a pair's number is. */
+typedef enum Measure
+{
+	MEASURE_LEVENSHTEIN,
+	MEASURE_OSA,
+	MEASURE_SIMILARITY,    /* as similarity_number() gives it */
+	MEASURE_FUZZYSTRMATCH, /* Levenshtein's again, with that extension's exceptions */
+	MEASURES
+} Measure;
+
+#define MAX_FUZZYSTRMATCH_LENGTH 255
+
+/*
+ * Sinks take integers, so a similarity goes through them in units of 2^-30, rounded down. Two
+ * fractions with denominators up to this length lie more than two units apart, so nothing is lost.
+ */
+#define SIMILARITY_UNITS (1 << 30)
+#define MAX_SIMILARITY_LENGTH 23000
+
+ANY_DEVICE Metric
+metric_of(Measure measure)
+{
+	return measure == MEASURE_OSA ? METRIC_OSA : METRIC_LEVENSHTEIN;
+}
+
+static inline double
+similarity_of(int32_t distance, int32_t longer)
+{
+	return longer == 0 ? 1 : 1 - (double) distance / longer;
+}
+
+/* A quotient that is not whole is too far from it for a double's rounding to matter. */
+ANY_DEVICE int32_t
+similarity_number(int32_t distance, int32_t longer)
+{
+	return longer == 0 ? SIMILARITY_UNITS
+	                   : (int32_t) ((double) (longer - distance) * SIMILARITY_UNITS / longer);
+}
+
+/* A pair with a text of more characters has NUMBER_UNSURE. */
+ANY_DEVICE int32_t
+longest_measured(Measure measure)
+{
+	if (measure == MEASURE_SIMILARITY)
+		return MAX_SIMILARITY_LENGTH;
+	return measure == MEASURE_FUZZYSTRMATCH ? MAX_FUZZYSTRMATCH_LENGTH : INT32_MAX;
+}
+
+/* Whether measured_number() has a use for the lengths. */
+ANY_DEVICE bool
+needs_lengths(Measure measure)
+{
+	return longest_measured(measure) < INT32_MAX;
+}
+
+/* A pair's number, from what reported_distance() gives and the texts' characters. */
+ANY_DEVICE int32_t
+measured_number(Measure measure, int32_t reported, int32_t shorter, int32_t longer)
+{
+	if (reported == NUMBER_UNSURE || longer > longest_measured(measure))
+		return NUMBER_UNSURE;
+	if (measure == MEASURE_SIMILARITY)
+		return similarity_number(reported, longer);
+	return measure == MEASURE_FUZZYSTRMATCH && shorter == 0 ? longer : reported;
+}
 
 typedef struct DistanceLimits
 {

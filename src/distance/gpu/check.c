@@ -39,7 +39,7 @@ make_text(int pair, size_t gap, const Arena *arena)
 static bool
 agrees(const Pairs *pairs, size_t old_rows, const Arena *arena)
 {
-	JobInput input = {distance_request(pairs->comparison, INT32_MAX, arena),
+	JobInput input = {distance_request(pairs->comparison, MEASURE_LEVENSHTEIN, INT32_MAX, arena),
 	                  {{pairs->texts[OLD], old_rows}, {pairs->texts[NEW], PAIRS}},
 	                  sink_output_size(PAIRS),
 	                  sink_of_all_rows()};
@@ -47,7 +47,7 @@ agrees(const Pairs *pairs, size_t old_rows, const Arena *arena)
 	int32_t distances[PAIRS];
 	Answer expected[PAIRS];
 
-	distances_on_cpu(pairs, INT32_MAX, distances, arena);
+	distances_on_cpu(pairs, MEASURE_LEVENSHTEIN, INT32_MAX, distances, arena);
 	for (uint32_t row = 0; row < PAIRS; row++)
 		expected[row] = (Answer){row, distances[row]};
 	return output.length == input.output_capacity &&

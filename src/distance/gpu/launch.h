@@ -9,6 +9,7 @@
 typedef struct DistanceRequest
 {
 	DistanceLimits limits;
+	uint32_t measure;
 	Encoding encoding;
 } DistanceRequest;
 
@@ -39,10 +40,11 @@ typedef struct ShortLaunch
 	DevicePairs pairs;
 	int32_t *numbers; /* all addresses here and below are on the device */
 	DistanceLimits limits;
+	Measure measure;
 	uint32_t max_pair_bytes;
 	uint32_t slice;
 	uint32_t slices;
-	uint32_t *carries; /* for each 16 rows, a word for each thread */
+	void *carries; /* for each 16 rows, a word for each thread: of 32 bits, or 64 with swaps */
 } ShortLaunch;
 
 #define LIST_THREADS 256

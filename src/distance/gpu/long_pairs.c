@@ -9,17 +9,19 @@
 /* For each multiprocessor. */
 #define LIST_BLOCKS 8
 
-typedef struct Measure
+typedef struct Attempt
 {
 	uint32_t row;
 	Box box;
+	int32_t characters; /* of both texts, their common ends included */
 	int32_t cap;
 	int32_t bound; /* of this sweep */
-} Measure;
+} Attempt;
 
 struct LongPairs
 {
 	DistanceLimits limits;
+	Measure measure;
 	void (*take)(GpuJob *job, LongPairs *plan); /* reads what the last step downloaded */
 
 	ListLaunch list;
@@ -35,8 +37,8 @@ struct LongPairs
 	Scratch device_decodings;
 	Scratch tokens;
 
-	Measure *measures;
-	uint32_t measure_count;
+	Attempt *attempts;
+	uint32_t attempt_count;
 	int32_t *rises;
 	Wavefront wavefront;
 
@@ -53,14 +55,17 @@ long_pairs_begin(GpuJob *job, const ShortLaunch *launch)
 
 	*plan = (LongPairs){
 		.limits = launch->limits,
+		.measure = launch->measure,
 		.list = {launch->pairs, launch->numbers, gpu_allocate(job, sizeof(uint32_t)),
 	             gpu_allocate(job, room * sizeof(LongPair)), room},
 		.listed = arena_allocate(&job->arena, room, sizeof(LongPair)),
 		.decodings = arena_allocate(&job->arena, room, sizeof(Decoding)),
-		.measures = arena_allocate(&job->arena, room, sizeof(Measure)),
+		.attempts = arena_allocate(&job->arena, room, sizeof(Attempt)),
 		.rises = arena_allocate(&job->arena, room, sizeof(int32_t)),
 		.answers = arena_allocate(&job->arena, room, sizeof(Answer)),
-		.wavefront.kernel = "diff_sweep_levenshtein",
+		.wavefront = {.kernel = launch->measure == MEASURE_OSA ? "diff_sweep_osa"
+	                                                           : "diff_sweep_levenshtein",
+	                  .has_swaps = launch->measure == MEASURE_OSA},
 	};
 	return plan;
 }
@@ -97,18 +102,23 @@ list(GpuJob *job, LongPairs *plan)
 }
 
 static void
-answer(LongPairs *plan, Measure measure, int32_t found)
+answer(LongPairs *plan, Attempt attempt, int32_t found)
 {
+	int32_t reported = reported_distance(found, attempt.cap, plan->limits.max_distance);
+	int32_t shorter = (attempt.characters - box_excess(attempt.box)) / 2;
+
 	plan->answers[plan->answer_count++] =
-		(Answer){measure.row, reported_distance(found, measure.cap, plan->limits.max_distance)};
+		(Answer){attempt.row,
+	             measured_number(plan->measure, reported, shorter, attempt.characters - shorter)};
 }
 
 static void
-add_sweep(GpuJob *job, LongPairs *plan, Measure measure, int32_t bound)
+add_sweep(GpuJob *job, LongPairs *plan, Attempt attempt, int32_t bound)
 {
-	measure.bound = bound;
-	plan->measures[plan->measure_count++] = measure;
-	wavefront_add(job, &plan->wavefront, sweep_of(measure.box, WHOLE_BOX, bound));
+	attempt.bound = bound;
+	plan->attempts[plan->attempt_count++] = attempt;
+	wavefront_add(job, &plan->wavefront,
+	              sweep_of(attempt.box, WHOLE_BOX, band_bound(metric_of(plan->measure), bound)));
 }
 
 static void
@@ -122,18 +132,18 @@ take_decodings(GpuJob *job, LongPairs *plan)
 		LongPair pair = plan->listed[i];
 		Decoding decoding = plan->decodings[i];
 		Box box = decoding.box;
-		Measure measure = {
-			pair.row, box,
+		Attempt attempt = {
+			pair.row, box, (int32_t) decoding.characters,
 			distance_cap(plan->limits, pair.bytes[OLD], pair.bytes[NEW], decoding.characters)};
 
 		token_bits |= decoding.token_bits;
 		if ((uint32_t) box.length[OLD] > pair.bytes[OLD] ||
 		    (uint32_t) box.length[NEW] > pair.bytes[NEW])
 			gpu_reject(job, "the GPU decoded an impossible pair");
-		else if (is_one_sided(box) || box_excess(box) > measure.cap)
-			answer(plan, measure, box_excess(box));
+		else if (is_one_sided(box) || box_excess(box) > attempt.cap)
+			answer(plan, attempt, box_excess(box));
 		else
-			add_sweep(job, plan, measure, first_bound(box, measure.cap, STRIP_COLUMNS));
+			add_sweep(job, plan, attempt, first_bound(box, attempt.cap, STRIP_COLUMNS));
 	}
 	wavefront_use_tokens(&plan->wavefront, plan->tokens.memory, token_bits);
 }
@@ -169,22 +179,22 @@ decode(GpuJob *job, LongPairs *plan)
 static void
 take_rises(GpuJob *job, LongPairs *plan)
 {
-	uint32_t count = plan->measure_count;
+	uint32_t count = plan->attempt_count;
 
 	wavefront_clear(&plan->wavefront);
-	plan->measure_count = 0;
+	plan->attempt_count = 0;
 	for (uint32_t i = 0; i < count; i++)
 	{
-		Measure measure = plan->measures[i];
-		int32_t found = swept_distance(measure.box, plan->rises[i]);
+		Attempt attempt = plan->attempts[i];
+		int32_t found = swept_distance(attempt.box, plan->rises[i]);
 
-		if (found < box_excess(measure.box))
+		if (found < box_excess(attempt.box))
 			gpu_reject(job, "the GPU found an impossible distance");
-		else if (found > measure.bound && measure.bound < measure.cap)
-			add_sweep(job, plan, measure,
-			          wider_bound(measure.box, measure.bound, found, measure.cap));
+		else if (found > attempt.bound && attempt.bound < attempt.cap)
+			add_sweep(job, plan, attempt,
+			          wider_bound(attempt.box, attempt.bound, found, attempt.cap));
 		else
-			answer(plan, measure, found);
+			answer(plan, attempt, found);
 	}
 }
 
@@ -194,7 +204,7 @@ sweep(GpuJob *job, LongPairs *plan)
 	if (!wavefront_advance(job, &plan->wavefront))
 		return;
 	gpu_download(job, plan->rises, plan->wavefront.launch.rises,
-	             plan->measure_count * sizeof(int32_t));
+	             plan->attempt_count * sizeof(int32_t));
 	plan->take = take_rises;
 }
 
@@ -216,7 +226,7 @@ long_pairs_advance(GpuJob *job, LongPairs *plan)
 	if (plan->take != NULL)
 		plan->take(job, plan);
 	plan->take = NULL;
-	if (plan->measure_count > 0)
+	if (plan->attempt_count > 0)
 		sweep(job, plan);
 	else if (plan->end < plan->listed_count)
 		decode(job, plan);

@@ -19,10 +19,23 @@ DistanceTuning distance_tuning = {
 	.decoded_bytes = 1 << 26,
 };
 
+typedef struct Kernels
+{
+	const char *from_constant;
+	const char *of_bytes;
+	const char *of_characters;
+} Kernels;
+
+static const Kernels levenshtein_kernels = {"distance_from_constant", "distance_of_bytes",
+                                            "distance_of_characters"};
+static const Kernels osa_kernels = {"distance_osa_from_constant", "distance_osa_of_bytes",
+                                    "distance_osa_of_characters"};
+
 typedef struct DistancePlan
 {
 	ShortLaunch launch;
 	uint32_t longest[SIDES];
+	const Kernels *kernels;
 	bool has_constant; /* whose masks a block can keep; it is then the old side */
 	size_t blocks;
 	LongPairs *long_pairs; /* NULL if there can be none */
@@ -75,7 +88,8 @@ size_grid(GpuJob *job, DistancePlan *plan)
 
 	/* Only a pair of two strips or more has carries. */
 	size_t rows = smaller(larger(plan->longest[OLD], plan->longest[NEW]), MAX_SHORT_WORDS / 2);
-	size_t block_bytes = divide_up(rows, PACKED_UNIT) * DIFF_WARP * sizeof(uint32_t);
+	size_t word = plan->launch.measure == MEASURE_OSA ? sizeof(uint64_t) : sizeof(uint32_t);
+	size_t block_bytes = divide_up(rows, PACKED_UNIT) * DIFF_WARP * word;
 
 	plan->blocks = smaller(plan->blocks, MAX_CARRY_BYTES / block_bytes);
 	plan->launch.carries = gpu_allocate(job, plan->blocks * block_bytes);
@@ -95,6 +109,8 @@ begin(GpuJob *job, DistancePlan *plan)
 	DevicePairs *pairs = &plan->launch.pairs;
 
 	if (job->program.length != sizeof(DistanceRequest) || request->limits.max_distance < 0 ||
+	    request->measure >= MEASURES ||
+	    (request->measure == MEASURE_SIMILARITY && request->limits.max_distance != INT32_MAX) ||
 	    !(request->limits.max_cells >= 0 && request->limits.spare_cells >= 0) ||
 	    !gpu_pairs(job, &request->encoding, pairs))
 		return false;
@@ -109,7 +125,11 @@ begin(GpuJob *job, DistancePlan *plan)
 		plan->longest[side] = columns[side]->longest;
 	}
 	plan->launch.numbers = gpu_allocate(job, pairs->count * sizeof(int32_t));
-	plan->launch.limits = narrow_limits(request->limits, plan->longest, job->sink.bounds);
+	plan->launch.measure = request->measure;
+	plan->launch.limits = request->measure == MEASURE_SIMILARITY
+	                          ? request->limits
+	                          : narrow_limits(request->limits, plan->longest, job->sink.bounds);
+	plan->kernels = request->measure == MEASURE_OSA ? &osa_kernels : &levenshtein_kernels;
 	plan->launch.max_pair_bytes = distance_tuning.decoded_bytes;
 	plan->launch.slices = count_slices(columns, pairs->count);
 	plan->has_constant = is_small_constant(columns[OLD]);
@@ -127,16 +147,16 @@ launch_slice(GpuJob *job, const DistancePlan *plan)
 		size_t words = larger(divide_up(plan->longest[OLD], WORD_COLUMNS), 1);
 		size_t mask_bytes = words * sizeof(uint64_t[CONSTANT_WORD_MASKS]);
 
-		gpu_launch(job, "distance_from_constant",
+		gpu_launch(job, plan->kernels->from_constant,
 		           (GpuGrid){plan->blocks, CONSTANT_THREADS, mask_bytes}, &plan->launch);
 		return;
 	}
 
 	/* Wide characters take four times the shared memory, so their pairs have their own launch. */
-	gpu_launch(job, "distance_of_bytes",
+	gpu_launch(job, plan->kernels->of_bytes,
 	           (GpuGrid){plan->blocks, DIFF_WARP, digit_masks_size(BYTE_DIGITS)}, &plan->launch);
 	if (plan->launch.pairs.character_lengths != NULL)
-		gpu_launch(job, "distance_of_characters",
+		gpu_launch(job, plan->kernels->of_characters,
 		           (GpuGrid){plan->blocks, DIFF_WARP, digit_masks_size(TOKEN_DIGITS)},
 		           &plan->launch);
 }

@@ -9,7 +9,7 @@
 #include "distance/engine/distances.h"
 #include "distance/gpu/launch.h"
 
-extern Span distance_request(const Comparison *comparison, int32_t max_distance,
+extern Span distance_request(const Comparison *comparison, Measure measure, int32_t max_distance,
                              const Arena *arena);
 
 #endif
