@@ -26,7 +26,7 @@ EXTRA_CLEAN = gpugrep_device $(DEVICE_OBJS) $(OBJS:.o=.d) $(DEVICE_OBJS:.o=.d) \
 NVCC_PATH := $(if $(NVCC),$(shell command -v $(NVCC)))
 PG_CPPFLAGS = -Isrc $(if $(NVCC_PATH),-DWITH_CUDA)
 PG_CFLAGS = -fno-semantic-interposition -Wno-declaration-after-statement -MMD -MP
-SHLIB_LINK = -Wl,--version-script=src/exports.map
+SHLIB_LINK = -Wl,--version-script=src/exports.map -lpcre2-8
 ifeq ($(WERROR),1)
 PG_CFLAGS += -Werror -Wextra -Wshadow=local -Wno-unused-parameter -Wno-missing-field-initializers
 NVCC_FLAGS += --Werror all-warnings

@@ -45,7 +45,7 @@ gpugrep_match_flagged(PG_FUNCTION_ARGS)
 	if (!unpack_flagged(PG_GETARG_DATUM(1), &pattern, &flags))
 		PG_RETURN_NULL();
 
-	RegexSource source = {pattern, regex_parse_flags(flags), PG_GET_COLLATION()};
+	RegexSource source = {pattern, regex_parse_gpu_flags(flags), PG_GET_COLLATION()};
 
 	PG_RETURN_BOOL(regex_recheck(&source, span_of_text(PG_GETARG_TEXT_PP(0))));
 }

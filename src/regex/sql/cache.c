@@ -118,10 +118,42 @@ regex_acquire_source(const RegexSource *source)
 	return regex;
 }
 
+static void
+add_hint(void *source)
+{
+	if (geterrcode() == ERRCODE_INVALID_REGULAR_EXPRESSION && regex_suits_pcre(source))
+		errhint(PCRE_HINT);
+}
+
+void
+regex_hint_begin(ErrorContextCallback *hint, const RegexSource *source)
+{
+	*hint = (ErrorContextCallback){error_context_stack, add_hint, (void *) source};
+	error_context_stack = hint;
+}
+
 Regex *
 regex_acquire(text *pattern, const text *flags, Oid collation)
 {
-	return regex_acquire_source(&(RegexSource){pattern, regex_parse_flags(flags), collation});
+	RegexSource source = {pattern, regex_parse_gpu_flags(flags), collation};
+	ErrorContextCallback hint;
+
+	regex_hint_begin(&hint, &source);
+
+	Regex *regex = regex_acquire_source(&source);
+
+	error_context_stack = hint.previous;
+	return regex;
+}
+
+bool
+regex_confirms(Regex *regex, Span value)
+{
+	if (!regex_is_pcre(&regex->source))
+		return regex_recheck(&regex->source, value);
+	if (regex->recheck == NULL)
+		regex->recheck = recheck_create(&regex->source, regex->memory);
+	return recheck_matches(regex->recheck, value);
 }
 
 /* These errors come from pure computation, with nothing held for a subtransaction to release. */

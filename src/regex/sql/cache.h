@@ -5,6 +5,7 @@
 #include "lib/ilist.h"
 
 #include "regex/sql/needles.h"
+#include "regex/sql/recheck.h"
 #include "regex/engine/matcher.h"
 
 typedef struct Regex
@@ -16,6 +17,7 @@ typedef struct Regex
 	Needles *needles; /* or NULL until an index asks */
 
 	/* The cache's own. */
+	Recheck *recheck; /* or NULL */
 	MemoryContext memory;
 	size_t charged;
 	int users;
@@ -25,8 +27,16 @@ typedef struct Regex
 } Regex;
 
 /* Raises regexp_like()'s errors. The regex is held until the current memory context is reset. */
-extern Regex *regex_acquire(text *pattern, const text *flags, Oid collation);
 extern Regex *regex_acquire_source(const RegexSource *source);
+
+/* The same for a gpu_* function, which knows the flag P. */
+extern Regex *regex_acquire(text *pattern, const text *flags, Oid collation);
+
+/* Until error_context_stack is hint->previous again, the pattern's error gets PCRE_HINT if due. */
+extern void regex_hint_begin(ErrorContextCallback *hint, const RegexSource *source);
+
+/* Rechecks a row. */
+extern bool regex_confirms(Regex *regex, Span value);
 
 /* Runs some compiling. Returns NULL, or the message if a pattern or a flag is bad. */
 extern char *regex_try(void (*work)(void *argument), void *argument);

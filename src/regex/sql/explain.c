@@ -45,6 +45,14 @@ literals_of(const Prefilter *prefilter)
 	return makeArrayResult(array, CurrentMemoryContext);
 }
 
+static const char *
+engine_of(const Regex *regex, const Machine *machine)
+{
+	if (machine == NULL)
+		return regex_is_pcre(&regex->source) ? "pcre2" : "server";
+	return machine->kind == MACHINE_DFA ? "dfa" : "nfa";
+}
+
 Datum
 gpu_regex_explain(PG_FUNCTION_ARGS)
 {
@@ -64,9 +72,7 @@ gpu_regex_explain(PG_FUNCTION_ARGS)
 		const Matcher *matcher = regex->matcher;
 		const Machine *machine = matcher != NULL ? matcher->machine : NULL;
 
-		values[FIELD_ENGINE] = CStringGetTextDatum(machine == NULL                ? "server"
-		                                           : machine->kind == MACHINE_DFA ? "dfa"
-		                                                                          : "nfa");
+		values[FIELD_ENGINE] = CStringGetTextDatum(engine_of(regex, machine));
 		values[FIELD_STATES] = Int32GetDatum(machine != NULL ? (int32) machine->states : 0);
 		nulls[FIELD_STATES] = machine == NULL;
 		values[FIELD_EXACT] = BoolGetDatum(regex->exact);

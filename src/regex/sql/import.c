@@ -13,12 +13,10 @@
  */
 #include "compat.h"
 
-#include "catalog/pg_collation.h"
-#include "fmgr.h"
 #include "mb/pg_wchar.h"
 #include "regex/regguts.h"
-#include "utils/fmgroids.h"
 
+#include "pcre/sql/code.h"
 #include "regex/sql/import.h"
 
 /* At 40 bytes an edge, this bounds the automaton at 4 MB. */
@@ -53,56 +51,6 @@ typedef struct Copying
 	int *last_closure;
 	int *closure;
 } Copying;
-
-int
-regex_parse_flags(const text *letters)
-{
-	static const struct
-	{
-		char letter;
-		int set;
-		int clear;
-	} meanings[] = {
-		{'b', 0, REG_ADVANCED | REG_QUOTE},
-		{'c', 0, REG_ICASE},
-		{'e', 0, REG_ADVANCED | REG_QUOTE}, /* documented as ERE, but the server gives BRE */
-		{'i', REG_ICASE, 0},
-		{'m', REG_NEWLINE, 0},
-		{'n', REG_NEWLINE, 0},
-		{'p', REG_NLSTOP, REG_NLANCH},
-		{'q', REG_QUOTE, REG_ADVANCED},
-		{'s', 0, REG_NEWLINE},
-		{'t', 0, REG_EXPANDED},
-		{'w', REG_NLANCH, REG_NLSTOP},
-		{'x', REG_EXPANDED, 0},
-	};
-	int flags = REG_ADVANCED | REG_NOSUB;
-
-	for (size_t i = 0; i < VARSIZE_ANY_EXHDR(letters); i++)
-	{
-		size_t m = 0;
-
-		while (m < lengthof(meanings) && meanings[m].letter != VARDATA_ANY(letters)[i])
-			m++;
-		if (m == lengthof(meanings))
-		{
-			Datum bad = PointerGetDatum(letters);
-
-			/* The server words the error, before it looks at the other two arguments. */
-			OidFunctionCall3Coll(F_REGEXP_LIKE_TEXT_TEXT_TEXT, C_COLLATION_OID, bad, bad, bad);
-			elog(ERROR, "unsupported regular expression option");
-		}
-		flags = (flags | meanings[m].set) & ~meanings[m].clear;
-	}
-	return flags;
-}
-
-bool
-regex_recheck(const RegexSource *source, Span value)
-{
-	return RE_compile_and_execute(source->pattern, (char *) value.data, (int) value.length,
-	                              source->flags, source->collation, 0, NULL);
-}
 
 /* Valid until the server compiles another regex. Compiling again gives the same colours. */
 static struct guts *
@@ -267,12 +215,24 @@ edges_needed(const struct cnfa *nfa)
 	return (int) Min(nfa->flags & HASLACONS ? arcs * nfa->nstates : arcs, MAX_EDGES);
 }
 
-static Recoder *
-make_recoder(Alphabet *alphabet, Encoding encoding, const Arena *keep)
+Encoding
+regex_encoding(void)
 {
+	return pg_database_encoding_max_length() == 1 ? ENCODING_SINGLE_BYTE
+	       : GetDatabaseEncoding() == PG_UTF8     ? ENCODING_UTF8
+	                                              : ENCODING_OTHER_MULTIBYTE;
+}
+
+Recoder *
+regex_recoder(uint8_t (*symbol_for)(void *, Span), void *context, const Arena *keep)
+{
+	if (regex_encoding() == ENCODING_SINGLE_BYTE)
+		return NULL;
+
 	Recoder *recoder = arena_allocate(keep, 1, sizeof(Recoder));
 
-	*recoder = (Recoder){encoding, .symbol_of = symbol_of, .context = alphabet, .arena = *keep};
+	*recoder =
+		(Recoder){regex_encoding(), .symbol_of = symbol_for, .context = context, .arena = *keep};
 	for (int byte = 0; byte < SYMBOLS; byte++)
 		recoder->length_of[byte] =
 			pg_encoding_mblen(GetDatabaseEncoding(), (char[]){(char) byte, 0});
@@ -282,6 +242,9 @@ make_recoder(Alphabet *alphabet, Encoding encoding, const Arena *keep)
 RegexImport
 regex_import(const RegexSource *source, const Arena *keep, const Arena *scratch)
 {
+	if (regex_is_pcre(source))
+		return pcre_import(source, keep, scratch);
+
 	const struct guts *guts = compiled(source);
 	const struct cnfa *nfa = &guts->search;
 
@@ -305,12 +268,8 @@ regex_import(const RegexSource *source, const Arena *keep, const Arena *scratch)
 
 	*alphabet = (Alphabet){source, arena_zeroed(keep, nfa->ncolors, 1), .keep = *keep};
 	automaton->folds_case = guts->cflags & REG_ICASE;
-	if (pg_database_encoding_max_length() > 1)
-	{
-		automaton->encoding =
-			GetDatabaseEncoding() == PG_UTF8 ? ENCODING_UTF8 : ENCODING_OTHER_MULTIBYTE;
-		import.recoder = make_recoder(alphabet, automaton->encoding, keep);
-	}
+	automaton->encoding = regex_encoding();
+	import.recoder = regex_recoder(symbol_of, alphabet, keep);
 	import.exact = map_colors(&copying, &guts->cmap, alphabet) && !(guts->info & REG_UBACKREF) &&
 	               !(nfa->flags & HASLACONS);
 

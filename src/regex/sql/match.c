@@ -78,7 +78,7 @@ static Datum
 result(void *program, Batch *batch, int row)
 {
 	if (batch->verdicts[row] == VERDICT_UNSURE)
-		batch->verdicts[row] = regex_recheck(&((Regex *) program)->source, batch->texts[0][row]);
+		batch->verdicts[row] = regex_confirms(program, batch->texts[0][row]);
 	return BoolGetDatum(batch->verdicts[row] == VERDICT_TRUE);
 }
 

@@ -30,8 +30,11 @@ prepare(PatternKind kind, const NullableDatum *args, Oid collation)
 static void *
 prepare_regex(const NullableDatum *args, int count, Oid collation)
 {
-	return count == 3 ? regex_match_function.prepare(args, count, collation)
-	                  : prepare(PATTERN_REGEX, args, collation);
+	if (count == 2)
+		return prepare(PATTERN_REGEX, args, collation);
+	return regex_acquire_source(&(RegexSource){DatumGetTextPP(args[1].value),
+	                                           regex_parse_flags(DatumGetTextPP(args[2].value)),
+	                                           collation});
 }
 
 static void *
