@@ -10,6 +10,7 @@
 
 #include <math.h>
 
+#include "access/genam.h"
 #include "nodes/tidbitmap.h"
 #include "miscadmin.h"
 #include "optimizer/cost.h"
@@ -113,6 +114,16 @@ index_search_cost(const IndexOptInfo *index, double matches)
 
 	get_tablespace_page_costs(index->reltablespace, NULL, &page_cost);
 	return (share * resident + (1 - share) * pages * parallel_handicap(index->rel)) * page_cost;
+}
+
+double
+index_visible_share(const IndexOptInfo *index)
+{
+	Relation relation = index_open(index->indexoid, NoLock);
+	bool has_directory = storage_read_meta(relation).version >= VERSION_WITH_DIRECTORY;
+
+	index_close(relation, NoLock);
+	return has_directory ? index->rel->allvisfrac : 0;
 }
 
 Cost

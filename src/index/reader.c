@@ -14,8 +14,14 @@ reader_open(Relation index, Snapshot snapshot)
 	/* Like a sequential scan, a large one leaves the rest of the shared buffers alone. */
 	bool is_large = meta.blocks > (BlockNumber) NBuffers / 4;
 
-	return (Reader){index, snapshot, is_large ? GetAccessStrategy(BAS_BULKREAD) : NULL,
-	                segment_count(&meta), meta.version >= VERSION_WITH_NULLS};
+	return (Reader){index,
+	                snapshot,
+	                is_large ? GetAccessStrategy(BAS_BULKREAD) : NULL,
+	                segment_count(&meta),
+	                meta.version >= VERSION_WITH_NULLS,
+	                meta.version >= VERSION_WITH_DIRECTORY,
+	                meta.vacuums,
+	                palloc(sizeof(DirectoryPage))};
 }
 
 /* Pages that were loaded in order tend to lie in order, up or down, and a guess misses the cache
@@ -53,6 +59,29 @@ reader_copy(Reader *reader, BlockNumber block, PageKind kind, DataPage *copy)
 	TEST_FOR_OLD_SNAPSHOT(reader->snapshot, reader->index, (Page) copy);
 }
 
+SegmentState
+reader_state(Reader *reader, uint32 number)
+{
+	BlockNumber block = directory_block(number);
+
+	if (!reader->has_directory)
+	{
+		Segment segment = segment_read(reader, number);
+
+		return segment_state(&segment.page);
+	}
+	if (block != reader->directory_block)
+	{
+		storage_copy(reader->index, storage_pin(reader->index, block, NULL), PAGE_DIRECTORY,
+		             reader->directory);
+		TEST_FOR_OLD_SNAPSHOT(reader->snapshot, reader->index, (Page) reader->directory);
+		reader->directory_block = block;
+	}
+	if (number % DIRECTORY_SEGMENTS >= directory_count(reader->directory))
+		report_damage(reader->index, block, "It lacks a segment.");
+	return reader->directory->segments[number % DIRECTORY_SEGMENTS];
+}
+
 Segment
 segment_read(const Reader *reader, uint32 number)
 {
@@ -65,13 +94,32 @@ segment_read(const Reader *reader, uint32 number)
 	return segment;
 }
 
+/* Ids do not come back, so if the directory still has the old one, no change explains a new one. */
+bool
+segment_read_as(Reader *reader, uint32 number, const SegmentState *state, Segment *segment)
+{
+	*segment = segment_read(reader, number);
+	if (segment->page.id == state->id && segment->rows == state->rows)
+		return true;
+	reader->directory_block = NO_BLOCK;
+	if (reader_state(reader, number).id == state->id)
+		report_damage(reader->index, directory_block(number), "It disagrees with a segment.");
+	return false;
+}
+
 /* The id alone decides a hit. The rest lets a new id push out the old, after REINDEX too. */
 CachedPart
-segment_part(const Reader *reader, const Segment *segment)
+listed_part(const Reader *reader, uint32 number, const SegmentState *state)
 {
 	uint64 owner = (uint64) MyDatabaseId << 32 | RelationGetRelid(reader->index);
 
-	return (CachedPart){{owner, segment->number, segment->page.id}, segment->rows};
+	return (CachedPart){{owner, number, state->id}, state->rows};
+}
+
+CachedPart
+segment_part(const Reader *reader, const Segment *segment)
+{
+	return listed_part(reader, segment->number, &(SegmentState){segment->page.id, segment->rows});
 }
 
 bool

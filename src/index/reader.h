@@ -11,6 +11,10 @@ typedef struct Reader
 	BufferAccessStrategy strategy;
 	uint32 segments;
 	bool has_nulls; /* whether the index's version records them */
+	bool has_directory;
+	uint64 vacuums;           /* as the metapage had it */
+	DirectoryPage *directory; /* a copy of the page that was last needed */
+	BlockNumber directory_block;
 	BlockNumber last_block;
 	Buffer last_buffer;
 	int direction; /* in which the buffers' numbers went as the blocks' rose: 1 or -1 */
@@ -19,6 +23,9 @@ typedef struct Reader
 /* Checks the metapage. Rows that are added to later segments are too young for the snapshot. */
 extern Reader reader_open(Relation index, Snapshot snapshot);
 extern void reader_copy(Reader *reader, BlockNumber block, PageKind kind, DataPage *copy);
+
+/* A segment's state at some moment since the reader was opened. */
+extern SegmentState reader_state(Reader *reader, uint32 number);
 
 /* A segment as its page described it at one moment. */
 typedef struct Segment
@@ -30,7 +37,12 @@ typedef struct Segment
 
 extern Segment segment_read(const Reader *reader, uint32 number);
 
+/* Returns false if the segment has changed since it had this state. */
+extern bool segment_read_as(Reader *reader, uint32 number, const SegmentState *state,
+                            Segment *segment);
+
 /* What the GPU would keep the segment's sealed rows as. */
+extern CachedPart listed_part(const Reader *reader, uint32 number, const SegmentState *state);
 extern CachedPart segment_part(const Reader *reader, const Segment *segment);
 
 /* Whether its row numbers still hold, and so held for all pages read since it was. */

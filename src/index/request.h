@@ -4,6 +4,13 @@
 
 #include "index/search.h"
 
+/* The visible rows that the index was sure of, which a count need not be given. */
+typedef struct IndexCounts
+{
+	uint64 rows;
+	uint64 fetches; /* from the table, of any row */
+} IndexCounts;
+
 typedef struct IndexRequest
 {
 	const BatchFunction *function;
@@ -20,6 +27,11 @@ typedef struct IndexRequest
 	SinkKind order; /* SINK_ROWS for none */
 	bool nulls_first;
 	int expected_rows; /* that will be read, if in order */
+
+	/* For a count. Rows must then also be within the bounds of every further request. */
+	IndexCounts *counts;
+	const struct IndexRequest *further;
+	Sink sink; /* of a further request: its bounds */
 } IndexRequest;
 
 static inline IndexSearch *
@@ -28,14 +40,18 @@ request_search(const IndexRequest *request, Relation index, Snapshot snapshot, c
 	IndexSearch *search = search_create(index, snapshot, request->tally);
 
 	search->wants_empty_lists = request->wants_empty_lists;
-	if (request->program == NULL)
-		return search;
+	for (const IndexRequest *each = request; each != NULL; each = each->further)
+		if (each->program == NULL)
+			return search;
+	for (const IndexRequest *each = request; each != NULL; each = each->further)
+	{
+		Step *step = search_add_step(search, each->function, each->program,
+		                             each == request ? sink : &each->sink);
 
-	Step *step = search_add_step(search, request->function, request->program, sink);
-
-	step->columns[request->text] = 0;
-	step->columns[!request->text] = NO_COLUMN;
-	step->constants[!request->text] = request->constant;
+		step->columns[each->text] = 0;
+		step->columns[!each->text] = NO_COLUMN;
+		step->constants[!each->text] = each->constant;
+	}
 	return search;
 }
 

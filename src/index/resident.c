@@ -1,14 +1,16 @@
 /*
- * A warm search reads one page for each segment, has the GPU search a round of segments as one
+ * A warm search takes a round of segments from the directory, has the GPU search them as one
  * column, and then reads the TIDs of the rows that its sinks listed. It touches no other page.
+ *
+ * A count needs no order. So it puts the segments that are wholly visible first, and of those the
+ * GPU gives only a total, and the rows that it is unsure of.
  */
 #include "compat.h"
 
 #include "utils/memutils.h"
 
 #include "common/clock.h"
-#include "index/search.h"
-#include "pipeline/answers.h"
+#include "index/resolve.h"
 #include "pipeline/chooser.h"
 
 /* Rounds start small for the sake of LIMIT, and so that auto soon finds out about a slow card. */
@@ -21,7 +23,7 @@
 /* The GPU has a number for each. */
 #define MAX_ROUND_ROWS (1 << 25)
 
-/* One step's run over the round, and how far its answers have been taken. */
+/* One step's run over some of the round, and how far its answers have been taken. */
 typedef struct Progress
 {
 	Run run;
@@ -31,14 +33,21 @@ typedef struct Progress
 
 typedef struct Round
 {
-	MemoryContext memory;
+	MemoryContext memory; /* for the runs */
 	int next_size;
 	bool has_overflowed;
+	bool has_failed; /* so the rest of this round is streamed, and there is no other */
 
-	Segment *segments;
+	ListedSegment *segments;
 	int count;
 	int next;
+	int countable; /* how many at the start the GPU is to count */
+
+	/* The runs in hand are over the segments from `first` up to `stop`. */
+	int first;
+	int stop;
 	Progress *steps;
+	Sink count_sink;
 } Round;
 
 static bool
@@ -72,22 +81,23 @@ resident_begin(const IndexSearch *search)
 	return round;
 }
 
-/* The rows of a few of a segment's pages, as they now are. */
+/* The rows of a few pages of the runs' first segment, as they now are. */
 static Chunk
-read_sample(IndexSearch *search, const Segment *segment, int pages)
+read_sample(IndexSearch *search, const Round *round, int pages)
 {
+	Segment segment = segment_read(&search->reader, round->segments[round->first].number);
 	Chunk sample = page_chunk();
 
 	for (int n = 0; n < pages; n++)
 	{
-		int page = (int) ((segment->page.id + n) % SEGMENT_PAGES);
+		int page = (int) ((segment.page.id + n) % SEGMENT_PAGES);
 
-		if (segment->page.pages[page].rows == 0)
+		if (segment.page.pages[page].rows == 0)
 			continue;
 
 		DataPage *copy = palloc(sizeof(DataPage));
 
-		reader_copy(&search->reader, data_block(segment->number, page), PAGE_DATA, copy);
+		reader_copy(&search->reader, data_block(segment.number, page), PAGE_DATA, copy);
 		for (int i = 0; i < item_count(copy); i++)
 			if (!(copy->items[i].tid.offset & ITEM_FLAGS))
 				read_item(&search->pages, copy, i, &sample);
@@ -98,7 +108,7 @@ read_sample(IndexSearch *search, const Segment *segment, int pages)
 static void
 try_on_cpu(IndexSearch *search, const Round *round, const Step *step, const Run *run)
 {
-	Chunk sample = read_sample(search, round->segments, TRIAL_PAGES);
+	Chunk sample = read_sample(search, round, TRIAL_PAGES);
 	Batch batch = step_batch(step, &sample);
 	double started_ms = clock_ms();
 
@@ -116,6 +126,7 @@ static void
 start_runs(IndexSearch *search, Round *round, const CachedPart *parts)
 {
 	int count = list_length(search->pipeline.steps);
+	Segments segments = {parts, round->stop - round->first, true};
 	Run *together[MAX_PROGRAMS];
 	int waiting = 0;
 
@@ -126,12 +137,13 @@ start_runs(IndexSearch *search, Round *round, const CachedPart *parts)
 		Run *run = &round->steps[i].run;
 		bool wants_sample =
 			step->function->wants_sample != NULL && step->function->wants_sample(step->program);
-		Chunk sample = wants_sample ? read_sample(search, round->segments, 1) : page_chunk();
+		Chunk sample = wants_sample ? read_sample(search, round, 1) : page_chunk();
+		const Sink *sink = round->first < round->countable ? &round->count_sink : step->sink;
 
-		*run =
-			(Run){step->function,         step->program, step_batch(step, &sample),  round->memory,
-		          search->pipeline.tally, step->sink,    {parts, round->count, true}};
-		run->batch.bytes = (size_t) round->count * SEGMENT_PAGES * PAGE_BYTES;
+		*run = (Run){step->function, step->program,          step_batch(step, &sample),
+		             round->memory,  search->pipeline.tally, sink,
+		             segments};
+		run->batch.bytes = (size_t) segments.count * SEGMENT_PAGES * PAGE_BYTES;
 		if (waiting == MAX_PROGRAMS ||
 		    (waiting > 0 && together[0]->function->family != step->function->family))
 		{
@@ -143,11 +155,51 @@ start_runs(IndexSearch *search, Round *round, const CachedPart *parts)
 	run_start_together(together, waiting, DEVICE_GPU);
 }
 
-/* Returns false if the GPU has failed, or has nothing to run. */
-static bool
-run_round(IndexSearch *search, Round *round)
+/* A segment with a tail has more to it than a total. */
+static void
+put_countable_first(Round *round, const Step *step)
 {
-	int most = (int) Min((uint32) round->next_size, search->reader.segments - search->next_segment);
+	ListedSegment *others = palloc(round->count * sizeof(ListedSegment));
+	int other_count = 0;
+
+	for (int i = 0; i < round->count; i++)
+		if (round->segments[i].is_visible && round->segments[i].state.tail == NO_BLOCK)
+			round->segments[round->countable++] = round->segments[i];
+		else
+			others[other_count++] = round->segments[i];
+	memcpy(round->segments + round->countable, others, other_count * sizeof(ListedSegment));
+	round->count_sink = (Sink){SINK_COUNT, .bounds = step->sink->bounds};
+}
+
+static void
+read_round(IndexSearch *search, Round *round)
+{
+	if (round->segments != NULL)
+		pfree(round->segments);
+	round->count =
+		(int) Min((uint32) round->next_size, search->reader.segments - search->next_segment);
+	round->segments =
+		MemoryContextAlloc(search->pipeline.memory, round->count * sizeof(ListedSegment));
+	round->next = round->stop = round->countable = 0;
+	for (int i = 0; i < round->count; i++)
+	{
+		uint32 number = search->next_segment + i;
+
+		round->segments[i] = (ListedSegment){number, false, reader_state(&search->reader, number)};
+	}
+	mark_visible_segments(search, round->segments, round->count);
+	if (search->counted_table != NULL && list_length(search->pipeline.steps) == 1)
+		put_countable_first(round, linitial(search->pipeline.steps));
+	if (!round->has_overflowed)
+		round->next_size = Min(ROUND_GROWTH * round->next_size, MAX_PARTS);
+}
+
+/* Searches some segments from the next on. Returns false if the GPU fails or has nothing to run. */
+static bool
+run_steps(IndexSearch *search, Round *round)
+{
+	int end = round->next < round->countable ? round->countable : round->count;
+	int most = Min(end - round->next, round->next_size);
 	bool has_run = true;
 
 	MemoryContextReset(round->memory);
@@ -155,15 +207,14 @@ run_round(IndexSearch *search, Round *round)
 	MemoryContext caller = MemoryContextSwitchTo(round->memory);
 	CachedPart *parts = palloc(most * sizeof(CachedPart));
 
-	round->segments = palloc(most * sizeof(Segment));
-	round->count = round->next = 0;
-	for (size_t rows = 0; round->count < most && rows < MAX_ROUND_ROWS; round->count++)
+	round->first = round->stop = round->next;
+	for (size_t rows = 0; round->stop < round->first + most && rows < MAX_ROUND_ROWS; round->stop++)
 	{
-		Segment *segment = &round->segments[round->count];
+		const ListedSegment *segment = &round->segments[round->stop];
 
-		*segment = segment_read(&search->reader, search->next_segment + round->count);
-		parts[round->count] = segment_part(&search->reader, segment);
-		rows += segment->rows;
+		parts[round->stop - round->first] =
+			listed_part(&search->reader, segment->number, &segment->state);
+		rows += segment->state.rows;
 	}
 	start_runs(search, round, parts);
 	for (int i = 0; i < list_length(search->pipeline.steps); i++)
@@ -178,139 +229,112 @@ run_round(IndexSearch *search, Round *round)
 		if (chooser_doubts_cache(run->function->family, run->gpu_ms))
 			try_on_cpu(search, round, list_nth(search->pipeline.steps, i), run);
 	}
-	if (!round->has_overflowed)
-		round->next_size = Min(ROUND_GROWTH * round->next_size, MAX_PARTS);
 	MemoryContextSwitchTo(caller);
 	return has_run;
 }
 
-/* Goes through a segment's pages to the items of rows that come in order. */
-typedef struct ItemFinder
+static bool
+has_answers(const Progress *progress, uint32 rows)
 {
-	Reader *reader;
-	const Segment *segment;
-	PageKind kind;
+	const SinkOutput *whole = progress->run.output;
 
-	int next_page;
-	uint32 stop_row; /* of the page in hand */
-	DataPage *page;
-	int item;
-	uint32 row; /* of that item, or of the first row after it */
-} ItemFinder;
+	return progress->next_answer < whole->listed &&
+	       answers_of(whole)[progress->next_answer].row < progress->first_row + rows;
+}
 
-/* Returns the row's item on finder->page, or -1 if the segment has changed. */
-static int
-find_item(ItemFinder *finder, uint32 row)
+static void
+skip_answers(Progress *progress, uint32 rows)
 {
-	const Segment *segment = finder->segment;
-
-	if (row >= finder->stop_row)
-	{
-		while (row >= finder->stop_row)
-		{
-			finder->row = finder->stop_row;
-			finder->stop_row += segment->page.pages[finder->next_page++].rows;
-		}
-
-		/* Texts point into their page's copy. */
-		if (finder->page == NULL || finder->kind == PAGE_DATA)
-			finder->page = palloc(sizeof(DataPage));
-		reader_copy(finder->reader, data_block(segment->number, finder->next_page - 1),
-		            finder->kind, finder->page);
-		finder->item = 0;
-
-		uint32 rows = page_state(finder->page).rows;
-
-		segment_check_rows(finder->reader, segment, finder->next_page - 1, (int) rows);
-		if (rows != finder->stop_row - finder->row)
-			return -1;
-	}
-	while (finder->row < row || !item_is_row(&finder->page->items[finder->item]))
-		finder->row += item_is_row(&finder->page->items[finder->item++]);
-	return finder->item;
+	while (has_answers(progress, rows))
+		progress->next_answer++;
+	progress->first_row += rows;
 }
 
 /* The next segment's answers, with its own row numbers. */
 static SinkOutput *
 take_answers(Progress *progress, uint32 rows)
 {
-	const SinkOutput *whole = progress->run.output;
-	const Answer *first = answers_of(whole) + progress->next_answer;
-	uint32 count = 0;
+	const Answer *first = answers_of(progress->run.output) + progress->next_answer;
+	uint32 first_row = progress->first_row;
 
-	while (progress->next_answer + count < whole->listed &&
-	       first[count].row < progress->first_row + rows)
-		count++;
+	skip_answers(progress, rows);
 
+	uint32 count = answers_of(progress->run.output) + progress->next_answer - first;
 	SinkOutput *output = palloc(sink_output_size(count));
 
-	*output = (SinkOutput){count, rows, whole->bounds};
+	*output = (SinkOutput){count, rows, progress->run.output->bounds};
 	for (uint32 i = 0; i < count; i++)
-		answers_of(output)[i] = (Answer){first[i].row - progress->first_row, first[i].number};
-	progress->next_answer += count;
-	progress->first_row += rows;
+		answers_of(output)[i] = (Answer){first[i].row - first_row, first[i].number};
 	return output;
 }
 
-/* Has the CPU run the rows that the GPU skipped. Returns NULL if the segment has changed. */
-static const SinkOutput *
-complete_answers(IndexSearch *search, const Step *step, const Segment *segment,
-                 const SinkOutput *output)
+static bool
+is_held(const Round *round, int step, int segment)
 {
-	ItemFinder finder = {&search->reader, segment, PAGE_DATA};
-	Chunk skipped = page_chunk();
-
-	for (uint32 i = 0; i < output->listed; i++)
-		if (answers_of(output)[i].number == NUMBER_SKIPPED)
-		{
-			int item = find_item(&finder, answers_of(output)[i].row);
-
-			if (item < 0)
-				return NULL;
-			read_item(&search->pages, finder.page, item, &skipped);
-		}
-
-	Batch batch = step_batch(step, &skipped);
-
-	return answers_complete(step->function, step->program, output, *step->sink, &batch);
+	return !round->has_failed && round->steps[step].run.held[segment - round->first] > 0;
 }
 
-/* Turns row numbers into TIDs. Returns false if the numbers have changed meanwhile. */
+/* Resolves the rows that a count has listed. Returns false if any segment of theirs has changed. */
 static bool
-resolve(IndexSearch *search, const Segment *segment, const SinkOutput **outputs)
+resolve_count(IndexSearch *search, Round *round)
 {
-	Answers *by_step = palloc(list_length(search->pipeline.steps) * sizeof(Answers));
-	ItemFinder finder = {&search->reader, segment, PAGE_ITEMS};
-	bool has_read = false;
-	ListCell *cell;
+	Progress *progress = round->steps;
+	const SinkOutput *whole = progress->run.output;
+	Match *matches = palloc(whole->listed * sizeof(Match));
+	int count = 0;
+	bool is_current = true;
+	MemoryContext memory =
+		AllocSetContextCreate(CurrentMemoryContext, "gpugrep segment", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(memory);
 
-	foreach (cell, search->pipeline.steps)
+	for (int i = round->first; is_current && i < round->stop; i++)
 	{
-		int i = foreach_current_index(cell);
-		const SinkOutput *output = complete_answers(search, lfirst(cell), segment, outputs[i]);
+		const ListedSegment *segment = &round->segments[i];
+		uint32 rows = is_held(round, 0, i) ? segment->state.rows : 0;
 
-		if (output == NULL)
-			return false;
-		has_read |= output != outputs[i];
-		by_step[i] = (Answers){answers_of(output), output->listed};
+		if (!has_answers(progress, rows))
+		{
+			progress->first_row += rows;
+			continue;
+		}
+
+		const SinkOutput *output = take_answers(progress, rows);
+
+		is_current = resolve_answers(search, segment, &output, &round->count_sink);
+		for (int j = 0; j < search->count; j++)
+			matches[count++] = search->matches[j];
+		MemoryContextReset(memory);
 	}
+	MemoryContextSwitchTo(caller);
+	search->matches = matches;
+	search->count = count;
+	return is_current && progress->first_row <= whole->rows_done;
+}
 
-	Answers answers = search_combine(search, by_step, segment->rows);
+/* A total cannot be taken apart. So if anything is amiss, its segments are searched again for rows.
+ */
+static void
+take_count(IndexSearch *search, Round *round)
+{
+	const SinkOutput *output = round->steps[0].run.output;
+	uint64 before = search->counted;
 
-	search->matches = palloc(answers.count * sizeof(Match));
-	for (uint32 i = 0; i < answers.count; i++)
+	if (output == NULL)
+		return;
+	if (resolve_count(search, round))
 	{
-		int item = find_item(&finder, answers.items[i].row);
-
-		if (item < 0)
-			return false;
-		search_add_match(search, answers, i, item_tid(&finder.page->items[item]));
+		search->counted += output->counted;
+		return;
 	}
-	return (answers.count == 0 && !has_read) || segment_is_current(&search->reader, segment);
+	search->counted = before;
+	search->count = round->countable = 0;
+	round->stop = round->next;
 }
 
 typedef enum Coverage
 {
+	COUNTED,
+	NO_ANSWERS,
 	COVERED,
 	NOT_HELD,
 	NOT_DONE /* the answers for earlier segments filled some step's output */
@@ -319,33 +343,90 @@ typedef enum Coverage
 static Coverage
 coverage_of_next(const IndexSearch *search, const Round *round)
 {
-	Coverage coverage = COVERED;
+	const SegmentState *state = &round->segments[round->next].state;
+	Coverage coverage = search->wants_empty_lists || state->tail != NO_BLOCK ? COVERED : NO_ANSWERS;
 
 	for (int i = 0; i < list_length(search->pipeline.steps); i++)
 	{
 		const Progress *step = &round->steps[i];
 
-		if (step->run.held[round->next] == 0)
+		if (!is_held(round, i, round->next))
 			return NOT_HELD;
-		if (step->first_row + round->segments[round->next].rows > step->run.output->rows_done)
+		if (round->next < round->countable)
+			return COUNTED;
+		if (step->first_row + state->rows > step->run.output->rows_done)
 			coverage = NOT_DONE;
+		else if (coverage == NO_ANSWERS && has_answers(step, state->rows))
+			coverage = COVERED;
 	}
 	return coverage;
 }
 
-/* Moves every step past the next segment. Returns their answers for it, where they have any. */
-static const SinkOutput **
-pass_segment(IndexSearch *search, Round *round)
+/* Moves every step past the next segment. If asked, gives their answers for it. */
+static void
+pass_segment(IndexSearch *search, Round *round, const SinkOutput **outputs)
 {
-	int count = list_length(search->pipeline.steps);
-	const SinkOutput **outputs = palloc0(count * sizeof(void *));
+	uint32 rows = round->segments[round->next].state.rows;
 
-	for (int i = 0; i < count; i++)
-		if (round->steps[i].run.held[round->next] > 0)
-			outputs[i] = take_answers(&round->steps[i], round->segments[round->next].rows);
+	for (int i = 0; round->next >= round->countable && i < list_length(search->pipeline.steps); i++)
+	{
+		Progress *step = &round->steps[i];
+
+		if (!is_held(round, i, round->next))
+			continue;
+		if (outputs != NULL)
+			outputs[i] = take_answers(step, rows);
+		else
+			skip_answers(step, rows);
+	}
 	round->next++;
 	search->next_segment++;
-	return outputs;
+}
+
+/* With the segments after it that are not held either, so that copies and kernels overlap. */
+static void
+stream_from(IndexSearch *search, Round *round, uint32 number)
+{
+	uint32 stop = number + 1;
+
+	for (; round->next < round->stop && round->segments[round->next].number == stop &&
+	       coverage_of_next(search, round) == NOT_HELD;
+	     stop++)
+		pass_segment(search, round, NULL);
+	page_source_open(&search->pages, number, stop);
+	search->is_streaming = true;
+}
+
+static void
+take_segments(IndexSearch *search, Round *round)
+{
+	Coverage coverage;
+
+	while ((coverage = coverage_of_next(search, round)) == COUNTED || coverage == NO_ANSWERS)
+	{
+		pass_segment(search, round, NULL);
+		if (round->next == round->stop)
+			return;
+	}
+	if (coverage == NOT_DONE && round->next > round->first)
+	{
+		round->next_size = round->next - round->first;
+		round->stop = round->next;
+		round->has_overflowed = true;
+		return;
+	}
+
+	const ListedSegment *segment = &round->segments[round->next];
+	const SinkOutput **outputs = palloc(list_length(search->pipeline.steps) * sizeof(void *));
+
+	pass_segment(search, round, outputs);
+	if (coverage == COVERED && resolve_answers(search, segment, outputs, NULL))
+	{
+		search->pages.tail = segment->state.tail;
+		search->is_streaming = segment->state.tail != NO_BLOCK;
+	}
+	else
+		stream_from(search, round, segment->number);
 }
 
 void
@@ -353,38 +434,23 @@ resident_advance(IndexSearch *search)
 {
 	Round *round = search->round;
 
-	if (round->next == round->count &&
-	    !(wants_cache(search->pipeline.steps) && run_round(search, round)))
+	if (round->next < round->stop)
 	{
+		take_segments(search, round);
+		return;
+	}
+	round->has_failed |= !wants_cache(search->pipeline.steps);
+	if (round->next == round->count && !round->has_failed)
+		read_round(search, round);
+	if (!round->has_failed && run_steps(search, round))
+	{
+		if (round->first < round->countable)
+			take_count(search, round);
+		return;
+	}
+	round->has_failed = true;
+	round->stop = round->count;
+	search->pages.offers = false;
+	if (round->next == round->count)
 		search->round = NULL;
-		search->pages.offers = false;
-		return;
-	}
-
-	const Segment *segment = &round->segments[round->next];
-	Coverage coverage = coverage_of_next(search, round);
-
-	if (coverage == NOT_DONE && round->next > 0)
-	{
-		round->next_size = round->count = round->next;
-		round->has_overflowed = true;
-		return;
-	}
-
-	const SinkOutput **outputs = pass_segment(search, round);
-
-	if (coverage == COVERED && resolve(search, segment, outputs) && search->pages.broken.count == 0)
-	{
-		page_source_open_tail(&search->pages, segment);
-		search->is_streaming = segment->page.tail != NO_BLOCK;
-		return;
-	}
-
-	/* With the segments after it that are not held either, so that copies and kernels overlap. */
-	search->count = 0;
-	search->pages.broken.count = 0;
-	while (round->next < round->count && coverage_of_next(search, round) == NOT_HELD)
-		pass_segment(search, round);
-	page_source_open(&search->pages, segment->number, search->next_segment);
-	search->is_streaming = true;
 }

@@ -27,6 +27,11 @@ typedef struct IndexSearch
 	bool wants_empty_lists;
 	bool reads_to_end; /* so it need not start small */
 
+	/* For a count: the table, for as long as its visibility map can spare rows from being matches.
+	 */
+	Relation counted_table;
+	uint64 counted; /* such rows */
+
 	Match *matches; /* until the next call */
 	int count;
 	Bounds bounds; /* no row within these has been left out by a sink that narrows its own */
@@ -44,7 +49,7 @@ typedef struct IndexSearch
 /* It holds only memory, below the current context. With no step, it is unsure of every row. */
 extern IndexSearch *search_create(Relation index, Snapshot snapshot, Tally *tally);
 
-/* Several steps must all give verdicts. The indexed text is the first, unless it is moved. */
+/* None of several steps may give lists. The indexed text is the first, unless it is moved. */
 extern Step *search_add_step(IndexSearch *search, const BatchFunction *function, void *program,
                              const Sink *sink);
 

@@ -4,12 +4,14 @@
 #include "access/tableam.h"
 #include "executor/executor.h"
 #include "pgstat.h"
+#include "storage/predicate.h"
 #include "utils/memutils.h"
 
 #include "index/nulls.h"
 #include "index/prefetch.h"
 #include "index/ranking.h"
 #include "index/source.h"
+#include "index/visibility.h"
 #include "pipeline/best.h"
 
 typedef struct IndexSource
@@ -64,6 +66,18 @@ judge(void *context, Tid tid, int32 *number)
 	return fetch(source, tid, &row) && source->user.evaluate(source->tuples.context, &row, number);
 }
 
+/* A DELETE does not touch the index, so SERIALIZABLE needs a lock on the rows that go unfetched. */
+static void
+start_counting(IndexSource *source)
+{
+	IndexSearch *search = source->search;
+
+	PredicateLockRelation(source->tuples.table, source->tuples.snapshot);
+	search->reads_to_end = true;
+	if (search->reader.has_directory)
+		search->counted_table = source->tuples.table;
+}
+
 static void
 start(IndexSource *source)
 {
@@ -88,6 +102,26 @@ start(IndexSource *source)
 		source->ranking = ranking_begin(request, source->index, snapshot, judge, source);
 	else
 		source->search = request_search(request, source->index, snapshot, &source->sink);
+	if (request->counts != NULL)
+		start_counting(source);
+}
+
+static void
+find_texts(IndexSource *source)
+{
+	IndexSearch *search = source->search;
+
+	if (search_next(search))
+	{
+		count_visible_matches(search);
+		source->matches = search->matches;
+		source->count = search->count;
+		return;
+	}
+	if (source->request.counts != NULL)
+		source->request.counts->rows += search->counted;
+	pgstat_count_index_tuples(source->index, search->counted);
+	source->search = NULL;
 }
 
 static void
@@ -114,13 +148,8 @@ find_matches(IndexSource *source)
 		source->count = ranking_next(source->ranking, &source->matches);
 		source->ranking = source->count > 0 ? source->ranking : NULL;
 	}
-	else if (source->search != NULL && search_next(source->search))
-	{
-		source->matches = source->search->matches;
-		source->count = source->search->count;
-	}
 	else if (source->search != NULL)
-		source->search = NULL;
+		find_texts(source);
 	else
 		return false;
 	return true;
@@ -163,6 +192,7 @@ static void
 fetch_page(IndexSource *source)
 {
 	TupleSource *tuples = &source->tuples;
+	IndexCounts *counts = source->request.counts;
 	Tid first = source->matches[source->next].tid;
 
 	MemoryContextReset(source->page_memory);
@@ -179,7 +209,14 @@ fetch_page(IndexSource *source)
 			prefetch_rows(tuples->table, match, ahead);
 			source->prefetched = source->next + ahead;
 		}
-		if (fetch(source, match->tid, &tuples->rows[tuples->count]))
+
+		bool is_visible = fetch(source, match->tid, &tuples->rows[tuples->count]);
+
+		if (counts != NULL)
+			counts->fetches++;
+		if (counts != NULL && match->number != NUMBER_UNSURE)
+			counts->rows += is_visible;
+		else if (is_visible)
 			tuples->rows[tuples->count++].known = known_of(source, match, count);
 		source->next += count;
 	}

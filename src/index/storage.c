@@ -155,19 +155,23 @@ change_new_page(Change *change, Buffer buffer, PageKind kind)
 	return page;
 }
 
-/* Returns the directory's page, locked. */
+/* Returns the directory's page, locked. Most of what VACUUM does leaves an entry as it was. */
 static Buffer
 change_directory(Change *change, uint32 number, const SegmentPage *segment)
 {
 	Buffer buffer = storage_pin(change->index, directory_block(number), NULL);
 	uint32 entry = number % DIRECTORY_SEGMENTS;
+	const DirectoryPage *old = storage_lock(change->index, buffer, PAGE_DIRECTORY);
+	SegmentState state = segment_state(segment);
 
-	if (directory_count(storage_lock(change->index, buffer, PAGE_DIRECTORY)) < entry)
+	if (directory_count(old) < entry)
 		report_damage(change->index, directory_block(number), "It lacks a segment.");
+	if (memcmp(&old->segments[entry], &state, sizeof(state)) == 0)
+		return buffer;
 
 	DirectoryPage *directory = change_page(change, buffer);
 
-	directory->segments[entry] = segment_state(segment);
+	directory->segments[entry] = state;
 	if (entry == directory_count(directory))
 		directory->head.lower += sizeof(SegmentState);
 	return buffer;

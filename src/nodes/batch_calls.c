@@ -113,7 +113,7 @@ call_create_answered(BatchScan *scan, Node *expression, int varying_text)
 	CallShape shape;
 	ListCell *cell;
 
-	if (!is_batch_call(expression, &shape))
+	if (!find_call_shape(expression, true, &shape))
 		elog(ERROR, "a gpugrep plan node was given a call that cannot be batched");
 
 	Call *call = new_call(scan, expression, shape);

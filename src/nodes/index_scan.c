@@ -1,6 +1,6 @@
 /*
- * The GpuIndexScan node: a GpuBatch whose source is an index. The index answers one call, and any
- * others are batched over the rows that it finds.
+ * The GpuIndexScan node: a GpuBatch whose source is an index. The index answers one call, or for a
+ * count several, and any others are batched over the rows that it finds.
  */
 #include "compat.h"
 
@@ -26,13 +26,23 @@ typedef struct Bound
 	ExprState *value;
 } Bound;
 
+/* A call that the index answers. */
+typedef struct Answered
+{
+	Call *call;
+	int text;
+	List *bounds;
+} Answered;
+
 typedef struct IndexSearchScan
 {
 	BatchScan batch;
 	Relation index;
-	Call *call; /* NULL below a join */
-	List *bounds;
+	Call *call; /* the first that the index answers; NULL below a join */
+	List *answered;
 	IndexRequest of_join;
+	IndexCounts counts;
+	uint64 rows_taken; /* of those */
 } IndexSearchScan;
 
 static int
@@ -70,41 +80,59 @@ evaluate_bound(const Bound *bound, ExprContext *context)
 	return low <= high ? (Bounds){(int32) low, (int32) high} : EMPTY_BOUNDS;
 }
 
-static void
-make_request(void *context, IndexRequest *request)
+/* Returns false if the call is always NULL. */
+static bool
+request_call(const Answered *answered, IndexRequest *request)
 {
-	IndexSearchScan *scan = context;
-	Call *call = scan->call;
+	Call *call = answered->call;
+	bool has_values = call_prepare(call);
 	ListCell *cell;
-
-	if (call == NULL)
-	{
-		*request = scan->of_join;
-		return;
-	}
-
-	bool is_always_null = !call_prepare(call);
 
 	request->function = call->shape.function;
 	request->program = call->program;
-	request->text = field_of(scan, INDEX_TEXT);
-	request->tally = &scan->batch.tally;
-	request->wants_nulls = field_of(scan, INDEX_WANTS_NULLS);
-	request->wants_empty_lists = field_of(scan, INDEX_WANTS_EMPTY_LISTS);
-	request->order = field_of(scan, INDEX_ORDER);
-	request->nulls_first = field_of(scan, INDEX_NULLS_FIRST);
-	request->expected_rows = field_of(scan, INDEX_EXPECTED_ROWS);
+	request->text = answered->text;
 	if (request->program != NULL && request->function->text_count > 1)
 		request->constant =
 			span_of_text((text *) DatumGetPointer(call->args[!request->text].value));
 	if (request->function->yield == YIELD_VERDICT)
 		request->bounds.low = request->bounds.high =
 			call->shape.negated ? VERDICT_FALSE : VERDICT_TRUE;
-	foreach (cell, scan->bounds)
+	foreach (cell, answered->bounds)
 		request->bounds = bounds_of_both(
-			request->bounds, evaluate_bound(lfirst(cell), scan->batch.node.ss.ps.ps_ExprContext));
-	if (is_always_null && !request->wants_nulls)
+			request->bounds, evaluate_bound(lfirst(cell), call->scan->node.ss.ps.ps_ExprContext));
+	return has_values;
+}
+
+static void
+make_request(void *context, IndexRequest *request)
+{
+	IndexSearchScan *scan = context;
+	ListCell *cell;
+
+	if (scan->call == NULL)
+	{
+		*request = scan->of_join;
+		return;
+	}
+	request->tally = &scan->batch.tally;
+	request->wants_nulls = field_of(scan, INDEX_WANTS_NULLS);
+	request->wants_empty_lists = field_of(scan, INDEX_WANTS_EMPTY_LISTS);
+	request->order = field_of(scan, INDEX_ORDER);
+	request->nulls_first = field_of(scan, INDEX_NULLS_FIRST);
+	request->expected_rows = field_of(scan, INDEX_EXPECTED_ROWS);
+	request->counts = field_of(scan, INDEX_COUNTS) ? &scan->counts : NULL;
+	if (!request_call(linitial(scan->answered), request) && !request->wants_nulls)
 		request->bounds = EMPTY_BOUNDS;
+	for_each_from (cell, scan->answered, 1)
+	{
+		IndexRequest *further = palloc(sizeof(IndexRequest));
+
+		*further = (IndexRequest){.bounds = sink_of_all_rows().bounds, .further = request->further};
+		if (!request_call(lfirst(cell), further) || bounds_are_empty(further->bounds))
+			request->bounds = EMPTY_BOUNDS;
+		further->sink = (Sink){SINK_ROWS, .bounds = further->bounds};
+		request->further = further;
+	}
 }
 
 /* As in any scan, the call can fail only on a row that passes the conditions. */
@@ -127,16 +155,18 @@ evaluate(void *context, const TupleRow *row, int32 *number)
 	return !is_null;
 }
 
-static void
-find_bounds(IndexSearchScan *scan)
+static Answered *
+answer_call(IndexSearchScan *scan, Node *call, int text)
 {
 	PlanState *state = &scan->batch.node.ss.ps;
+	Answered *answered = palloc(sizeof(Answered));
 	ListCell *cell;
 
+	*answered = (Answered){call_create_answered(&scan->batch, call, text), text};
 	foreach (cell, state->plan->qual)
 	{
 		StrategyNumber strategy;
-		Expr *value = bound_on_call(lfirst(cell), scan->call->expression, &strategy);
+		Expr *value = bound_on_call(lfirst(cell), call, &strategy);
 
 		if (value == NULL || !is_fixed((Node *) value))
 			continue;
@@ -144,8 +174,9 @@ find_bounds(IndexSearchScan *scan)
 		Bound *bound = palloc(sizeof(Bound));
 
 		*bound = (Bound){strategy, ExecInitExpr(value, state)};
-		scan->bounds = lappend(scan->bounds, bound);
+		answered->bounds = lappend(answered->bounds, bound);
 	}
+	return answered;
 }
 
 static void
@@ -154,16 +185,16 @@ begin_node(CustomScanState *node, EState *state, int flags)
 	IndexSearchScan *scan = (IndexSearchScan *) node;
 	BatchScan *batch = &scan->batch;
 	const CustomScan *plan = (CustomScan *) node->ss.ps.plan;
+	ListCell *cell;
 
 	batch->demand = DEMAND_SOME;
 	pipeline_init(&batch->pipeline, NULL, &batch->tally);
 	create_slot(batch);
-	if (plan->custom_exprs != NIL)
-	{
-		scan->call =
-			call_create_answered(batch, linitial(plan->custom_exprs), field_of(scan, INDEX_TEXT));
-		find_bounds(scan);
-	}
+	foreach (cell, plan->custom_exprs)
+		scan->answered = lappend(
+			scan->answered, answer_call(scan, lfirst(cell),
+		                                field_of(scan, INDEX_TEXT + foreach_current_index(cell))));
+	scan->call = scan->answered != NIL ? linitial(batch->calls) : NULL;
 	compile_expressions(batch, 0, 0, NIL);
 	scan->of_join = (IndexRequest){.bounds = sink_of_all_rows().bounds};
 }
@@ -208,9 +239,9 @@ explain_node(CustomScanState *node, List *ancestors, ExplainState *explain)
 	if (scan->call != NULL)
 	{
 		List *context = set_deparse_context_plan(explain->deparse_cxt, node->ss.ps.plan, ancestors);
-		char *call =
-			deparse_expression(scan->call->expression, context,
-		                       explain->verbose || list_length(explain->rtable) > 1, false);
+		List *calls = ((const CustomScan *) node->ss.ps.plan)->custom_exprs;
+		char *call = deparse_expression(
+			(Node *) calls, context, explain->verbose || list_length(explain->rtable) > 1, false);
 		bool nulls_first = field_of(scan, INDEX_NULLS_FIRST);
 
 		if (order == SINK_ROWS)
@@ -221,6 +252,11 @@ explain_node(CustomScanState *node, List *ancestors, ExplainState *explain)
 		else
 			ExplainPropertyText(
 				"Order By", psprintf("%s DESC%s", call, nulls_first ? "" : " NULLS LAST"), explain);
+	}
+	if (field_of(scan, INDEX_COUNTS) && explain->analyze)
+	{
+		ExplainPropertyUInteger("Rows Counted", NULL, scan->counts.rows, explain);
+		ExplainPropertyUInteger("Heap Fetches", NULL, scan->counts.fetches, explain);
 	}
 	if (scan->batch.calls != NIL)
 		explain_batches(node, ancestors, explain);
@@ -246,12 +282,29 @@ create_node(CustomScan *plan)
 
 const CustomScanMethods index_scan_methods = {"GpuIndexScan", create_node};
 
+static bool
+is_index_scan(const PlanState *node)
+{
+	return IsA(node, CustomScanState) && ((const CustomScanState *) node)->methods == &exec_methods;
+}
+
+uint64
+index_scan_take_count(PlanState *node)
+{
+	if (!is_index_scan(node))
+		return 0;
+
+	IndexSearchScan *scan = (IndexSearchScan *) node;
+	uint64 rows = scan->counts.rows - scan->rows_taken;
+
+	scan->rows_taken = scan->counts.rows;
+	return rows;
+}
+
 bool
 index_scan_serves_join(const PlanState *node)
 {
-	return IsA(node, CustomScanState) &&
-	       ((const CustomScanState *) node)->methods == &exec_methods &&
-	       ((const IndexSearchScan *) node)->call == NULL;
+	return is_index_scan(node) && ((const IndexSearchScan *) node)->call == NULL;
 }
 
 void

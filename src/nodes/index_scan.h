@@ -1,4 +1,4 @@
-/* How a pattern join uses a GpuIndexScan below it. */
+/* How a pattern join or a count uses a GpuIndexScan below it. */
 #ifndef GPUGREP_NODES_INDEX_SCAN_H
 #define GPUGREP_NODES_INDEX_SCAN_H
 
@@ -16,5 +16,9 @@ extern void index_scan_search_for(PlanState *node, const BatchFunction *function
 
 /* The list of the row that it last returned, or NULL if that must be worked out. */
 extern const Known *index_scan_known(const PlanState *node);
+
+/* The rows that the node has counted and not returned, since this was last asked. Any node will do.
+ */
+extern uint64 index_scan_take_count(PlanState *node);
 
 #endif

@@ -3,6 +3,7 @@
 #include "nodes/nodeFuncs.h"
 
 #include "planner/demand.h"
+#include "planner/index_plan.h"
 #include "planner/plan_tree.h"
 
 Demand
@@ -39,6 +40,8 @@ demand_on(const Plan *child, const Plan *parent, Demand demand)
 		case T_WindowAgg:
 			return ((const WindowAgg *) parent)->runCondition == NIL ? demand : DEMAND_SOME;
 		case T_CustomScan:
+			if (((const CustomScan *) parent)->methods == &index_count_methods)
+				return DEMAND_ALL;
 			return is_foreign_node(parent) ? DEMAND_SOME : demand;
 		case T_Append:
 		case T_Gather:

@@ -75,21 +75,23 @@ evaluates_all_arguments(Node *node)
 static bool
 is_operator_call(Oid function, Quantifier quantifier, CallShape *shape)
 {
-	if (gpugrep_enable_operators)
-		shape->function = batch_operator_of(function, quantifier, &shape->negated);
+	shape->function = batch_operator_of(function, quantifier, &shape->negated);
 	return shape->function != NULL;
 }
 
 bool
-is_batch_call(Node *expression, CallShape *shape)
+find_call_shape(Node *expression, bool with_operators, CallShape *shape)
 {
 	if (IsA(expression, FuncExpr))
 	{
 		const FuncExpr *call = (FuncExpr *) expression;
 
 		*shape = (CallShape){batch_function_of(call->funcid), call->args, call->inputcollid};
-		return shape->function != NULL || is_operator_call(call->funcid, QUANTIFIER_NONE, shape);
+		return shape->function != NULL ||
+		       (with_operators && is_operator_call(call->funcid, QUANTIFIER_NONE, shape));
 	}
+	if (!with_operators)
+		return false;
 	if (IsA(expression, OpExpr))
 	{
 		const OpExpr *call = (OpExpr *) expression;
@@ -106,6 +108,12 @@ is_batch_call(Node *expression, CallShape *shape)
 		                        shape);
 	}
 	return false;
+}
+
+bool
+is_batch_call(Node *expression, CallShape *shape)
+{
+	return find_call_shape(expression, gpugrep_enable_operators, shape);
 }
 
 bool

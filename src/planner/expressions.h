@@ -20,6 +20,9 @@ typedef struct CallShape
 
 extern bool is_batch_call(Node *expression, CallShape *shape);
 
+/* The same, whatever gpugrep.enable_operators now says. */
+extern bool find_call_shape(Node *expression, bool with_operators, CallShape *shape);
+
 /* Given the expression's plan node, counts only calls that are worth batching there. */
 extern bool has_batch_call(Node *expression, void *plan);
 

@@ -12,6 +12,7 @@
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
+#include "planner/batch_plan.h"
 #include "planner/index_calls.h"
 #include "planner/index_plan.h"
 
@@ -23,16 +24,11 @@ is_same_for_all_rows(PlannerInfo *root, IndexOptInfo *index, Node *expression)
 	       !expression_returns_set(expression);
 }
 
-/* Unless it is negated, a function with planner support of its own goes by the operator class. */
-bool
-is_index_call(PlannerInfo *root, IndexOptInfo *index, Node *expression, IndexCall *call)
+static bool
+find_indexed_text(PlannerInfo *root, IndexOptInfo *index, IndexCall *call)
 {
 	ListCell *cell;
 
-	*call = (IndexCall){expression, .text = -1};
-	if (!is_batch_call(expression, &call->shape) || call->shape.function->yield == YIELD_OTHER ||
-	    (call->shape.function->support != NULL && !call->shape.negated))
-		return false;
 	foreach (cell, call->shape.args)
 	{
 		int i = foreach_current_index(cell);
@@ -44,6 +40,16 @@ is_index_call(PlannerInfo *root, IndexOptInfo *index, Node *expression, IndexCal
 			return false;
 	}
 	return call->text >= 0;
+}
+
+/* Unless it is negated, a function with planner support of its own goes by the operator class. */
+bool
+is_index_call(PlannerInfo *root, IndexOptInfo *index, Node *expression, IndexCall *call)
+{
+	*call = (IndexCall){expression, .text = -1};
+	return is_batch_call(expression, &call->shape) && call->shape.function->yield != YIELD_OTHER &&
+	       (call->shape.function->support == NULL || call->shape.negated) &&
+	       find_indexed_text(root, index, call);
 }
 
 typedef struct Collecting
@@ -196,6 +202,40 @@ conditions_applied(PlannerInfo *root, IndexOptInfo *index, const IndexCall *call
 		if (is_applied(root, index, call, (Node *) lfirst_node(RestrictInfo, cell)->clause))
 			applied = lappend(applied, lfirst(cell));
 	return applied;
+}
+
+/* The operator class serves these even if gpugrep.enable_operators is off. */
+static bool
+is_of_class(const IndexOptInfo *index, const Node *condition)
+{
+	const ScalarArrayOpExpr *any = (const ScalarArrayOpExpr *) condition;
+
+	if (IsA(condition, ScalarArrayOpExpr))
+		return any->useOr && op_in_opfamily(any->opno, index->opfamily[0]);
+	return is_opclause(condition) &&
+	       op_in_opfamily(((const OpExpr *) condition)->opno, index->opfamily[0]);
+}
+
+bool
+index_settles(PlannerInfo *root, IndexOptInfo *index, Node *condition, IndexCall *call)
+{
+	bool with_operators = gpugrep_enable_operators || is_of_class(index, condition);
+	StrategyNumber strategy;
+	ListCell *cell;
+
+	*call = (IndexCall){condition, .text = -1};
+	if (find_call_shape(condition, with_operators, &call->shape))
+		return call->shape.function->yield == YIELD_VERDICT && find_indexed_text(root, index, call);
+	foreach (cell, index_calls_in(root, index, condition))
+	{
+		Expr *bound = bound_on_call(condition, lfirst(cell), &strategy);
+
+		if (bound != NULL && is_fixed((Node *) bound) &&
+		    is_index_call(root, index, lfirst(cell), call) &&
+		    call->shape.function->yield == YIELD_NUMBER)
+			return true;
+	}
+	return false;
 }
 
 /* ALL of no patterns is true even of a NULL. */

@@ -24,6 +24,10 @@ extern List *index_calls_in(PlannerInfo *root, IndexOptInfo *index, Node *expres
 extern List *conditions_applied(PlannerInfo *root, IndexOptInfo *index, const IndexCall *call,
                                 List *conditions);
 
+/* Whether a condition holds just where some call's answer is within bounds. Then gives that call.
+ */
+extern bool index_settles(PlannerInfo *root, IndexOptInfo *index, Node *condition, IndexCall *call);
+
 /* Whether some condition is sure to drop the rows for which the call is NULL. */
 extern bool conditions_drop_nulls(const IndexCall *call, List *applied);
 

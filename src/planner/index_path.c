@@ -92,6 +92,14 @@ cost_of(const Proposal *proposal, List *expressions)
 	return cost.per_tuple;
 }
 
+Cost
+index_call_cost(const IndexOptInfo *index, double rows, Cost each)
+{
+	double share = index_resident_share(index);
+
+	return rows * each * (share * RESIDENT_SHARE + (1 - share) * PACKED_SHARE);
+}
+
 /*
  * The index runs the call on all its rows, where a table scan would only on those that pass the
  * other conditions. The planner charges that scan for all rows if the call is in a condition, so to
@@ -105,11 +113,10 @@ call_cost(const Proposal *proposal, List *others, bool is_in_conditions)
 	                ? cost_of(proposal, list_make1(proposal->call.expression))
 	                : regex_which_function.batched_cost * cpu_operator_cost;
 	double spared = 1 - selectivity_of(proposal, others);
-	double share = index_resident_share(index);
 	double rows = index->tuples *
 	              (proposal->call.expression == NULL ? spared : 1 + is_in_conditions * spared);
 
-	return rows * each * (share * RESIDENT_SHARE + (1 - share) * PACKED_SHARE);
+	return index_call_cost(index, rows, each);
 }
 
 static void
@@ -153,53 +160,61 @@ estimate(const Proposal *proposal, Path *path)
 
 /* How many rows must be fetched in order, for LIMIT to get its own. */
 static int
-expected_rows(const Proposal *proposal, const Path *path)
+expected_rows(const Proposal *proposal, double rows)
 {
 	double limit = proposal->root->limit_tuples > 0 ? proposal->root->limit_tuples : USUAL_LIMIT;
 
 	return (int) Min(
-		ceil(limit * Max(proposal->fetched * proposal->index->tuples / Max(path->rows, 1), 1)),
+		ceil(limit * Max(proposal->fetched * proposal->index->tuples / Max(rows, 1), 1)),
 		INT32_MAX);
 }
 
 static List *
-fields_of(const Proposal *proposal, const Path *path)
+fields_of(const Proposal *proposal, double rows)
 {
 	const IndexCall *call = &proposal->call;
 	const PathKey *order = proposal->order;
 	bool has_call = call->expression != NULL;
-	List *fields = list_make4_int((int) proposal->index->indexoid, call->text,
+	List *fields = list_make3_int((int) proposal->index->indexoid,
 	                              has_call && !conditions_drop_nulls(call, proposal->applied),
 	                              has_call && call->shape.function->yield == YIELD_LIST &&
 	                                  proposal->applied == NIL);
 
 	if (order == NULL)
-		return list_concat(fields, list_make3_int(SINK_ROWS, false, 0));
-	return list_concat(fields,
-	                   list_make3_int(IS_DESCENDING(order) ? SINK_HIGHEST : SINK_LOWEST,
-	                                  order->pk_nulls_first, expected_rows(proposal, path)));
+		return list_concat(fields, list_make5_int(SINK_ROWS, false, 0, false, call->text));
+	return list_concat(fields, list_make5_int(IS_DESCENDING(order) ? SINK_HIGHEST : SINK_LOWEST,
+	                                          order->pk_nulls_first, expected_rows(proposal, rows),
+	                                          false, call->text));
+}
+
+Path *
+index_path_create(RelOptInfo *table, List *fields, List *calls)
+{
+	CustomPath *custom = makeNode(CustomPath);
+
+	custom->path.pathtype = T_CustomScan;
+	custom->path.parent = table;
+	custom->path.pathtarget = table->reltarget;
+	custom->path.parallel_safe = table->consider_parallel;
+	custom->flags = CUSTOMPATH_SUPPORT_PROJECTION;
+	custom->methods = &path_methods;
+	custom->custom_private = list_make2(fields, calls);
+	return &custom->path;
 }
 
 static Path *
 make_path(const Proposal *proposal)
 {
 	RelOptInfo *table = proposal->index->rel;
-	CustomPath *custom = makeNode(CustomPath);
-	Path *path = &custom->path;
 	Node *call = proposal->call.expression;
+	double rows = proposal->parameters != NULL ? proposal->parameters->ppi_rows : table->rows;
+	Path *path =
+		index_path_create(table, fields_of(proposal, rows), call != NULL ? list_make1(call) : NIL);
 
-	path->pathtype = T_CustomScan;
-	path->parent = table;
-	path->pathtarget = table->reltarget;
 	path->param_info = proposal->parameters;
-	path->parallel_safe = table->consider_parallel;
-	path->rows = proposal->parameters != NULL ? proposal->parameters->ppi_rows : table->rows;
+	path->rows = rows;
 	path->pathkeys = proposal->order != NULL ? list_make1(proposal->order) : NIL;
 	estimate(proposal, path);
-	custom->flags = CUSTOMPATH_SUPPORT_PROJECTION;
-	custom->methods = &path_methods;
-	custom->custom_private =
-		list_make2(fields_of(proposal, path), call != NULL ? list_make1(call) : NIL);
 	return path;
 }
 
@@ -292,8 +307,7 @@ is_heap(const RangeTblEntry *entry)
 	return is_heap;
 }
 
-/* The table's gpugrep indexes, unless they hold rows that this query may not see. */
-static List *
+List *
 usable_indexes(PlannerInfo *root, const RelOptInfo *table)
 {
 	List *indexes = NIL;
@@ -360,4 +374,5 @@ index_planner_init(void)
 	RegisterCustomScanMethods(&index_scan_methods);
 	next_hook = set_rel_pathlist_hook;
 	set_rel_pathlist_hook = consider_table;
+	count_planner_init();
 }

@@ -5,6 +5,7 @@
 #include "utils/lsyscache.h"
 
 #include "planner/expressions.h"
+#include "planner/index_plan.h"
 #include "planner/plan_tree.h"
 
 static bool
@@ -26,7 +27,7 @@ is_foreign_node(const Plan *plan)
 		IsA(plan, CustomScan) ? ((const CustomScan *) plan)->methods : NULL;
 
 	return methods != NULL && methods != &gpu_batch_methods &&
-	       strcmp(methods->CustomName, PATTERN_JOIN_NAME) != 0;
+	       strcmp(methods->CustomName, PATTERN_JOIN_NAME) != 0 && methods != &index_count_methods;
 }
 
 bool

@@ -1,0 +1,283 @@
+/*
+ * Offers a path for count(*) over one table or its partitions, where an index settles every
+ * condition:
+ *
+ *     Finalize Aggregate  ->  GpuIndexCount  ->  Append  ->  GpuIndexScan, or any other scan
+ */
+#include "compat.h"
+
+#include "access/table.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/planner.h"
+#include "optimizer/prep.h"
+#include "optimizer/tlist.h"
+#include "parser/parsetree.h"
+#include "rewrite/rewriteManip.h"
+#include "utils/fmgroids.h"
+#include "utils/partcache.h"
+#include "utils/spccache.h"
+
+#include "index/cost.h"
+#include "planner/index_calls.h"
+#include "planner/index_plan.h"
+#include "regex/sql/operators.h"
+
+static create_upper_paths_hook_type next_hook;
+
+/* A partition's bounds often settle a condition on time for all its rows. */
+static List *
+partition_bounds(PlannerInfo *root, const RelOptInfo *table)
+{
+	Relation relation = table_open(planner_rt_fetch(table->relid, root)->relid, NoLock);
+	Node *bounds = (Node *) expression_planner((Expr *) RelationGetPartitionQual(relation));
+
+	table_close(relation, NoLock);
+	ChangeVarNodes(bounds, 1, (int) table->relid, 0);
+	return (List *) bounds;
+}
+
+/* Whether the index would hand every row back to the server. */
+static bool
+is_declined(const IndexCall *call)
+{
+	const Const *pattern = lsecond(call->shape.args);
+	PatternKind kind;
+	RegexSource source;
+
+	return call->shape.function->is_operator &&
+	       function_pattern_kind(call->shape.function, &kind) && IsA(pattern, Const) &&
+	       !pattern->constisnull &&
+	       !pattern_as_regex(kind, DatumGetTextPP(pattern->constvalue), call->shape.collation,
+	                         &source);
+}
+
+typedef struct Counting
+{
+	List *calls;
+	List *texts;
+	bool wants_nulls;
+} Counting;
+
+/* Returns false unless the index's answers alone tell which rows pass. */
+static bool
+find_calls(PlannerInfo *root, IndexOptInfo *index, Counting *counting)
+{
+	List *settled = NIL;
+	List *others = NIL;
+	ListCell *cell;
+
+	*counting = (Counting){.wants_nulls = true};
+	foreach (cell, index->indrestrictinfo)
+	{
+		RestrictInfo *condition = lfirst(cell);
+		IndexCall call;
+
+		if (condition->pseudoconstant)
+			continue;
+		if (!index_settles(root, index, (Node *) condition->clause, &call) || is_declined(&call))
+		{
+			others = lappend(others, condition->clause);
+			continue;
+		}
+		settled = lappend(settled, condition->clause);
+		counting->wants_nulls &= !conditions_drop_nulls(&call, list_make1(condition));
+		if (list_member(counting->calls, call.expression))
+			continue;
+		counting->calls = lappend(counting->calls, call.expression);
+		counting->texts = lappend_int(counting->texts, call.text);
+	}
+	if (settled == NIL || list_length(counting->calls) > MAX_PROGRAMS)
+		return false;
+	return others == NIL ||
+	       (!contain_mutable_functions((Node *) others) &&
+	        predicate_implied_by(others, list_concat(settled, partition_bounds(root, index->rel)),
+	                             false));
+}
+
+/* The matches that are fetched come in the table's order, as from a correlated index. */
+static Path *
+counting_scan(PlannerInfo *root, IndexOptInfo *index, const Counting *counting)
+{
+	RelOptInfo *table = index->rel;
+	List *fields =
+		list_concat(list_make3_int((int) index->indexoid, counting->wants_nulls, false),
+	                list_concat(list_make4_int(SINK_ROWS, false, 0, true), counting->texts));
+	Path *path = index_path_create(table, fields, counting->calls);
+	double fetched = table->rows * (1 - index_visible_share(index));
+	double random_cost;
+	double sequential_cost;
+	QualCost calls;
+
+	get_tablespace_page_costs(table->reltablespace, &random_cost, &sequential_cost);
+	cost_qual_eval(&calls, counting->calls, root);
+	path->rows = 1;
+	path->startup_cost = path->total_cost =
+		random_cost + index_search_cost(index, fetched) +
+		index_call_cost(index, index->tuples, calls.per_tuple) +
+		fetched * (index_fetch_cost() + table->pages / Max(table->tuples, 1) * sequential_cost);
+	return path;
+}
+
+static Cost
+cost_to_count(const Path *path)
+{
+	return path->total_cost + path->rows * cpu_operator_cost;
+}
+
+typedef struct Scans
+{
+	List *paths; /* one for each table */
+	bool has_counting;
+} Scans;
+
+static void
+add_scans(PlannerInfo *root, RelOptInfo *table, Scans *scans) /* NOLINT(misc-no-recursion) */
+{
+	ListCell *cell;
+
+	if (table == NULL || IS_DUMMY_REL(table))
+		return;
+	if (planner_rt_fetch(table->relid, root)->inh)
+	{
+		foreach (cell, root->append_rel_list)
+			if (lfirst_node(AppendRelInfo, cell)->parent_relid == table->relid)
+				add_scans(root,
+				          root->simple_rel_array[lfirst_node(AppendRelInfo, cell)->child_relid],
+				          scans);
+		return;
+	}
+
+	Path *best = NULL;
+	Counting counting;
+
+	foreach (cell, usable_indexes(root, table))
+	{
+		if (!find_calls(root, lfirst(cell), &counting))
+			continue;
+
+		Path *path = counting_scan(root, lfirst(cell), &counting);
+
+		best = best == NULL || path->total_cost < best->total_cost ? path : best;
+	}
+
+	Path ordinary = *table->cheapest_total_path;
+
+	ordinary.total_cost = cost_to_count(&ordinary);
+	if (best != NULL && compare_path_costs(best, &ordinary, TOTAL_COST) < 0)
+		scans->has_counting = true;
+	else
+		best = table->cheapest_total_path;
+	scans->paths = lappend(scans->paths, best);
+}
+
+static bool
+counts_rows(const Aggref *call)
+{
+	if (!IsA(call, Aggref) || call->aggfilter != NULL || call->aggdistinct != NIL ||
+	    call->aggorder != NIL)
+		return false;
+	if (call->aggfnoid != F_COUNT_ANY)
+		return call->aggfnoid == F_COUNT_;
+
+	const Const *argument = (Const *) linitial_node(TargetEntry, call->args)->expr;
+
+	return IsA(argument, Const) && !argument->constisnull;
+}
+
+/* Returns NULL if the query needs anything of its rows but their number. */
+static PathTarget *
+partial_counts(PlannerInfo *root, const RelOptInfo *grouped, Node *having)
+{
+	PathTarget *target = create_empty_pathtarget();
+	ListCell *cell;
+
+	foreach (cell, pull_var_clause((Node *) list_make2(grouped->reltarget->exprs, having),
+	                               PVC_INCLUDE_AGGREGATES | PVC_RECURSE_WINDOWFUNCS |
+	                                   PVC_INCLUDE_PLACEHOLDERS))
+	{
+		if (!counts_rows(lfirst(cell)))
+			return NULL;
+
+		Aggref *partial = copyObject(lfirst_node(Aggref, cell));
+
+		mark_partial_aggref(partial, AGGSPLIT_INITIAL_SERIAL);
+		add_new_column_to_pathtarget(target, (Expr *) partial);
+	}
+	return target->exprs != NIL ? set_pathtarget_cost_width(root, target) : NULL;
+}
+
+static Plan *
+plan_count(PlannerInfo *root, RelOptInfo *grouped, CustomPath *path, List *target_list,
+           List *clauses, List *children)
+{
+	CustomScan *node = makeNode(CustomScan);
+
+	node->methods = &index_count_methods;
+	node->scan.plan.targetlist = target_list;
+	node->scan.plan.lefttree = linitial(children);
+	node->custom_scan_tlist = copyObject(target_list);
+	return &node->scan.plan;
+}
+
+static const CustomPathMethods path_methods = {"GpuIndexCount", plan_count};
+
+static Path *
+count_over(RelOptInfo *grouped, PathTarget *counts, Path *child)
+{
+	CustomPath *custom = makeNode(CustomPath);
+	Path *path = &custom->path;
+
+	path->pathtype = T_CustomScan;
+	path->parent = grouped;
+	path->pathtarget = counts;
+	path->parallel_safe = grouped->consider_parallel && child->parallel_safe;
+	path->rows = 1;
+	path->startup_cost = path->total_cost = cost_to_count(child);
+	COPY_DISABLED_NODES(path, child);
+	custom->custom_paths = list_make1(child);
+	custom->methods = &path_methods;
+	return path;
+}
+
+static void
+consider_count(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input, RelOptInfo *grouped,
+               void *extra)
+{
+	if (next_hook != NULL)
+		next_hook(root, stage, input, grouped, extra);
+	if (stage != UPPERREL_GROUP_AGG || input->reloptkind != RELOPT_BASEREL ||
+	    input->reltarget->exprs != NIL || root->parse->groupClause != NIL ||
+	    root->parse->groupingSets != NIL)
+		return;
+
+	Node *having = ((GroupPathExtraData *) extra)->havingQual;
+	PathTarget *counts = partial_counts(root, grouped, having);
+	Scans scans = {0};
+	AggClauseCosts costs = {0};
+
+	if (counts != NULL)
+		add_scans(root, input, &scans);
+	if (!scans.has_counting)
+		return;
+
+	Path *child =
+		planner_rt_fetch(input->relid, root)->inh
+			? &create_append_path(root, input, scans.paths, NIL, NIL, NULL, 0, false, -1)->path
+			: linitial(scans.paths);
+
+	get_agg_clause_costs(root, AGGSPLIT_FINAL_DESERIAL, &costs);
+	add_path(grouped,
+	         &create_agg_path(root, grouped, count_over(grouped, counts, child), grouped->reltarget,
+	                          AGG_PLAIN, AGGSPLIT_FINAL_DESERIAL, NIL, (List *) having, &costs, 1)
+	              ->path);
+}
+
+void
+count_planner_init(void)
+{
+	RegisterCustomScanMethods(&index_count_methods);
+	next_hook = create_upper_paths_hook;
+	create_upper_paths_hook = consider_count;
+}
