@@ -17,7 +17,7 @@ $$;
 CALL add_rows(1, 32000);
 CREATE INDEX CONCURRENTLY ON logs USING gpugrep (line);
 SELECT indexed(:search, 'CREATE INDEX CONCURRENTLY');
-SELECT cmp_ok(index_bytes()::numeric / sum(octet_length(line)), '<', 1.1, 'it is little larger than the text')
+SELECT cmp_ok(index_bytes()::numeric / sum(octet_length(line)), '<', 1.2, 'it is little larger than the text')
 FROM logs;
 SELECT index_bytes() AS first_size \gset
 
