@@ -1,7 +1,7 @@
 -- Runs, patches and merges. test/bin/revisions.test has other programs judge the last two.
 \ir helpers.psql
 \ir diff_pairs.psql
-SELECT plan(61);
+SELECT plan(57);
 CALL add_pairs(150, 20);
 
 SELECT gpugrep_stats_reset() \gset
