@@ -41,7 +41,7 @@ override with_llvm = no
 # Left out where PostgreSQL is not installed yet, so that `make demo` can install it.
 PGXS := $(wildcard $(shell $(PG_CONFIG) --pgxs 2>/dev/null))
 ifneq ($(PGXS),)
-include $(PGXS)
+include $(PGXS) tools/load/program.mk
 else
 all install:
 	$(error cannot find PGXS: install PostgreSQL's server headers, or set PG_CONFIG)
