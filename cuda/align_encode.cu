@@ -188,9 +188,11 @@ encode_row(const EncodeLaunch &launch, uint32_t i)
 	SharedText *shared = launch.shared;
 	Row lead_row(launch.lead, shared != nullptr ? 0 : launch.first_row + i);
 	Row other_row(launch.other, launch.first_row + i);
+	uint32_t seq_bytes = (launch.is_lead_seq ? lead_row : other_row).text.length;
+	uint32_t query_bytes = (launch.is_lead_seq ? other_row : lead_row).text.length;
 
-	if (!program->is_reached && is_too_large(&program->scoring, program->max_cells,
-	                                         lead_row.text.length, other_row.text.length))
+	if (!program->is_reached &&
+	    is_too_large(&program->scoring, program->max_cells, seq_bytes, query_bytes))
 		return set_pair(launch, i, Pair{}, NUMBER_UNSURE);
 	if (THREADS == ENCODE_THREADS && launch.long_rows != nullptr &&
 	    max(other_row.text.length, shared != nullptr ? 0 : lead_row.text.length) > LONG_ROW_BYTES)
@@ -204,14 +206,14 @@ encode_row(const EncodeLaunch &launch, uint32_t i)
 	EncodedText lead =
 		shared != nullptr ? shared->text : encode_lead<THREADS>(program, lead_row, alphabet);
 	EncodedText other = encode<THREADS>(program, other_row, alphabet, false);
+	Pair pair = launch.is_lead_seq ? Pair{lead.sequence, other.sequence}
+	                               : Pair{other.sequence, lead.sequence};
 
 	/* The alphabet is full, and what is left over on the two sides would pass for equal. */
 	if (lead.has_strays && other.has_strays)
 		set_pair(launch, i, Pair{}, NUMBER_SKIPPED);
-	else if (launch.is_lead_seq)
-		set_pair(launch, i, {lead.sequence, other.sequence}, 0);
 	else
-		set_pair(launch, i, {other.sequence, lead.sequence}, 0);
+		set_pair(launch, i, pair, hit_of_no_match(&program->scoring, &pair).score);
 }
 
 extern "C" __global__ void

@@ -11,6 +11,8 @@
  * So a warp only reads what earlier launches wrote, and never waits for another. Within it, lanes
  * run a row apart as in align_rows.cu. They keep that slant from one wave to the next, by saving
  * their registers, so a tile wastes no steps on starting and finishing.
+ *
+ * The borders are those of engine/borders.c, and the scores that come back still have their bias.
  */
 #include "align/gpu/launch.h"
 
@@ -59,7 +61,7 @@ load_symbol(Sequence sequence, uint32_t position, uint32_t padding)
 }
 
 __device__ __forceinline__ void
-stage_rows(Stage &stage, const Tile &tile, uint32_t lane)
+stage_rows(const Scoring *scoring, Stage &stage, const Tile &tile, uint32_t lane)
 {
 	Sequence seq = tile.tiled.pair.seq;
 
@@ -67,7 +69,10 @@ stage_rows(Stage &stage, const Tile &tile, uint32_t lane)
 		stage.symbols[i] = load_symbol(seq, tile.first_row - (WARP_LANES - 1) + i, PADDING);
 	for (uint32_t i = lane, row = tile.first_row + i; i < TILE_STEPS;
 	     i += WARP_LANES, row += WARP_LANES)
-		stage.edges[i] = tile.strip > 0 && row < seq.length ? tile.tiled.edges[row] : Edge{};
+		stage.edges[i] = row >= seq.length ? Edge{}
+		                 : tile.strip > 0  ? tile.tiled.edges[row]
+		                                   : border_edge(scoring, tile.tiled.bias,
+		                                                 frees_seq_ends(scoring), row + 1);
 	__syncwarp();
 }
 
@@ -88,6 +93,19 @@ keep_best(Hit *kept, Hit best, uint32_t lane)
 		*kept = best;
 }
 
+__device__ __forceinline__ TileLane
+top_border(const Scoring *scoring, int32_t bias, uint32_t first_column)
+{
+	bool is_free = frees_query_ends(scoring);
+	TileLane cells = {};
+
+	cells.diagonal = border_edge(scoring, bias, is_free, first_column).score;
+#pragma unroll
+	for (int i = 0; i < COLUMNS; i++)
+		cells.above[i] = border_edge(scoring, bias, is_free, first_column + i + 1);
+	return cells;
+}
+
 /* `matrix` is in shared memory, or NULL. */
 template <bool HAS_MATRIX>
 __device__ __forceinline__ void
@@ -100,7 +118,11 @@ fill_tile(const Scoring *scoring, const int32_t *matrix, const Tile &tile, const
 	uint32_t first_column = tile.strip * TILE_COLUMNS + lane * COLUMNS;
 	bool has_edge = lane == WARP_LANES - 1 && tile.strip + 1 < tiled.strips;
 	uint32_t edges_out = has_edge ? tiled.pair.seq.length : 0;
-	TileLane cells = tiled.lanes[tile.strip * WARP_LANES + lane];
+	bool is_local = scoring->mode == ALIGN_LOCAL;
+	bool has_last_column = tiled.pair.query.length - 1 - first_column < COLUMNS;
+	TileLane cells = tile.first_row > (int32_t) lane
+	                     ? tiled.lanes[tile.strip * WARP_LANES + lane]
+	                     : top_border(scoring, tiled.bias, first_column);
 	uint32_t letters[COLUMNS];
 	Hit best = {};
 
@@ -120,6 +142,9 @@ fill_tile(const Scoring *scoring, const int32_t *matrix, const Tile &tile, const
 		int32_t diagonal = cells.diagonal;
 		int32_t highest = 0;
 
+		/* A lane keeps the top border until the slant brings it to the first row. */
+		if ((int32_t) row < 0)
+			continue;
 		if (lane == 0)
 			left = stage.edges[step];
 		cells.diagonal = left.score;
@@ -142,11 +167,14 @@ fill_tile(const Scoring *scoring, const int32_t *matrix, const Tile &tile, const
 		}
 		if (row < edges_out)
 			tiled.edges[row] = {cells.above[COLUMNS - 1].score, cells.gap};
-		if (highest > best.score)
+		if (highest <= best.score ||
+		    !(is_local || has_last_column || row + 1 == tiled.pair.seq.length))
+			continue;
 #pragma unroll
-			for (int i = COLUMNS - 1; i >= 0; i--)
-				if (cells.above[i].score == highest)
-					best = {highest, row + 1, first_column + i + 1};
+		for (int i = 0; i < COLUMNS; i++)
+			if (cells.above[i].score > best.score &&
+			    (is_local || may_end_at(scoring, &tiled.pair, row + 1, first_column + i + 1)))
+				best = {cells.above[i].score, row + 1, first_column + i + 1};
 	}
 	tiled.lanes[tile.strip * WARP_LANES + lane] = cells;
 	keep_best(&tiled.hits[tile.strip], best, lane);
@@ -162,7 +190,7 @@ advance_wave(const TilesLaunch &launch, const int32_t *matrix)
 
 	if (__all_sync(ALL_LANES, tile.steps == 0))
 		return;
-	stage_rows(stages[warp], tile, lane);
+	stage_rows(launch.scoring, stages[warp], tile, lane);
 	fill_tile<HAS_MATRIX>(launch.scoring, matrix, tile, stages[warp], lane);
 }
 

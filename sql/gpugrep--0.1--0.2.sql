@@ -26,6 +26,26 @@ COMMENT ON FUNCTION gpu_osa_distance(text, text, integer)
 
 -- Alignment
 
+-- These two are not STRICT, since matrix and gap_open may be NULL.
+
+CREATE FUNCTION gpu_align_score(seq text, query text, mode text,
+        matrix text DEFAULT NULL, gap_open integer DEFAULT NULL, gap_extend integer DEFAULT 1,
+        match integer DEFAULT 2, mismatch integer DEFAULT -1)
+    RETURNS integer
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE
+    SUPPORT @extschema@.gpugrep_support;
+COMMENT ON FUNCTION gpu_align_score(text, text, text, text, integer, integer, integer, integer)
+    IS 'the score of the best local, global, infix or overlap alignment, batched across rows';
+
+CREATE FUNCTION gpu_align(seq text, query text, mode text,
+        matrix text DEFAULT NULL, gap_open integer DEFAULT NULL, gap_extend integer DEFAULT 1,
+        match integer DEFAULT 2, mismatch integer DEFAULT -1)
+    RETURNS @extschema@.gpu_alignment
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE
+    SUPPORT @extschema@.gpugrep_support;
+COMMENT ON FUNCTION gpu_align(text, text, text, text, integer, integer, integer, integer)
+    IS 'the best local, global, infix or overlap alignment of two texts';
+
 -- What a hit is worth. The first two are not STRICT, since gap_open may be NULL.
 
 CREATE FUNCTION gpu_sw_bits(score integer, matrix text, gap_open integer DEFAULT NULL,

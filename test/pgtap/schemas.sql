@@ -17,6 +17,8 @@ INSERT INTO calls VALUES
     ($$SELECT %1$s.gpu_sw_score("old line", 'tea') FROM %2$s$$, '(6)(2)(4)'),
     ($$SELECT * FROM %1$s.gpu_sw_score(ARRAY['te'], 'tea')$$, '(1,4)'),
     ($$SELECT score FROM %1$s.gpu_sw_score(NULL::%2$s, 'old line', 'tea')$$, '(6)(2)(4)'),
+    ($$SELECT %1$s.gpu_align_score("old line", '', 'infix') FROM %2$s$$, '(0)(0)(0)'),
+    ($$SELECT (%1$s.gpu_align("old line", 'tea', 'local')).score FROM %2$s$$, '(6)(2)(4)'),
     ($$SELECT (%1$s.gpu_sw_align("old line", "new.line")).cigar FROM %2$s$$, '(2=)(3=)(2=)'),
     ($$SELECT op FROM %2$s, %1$s.gpu_diff("old line", "new.line")$$, '(-)(+)(=)(-)(+)'),
     ($$SELECT op FROM %1$s.gpu_diff(ARRAY['a'], ARRAY['b'])$$, '(-)(+)'),

@@ -28,20 +28,24 @@ needed_no_tiles(void)
 static bool
 rows_are_right(bool has_matrix, bool shares_query, const Arena *arena)
 {
-	for (size_t lanes = 1; lanes <= WARP_LANES + 2; lanes += is_quick() ? 11 : 1)
+	for (size_t lanes = 1; lanes <= WARP_LANES + 2;
+	     lanes += is_quick() || sample_mode != ALIGN_LOCAL ? 11 : 1)
 	{
 		Scoring scoring = random_scoring(has_matrix, 1 + (int32_t) random_below(12));
 		size_t columns = lanes * ROWS_LANE_COLUMNS + lanes % 3 - 1;
 		size_t count = 2 + random_below(lanes < 5 ? 200 : 8);
 		Search search = random_search(&scoring, count, 24, columns, shares_query, arena);
 
-		if (!searches_rightly(&search, arena) || !needed_no_tiles())
+		if (!searches_rightly(&search, arena) || (sample_mode == ALIGN_LOCAL && !needed_no_tiles()))
 			return false;
 	}
 
 	Scoring scoring = random_scoring(has_matrix, 3);
 	Search strips = random_search(&scoring, 3, 300, 1100, shares_query, arena);
 
+	/* The bias of a long gap must leave room in the narrowest format. */
+	if (sample_mode != ALIGN_LOCAL)
+		scoring.gap_extend = smaller(scoring.gap_extend, 1);
 	return searches_rightly(&strips, arena) && needed_no_tiles();
 }
 
@@ -49,7 +53,8 @@ rows_are_right(bool has_matrix, bool shares_query, const Arena *arena)
 static bool
 overflows_rightly(int32_t match, size_t middle, const Arena *arena)
 {
-	Scoring scoring = {.gap_open = 3, .gap_extend = 1, .highest = match, .lowest = -1};
+	Scoring scoring = {
+		.gap_open = 3, .gap_extend = 1, .highest = match, .lowest = -1, .mode = sample_mode};
 	Sequence run = random_sequence(middle + 4, 1, 1, arena);
 	Pair pairs[8];
 
@@ -77,7 +82,8 @@ pairs_up_rightly(const Arena *arena)
 static bool
 windows_are_right(int32_t limit, const Arena *arena)
 {
-	Scoring scoring = {limit / 10, limit / 20, .highest = limit / 10, .lowest = -limit / 10};
+	Scoring scoring = {limit / 10, limit / 20, .highest = limit / 10, .lowest = -limit / 10,
+	                   .mode = sample_mode};
 	Pair thin = thin_pair(&scoring, 1, arena);
 	Pair rows[] = {{subsequence(thin.seq, 0, 40), thin.query}, thin};
 	Pair reads[] = {{subsequence(thin.seq, 20000, 12), thin.seq},
@@ -93,6 +99,17 @@ windows_are_right(int32_t limit, const Arena *arena)
 	return is_right;
 }
 
+/* Scores that are past a byte take another kernel, where there is a query for each row. */
+static bool
+large_matrix_is_right(const Arena *arena)
+{
+	Scoring scoring = random_scoring(true, 5);
+	Search search = random_search(&scoring, 20, 40, 40, false, arena);
+
+	scoring.lowest = scoring.matrix[1][2] = INT8_MIN - 1;
+	return searches_rightly(&search, arena) && needed_no_tiles();
+}
+
 static void
 test_rows(const char *format, int32_t limit, const Arena *arena)
 {
@@ -104,6 +121,7 @@ test_rows(const char *format, int32_t limit, const Arena *arena)
 	ok(rows_are_right(true, false, arena), "%s: a matrix and many queries", format);
 	ok(rows_are_right(false, true, arena), "%s: no matrix and one query", format);
 	ok(rows_are_right(false, false, arena), "%s: no matrix and many queries", format);
+	ok(large_matrix_is_right(arena), "%s: a matrix of larger scores", format);
 	ok(pairs_up_rightly(arena), "%s: lengths at the edges of the bins", format);
 	ok(windows_are_right(limit, arena), "%s: windows, some of which overflow", format);
 	ok(searches_rightly(&search, arena) && needed_no_tiles(), "%s: penalties past 16 bits", format);
@@ -112,16 +130,38 @@ test_rows(const char *format, int32_t limit, const Arena *arena)
 }
 
 static void
-test_tiles(const Arena *arena)
+test_mode(const char *format, int32_t limit, const Arena *arena)
+{
+	const char *mode = mode_names[sample_mode];
+	Scoring scoring = random_scoring(true, 5);
+	Search search = with_sides_swapped(random_search(&scoring, 20, 40, 40, true, arena), arena);
+	bool right = large_matrix_is_right(arena);
+
+	for (int i = 0; i < 4; i++)
+		right = right && rows_are_right(i / 2, i % 2, arena);
+	ok(right, "%s, %s: each source of gains", mode, format);
+	ok(searches_rightly(&search, arena), "%s, %s: a shared seq", mode, format);
+	scoring.gap_open = limit / 2;
+	scoring.gap_extend = limit / 40;
+	ok(searches_rightly(&search, arena) && overflows_rightly(limit / 31, 31, arena),
+	   "%s, %s: biases and scores around %d are redone in 32 bits", mode, format, limit);
+	if (sample_mode == ALIGN_INFIX && !is_quick())
+		ok(windows_are_right(limit / 4, arena), "%s, %s: windows", mode, format);
+}
+
+static bool
+tiles_are_right(size_t step, const Arena *arena)
 {
 	static const size_t sides[] = {1,   7,   8,   9,   224, 225, 226, 255, 256,
 	                               257, 286, 287, 288, 512, 513, 574, 575, 900};
 	const size_t count = sizeof(sides) / sizeof(sides[0]);
+	int32_t large = sample_mode == ALIGN_LOCAL ? 1000000 : 300000;
 	bool right = true;
 
-	for (size_t round = 0; right && round < (is_quick() ? 2 : 2 * count); round++)
+	for (size_t round = sample_mode % 2; right && round < (is_quick() ? 2 : 2 * count);
+	     round += step)
 	{
-		Scoring scoring = random_scoring(round % 2, round % 3 == 0 ? 1000000 : 2);
+		Scoring scoring = random_scoring(round % 2, round % 3 == 0 ? large : 2);
 		Search search =
 			random_search(&scoring, 1 + round % 3, sides[count - 1 - round / 2],
 		                  sides[(round * 7 + count - 1) % count], round % 5 == 0, arena);
@@ -129,7 +169,13 @@ test_tiles(const Arena *arena)
 		search.wants_ends = true;
 		right = searches_rightly(&search, arena);
 	}
-	ok(right, "best cells, in pairs that end around each edge of a tile");
+	return right;
+}
+
+static void
+test_tiles(const Arena *arena)
+{
+	ok(tiles_are_right(1, arena), "best cells, in pairs that end around each edge of a tile");
 
 	Scoring scoring = random_scoring(false, 3);
 	Pair mixed[4];
@@ -166,7 +212,7 @@ test_bad_requests(const Arena *arena)
 	Scoring scoring = random_scoring(true, 3);
 	int refused = 0;
 
-	for (int flaw = 0; flaw < 9; flaw++)
+	for (int flaw = 0; flaw < 10; flaw++)
 	{
 		Search search = random_search(&scoring, 3, 20, 20, false, arena);
 
@@ -182,10 +228,11 @@ test_bad_requests(const Arena *arena)
 		program->scoring.symbol_of['A'] = flaw == 6 ? MATRIX_SYMBOLS : 1;
 		program->scoring.gap_open = flaw == 7 ? INT32_MIN : scoring.gap_open;
 		program->scoring.matrix[1][2] = flaw == 8 ? INT32_MAX : 0;
+		program->scoring.mode = flaw == 9 ? ALIGN_MODES : ALIGN_LOCAL;
 		refused += gpu_run(&align_family, &input, arena).data == NULL &&
 		           strstr(gpu_last_run.error, "malformed") != NULL;
 	}
-	ok(refused == 9, "damaged requests are refused");
+	ok(refused == 10, "damaged requests are refused");
 }
 
 int
@@ -202,6 +249,15 @@ main(void)
 	test_rows("DPX", INT16_MAX, &arena);
 	test_tiles(&arena);
 	test_bad_requests(&arena);
+	for (sample_mode = ALIGN_GLOBAL; sample_mode < ALIGN_MODES; sample_mode++)
+	{
+		((GpuInfo *) gpu_info())->compute_capability = 80;
+		test_mode("fp16", 2047, &arena);
+		((GpuInfo *) gpu_info())->compute_capability = 90;
+		test_mode("DPX", INT16_MAX, &arena);
+		ok(tiles_are_right(5, &arena), "%s: ends, around the edges of tiles",
+		   mode_names[sample_mode]);
+	}
 	malloc_arena_destroy(&arena);
 	return done_testing();
 }

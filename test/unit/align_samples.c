@@ -8,6 +8,9 @@
 #define LETTERS "ABCDEFGHIJKLMNOPQRST"
 #define IMPOSSIBLE (INT64_MIN / 2)
 
+AlignMode sample_mode = ALIGN_LOCAL;
+const char *const mode_names[ALIGN_MODES] = {"local", "global", "infix", "overlap", "seq as infix"};
+
 Scoring
 random_scoring(bool has_matrix, int32_t scale)
 {
@@ -15,6 +18,7 @@ random_scoring(bool has_matrix, int32_t scale)
 		.gap_extend = (int32_t) random_below(scale / 2 + 2),
 		.highest = 1 + (int32_t) random_below(scale),
 		.lowest = -(int32_t) random_below(scale + 1),
+		.mode = sample_mode,
 	};
 	char text[8192];
 	char error[MATRIX_ERROR_SIZE];
@@ -114,6 +118,25 @@ best_of(Best a, int64_t a_gain, Best b, int64_t b_gain)
 	return a.score > b.score || (a.score == b.score && a.start > b.start) ? a : b;
 }
 
+/* Whether a mode lets an alignment leave out so many characters at one end of the pair. */
+static bool
+may_leave_out(AlignMode mode, uint32_t of_seq, uint32_t of_query)
+{
+	switch (mode)
+	{
+		case ALIGN_GLOBAL:
+			return of_seq == 0 && of_query == 0;
+		case ALIGN_INFIX:
+			return of_query == 0;
+		case ALIGN_SEQ_INFIX:
+			return of_seq == 0;
+		case ALIGN_OVERLAP:
+			return of_seq == 0 || of_query == 0;
+		default:
+			return true;
+	}
+}
+
 Hit
 plainly_align(const Scoring *scoring, const Pair *pair, Path *path, const Arena *arena)
 {
@@ -121,37 +144,43 @@ plainly_align(const Scoring *scoring, const Pair *pair, Path *path, const Arena 
 	int64_t open = -(int64_t) scoring->gap_open;
 	int64_t extend = -(int64_t) scoring->gap_extend;
 	Cell *cells = arena_allocate(arena, pair->query.length + 1, sizeof(Cell));
+	int64_t best = IMPOSSIBLE;
 	Hit hit = {0};
 
 	for (uint32_t column = 0; column <= pair->query.length; column++)
 		cells[column] = outside;
-	for (uint32_t row = 1; row <= pair->seq.length; row++)
+	for (uint32_t row = 0; row <= pair->seq.length; row++)
 	{
-		uint32_t symbol = symbol_at(pair->seq, row - 1);
 		Cell left = outside;
 		Best diagonal = outside.any;
 
-		for (uint32_t column = 1; column <= pair->query.length; column++)
+		for (uint32_t column = 0; column <= pair->query.length; column++)
 		{
-			int64_t gain = score_of(scoring, symbol, symbol_at(pair->query, column - 1));
-			Best fresh = {0, (uint64_t) row << 32 | column};
+			int64_t gain = row == 0 || column == 0
+			                   ? 0
+			                   : score_of(scoring, symbol_at(pair->seq, row - 1),
+			                              symbol_at(pair->query, column - 1));
+			Best fresh = {may_leave_out(scoring->mode, row, column) ? 0 : IMPOSSIBLE,
+			              (uint64_t) (row + 1) << 32 | (column + 1)};
 			Cell above = cells[column];
 
 			left.across = best_of(left.any, open, left.across, extend);
 			left.down = best_of(above.any, open, above.down, extend);
-			left.any = best_of(best_of(diagonal, gain, fresh, gain), 0,
+			left.any = best_of(best_of(diagonal, gain, fresh, 0), 0,
 			                   best_of(left.down, 0, left.across, 0), 0);
 			cells[column] = left;
 			diagonal = above.any;
-			if (left.any.score <= hit.score)
+			if (left.any.score <= best ||
+			    !may_leave_out(scoring->mode, pair->seq.length - row, pair->query.length - column))
 				continue;
-			hit = (Hit){(int32_t) left.any.score, row, column};
+			best = left.any.score;
+			hit = (Hit){(int32_t) best, row, column};
 			if (path != NULL)
 				*path = (Path){left.any.start >> 32, (uint32_t) left.any.start};
 		}
 	}
 	arena_release(arena, cells);
-	return hit;
+	return scoring->mode == ALIGN_OVERLAP && best == 0 ? (Hit){0} : hit;
 }
 
 bool

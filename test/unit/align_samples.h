@@ -5,6 +5,9 @@
 #include "align/engine/search.h"
 #include "align/engine/traceback.h"
 
+extern AlignMode sample_mode; /* of each random scoring */
+extern const char *const mode_names[ALIGN_MODES];
+
 /* Scores and penalties of up to about `scale`. A matrix has 20 letters and is not symmetric. */
 extern Scoring random_scoring(bool has_matrix, int32_t scale);
 

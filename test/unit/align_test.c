@@ -2,8 +2,8 @@
 #include <parasail.h>
 #include <stdio.h>
 
+#include "align/engine/borders.h"
 #include "align/engine/lanes.h"
-#include "align/engine/sweep.h"
 #include "align/engine/windows.h"
 #include "align_samples.h"
 #include "common/simd.h"
@@ -14,13 +14,36 @@ static const int32_t scales[] = {1, 3, 12, 84, 127, 900, 20000, 500000, 4000000}
 
 #define SCALES (sizeof(scales) / sizeof(scales[0]))
 
+#define ok_in_mode(condition, name) ok(condition, "%s: " name, mode_names[sample_mode])
+
+/* With each width of vector that this processor has. */
 static bool
 searches_rightly(const Search *search, const Arena *arena)
 {
-	Hit *hits = arena_allocate(arena, search->count, sizeof(Hit));
+	bool has_avx512 = use_avx512;
+	Hit *hits = arena_allocate(arena, 2 * search->count, sizeof(Hit));
 
 	search_on_cpu(search, hits, arena);
+	use_avx512 = false;
+	search_on_cpu(search, hits + search->count, arena);
+	use_avx512 = has_avx512;
+	for (size_t i = 0; i < search->count; i++)
+		if (hits[i].score != hits[search->count + i].score)
+			return false;
 	return hits_are_right(search, hits, arena);
+}
+
+/* The other modes share most of their code, so each gets fewer rounds. */
+static int
+round_step(void)
+{
+	return sample_mode == ALIGN_LOCAL ? 1 : 7;
+}
+
+static int
+first_round(void)
+{
+	return (int) sample_mode % round_step();
 }
 
 static bool
@@ -65,7 +88,7 @@ refills_rightly(int round, const Arena *arena)
 static bool
 scores_reads_rightly(const Arena *arena)
 {
-	Scoring scoring = {.gap_open = 7, .gap_extend = 2};
+	Scoring scoring = {.gap_open = 7, .gap_extend = 2, .mode = sample_mode};
 	const NamedMatrix *named = named_matrices;
 	char error[MATRIX_ERROR_SIZE];
 	Scoring plain;
@@ -87,7 +110,8 @@ scores_reads_rightly(const Arena *arena)
 static bool
 overflows_rightly(int32_t match, size_t middle, const Arena *arena)
 {
-	Scoring scoring = {.gap_open = 3, .gap_extend = 1, .highest = match, .lowest = -1};
+	Scoring scoring = {
+		.gap_open = 3, .gap_extend = 1, .highest = match, .lowest = -1, .mode = sample_mode};
 	Sequence run = random_sequence(middle + 20, 1, 1, arena);
 	Pair pairs[40];
 
@@ -136,7 +160,7 @@ aligns_rightly(const Scoring *scoring, const Pair *pair, const Arena *arena)
 
 		if (memcmp(&hit, &best, sizeof(Hit)) != 0)
 			return false;
-		if (best.score == 0)
+		if (best.seq_end == 0 && best.query_end == 0)
 			continue;
 		paths[i] = trace_back(scoring, pair, hit, arena);
 		if (rescore(scoring, pair, &paths[i], &end) != best.score ||
@@ -156,7 +180,7 @@ random_pair_is_right(int round, size_t rows, size_t columns, int32_t scale, cons
 	Pair pair = {.query = random_sequence(columns, letters, round % 10 == 0 ? 4 : 1, arena)};
 
 	pair.seq = random_relative(pair.query, rows, letters, arena);
-	if (aligns_rightly(&scoring, &pair, arena))
+	if (score_range(&scoring, rows, columns) > INT32_MAX || aligns_rightly(&scoring, &pair, arena))
 		return true;
 	printf("# round %d, %zu by %zu\n", round, rows, columns);
 	return false;
@@ -166,7 +190,8 @@ random_pair_is_right(int round, size_t rows, size_t columns, int32_t scale, cons
 static bool
 keeps_to_the_band(size_t length, size_t gap, bool in_seq, const Arena *arena)
 {
-	Scoring scoring = {.gap_open = 1, .gap_extend = 1, .highest = 9, .lowest = -9};
+	Scoring scoring = {
+		.gap_open = 1, .gap_extend = 1, .highest = 9, .lowest = -9, .mode = sample_mode};
 	Sequence whole = random_sequence(length, 20, 1, arena);
 	uint8_t *symbols = arena_allocate(arena, length - gap, 1);
 	size_t cut = gap / 8 + 1 + random_below(length / 2);
@@ -182,10 +207,10 @@ test_bands(const Arena *arena)
 {
 	bool right = true;
 
-	for (int round = 0; right && round < 102; round++)
+	for (int round = first_round(); right && round < 102; round += round_step())
 		right = keeps_to_the_band(round < 2 ? 2 * STRIP_COLUMNS + 200 : 150 + round, round % 40 + 1,
 		                          round % 2, arena);
-	ok(right, "alignments at the edge of their band");
+	ok_in_mode(right, "alignments at the edge of their band");
 }
 
 static void
@@ -193,7 +218,7 @@ test_windows(const Arena *arena)
 {
 	bool right = true;
 
-	for (int round = 0; right && round < 24; round++)
+	for (int round = 0; right && round < 24; round += round_step())
 	{
 		Scoring scoring = random_scoring(round % 2, 30);
 
@@ -205,11 +230,13 @@ test_windows(const Arena *arena)
 		pairs[2].query.length = 12;
 
 		Search search = {&scoring, pairs, 3, round % 8 != 0};
+		AlignMode infix = round % 4 < 2 ? ALIGN_INFIX : ALIGN_SEQ_INFIX;
+		bool is_cut = windows_cut(&search, arena).search.count > 8;
 
-		right = windows_cut(&search, arena).search.count > 8 && searches_rightly(&search, arena) &&
-		        aligns_rightly(&scoring, pairs, arena);
+		right = is_cut == (sample_mode == ALIGN_LOCAL || sample_mode == infix) &&
+		        searches_rightly(&search, arena) && aligns_rightly(&scoring, pairs, arena);
 	}
-	ok(right, "alignments that cross from one window into the next");
+	ok_in_mode(right, "alignments that cross from one window into the next");
 }
 
 static void
@@ -220,28 +247,41 @@ test_pairs(const Arena *arena)
 	for (int round = 0; right && round < 1500; round++)
 		right = random_pair_is_right(round, random_below(150), round % 140, scales[round % SCALES],
 		                             arena);
-	ok(right, "short pairs, of every width and at every scale");
+	ok_in_mode(right, "short pairs, of every width and at every scale");
 
 	right = true;
-	for (int round = 0; right && round < 60; round++)
+	for (int round = first_round(); right && round < 60; round += round_step())
 		right = random_pair_is_right(round, 20 + random_below(100),
 		                             (1 + round % 2) * STRIP_COLUMNS - 2 + round % 19,
 		                             scales[round % SCALES], arena);
-	ok(right, "queries that end around a strip's edge");
+	ok_in_mode(right, "queries that end around a strip's edge");
 
 	right = true;
-	for (int round = 0; right && round < 4; round++)
+	for (int round = first_round() % 4; right && round < 4; round += round_step())
 		right = random_pair_is_right(round, 700 + 500 * round, 2 * STRIP_COLUMNS + 300,
 		                             round < 2 ? 3 : 900, arena);
-	ok(right, "alignments that cross strips");
+	ok_in_mode(right, "alignments that cross strips");
+}
 
-	Scoring extreme = {INT32_MAX, INT32_MAX, .highest = INT32_MAX / 50, .lowest = INT32_MIN};
+static void
+test_extremes(const Arena *arena)
+{
+	Scoring extreme = {.highest = INT32_MAX / 50, .lowest = INT32_MIN};
 	Sequence text = random_sequence(90, 2, 1, arena);
+	Pair pair = {subsequence(text, 9, 50), text};
+	bool right = true;
 
-	right = aligns_rightly(&extreme, &(Pair){subsequence(text, 9, 50), text}, arena);
-	extreme.gap_open = extreme.gap_extend = STRIPED_32_LIMIT;
-	ok(right && aligns_rightly(&extreme, &(Pair){subsequence(text, 9, 50), text}, arena),
-	   "scores at the ends of 32 bits");
+	extreme.mode = sample_mode;
+	for (int i = 0; i < 2; i++)
+	{
+		extreme.gap_open = extreme.gap_extend = i == 0                       ? STRIPED_32_LIMIT
+		                                        : sample_mode == ALIGN_LOCAL ? INT32_MAX
+		                                                                     : INT32_MAX / 200;
+		if (sample_mode != ALIGN_LOCAL)
+			extreme.highest = (int32_t) (INT32_MAX - score_bias(&extreme, 50, 90)) / 100;
+		right = right && aligns_rightly(&extreme, &pair, arena);
+	}
+	ok_in_mode(right, "scores at the ends of 32 bits");
 }
 
 static int
@@ -291,7 +331,8 @@ agrees_with_parasail(const NamedMatrix *named, const Arena *arena)
 	char name[16] = "nuc44";
 	char error[MATRIX_ERROR_SIZE];
 	int32_t extend = 1 + (int32_t) random_below(2);
-	Scoring scoring = {.gap_open = extend + (int32_t) random_below(12), .gap_extend = extend};
+	Scoring scoring = {
+		.gap_open = extend + (int32_t) random_below(12), .gap_extend = extend, .mode = sample_mode};
 	Encoder encoder = {&scoring, one_byte, arena};
 	Span texts[1 + 2 * MAX_LANES];
 	Pair pairs[2 * MAX_LANES];
@@ -316,16 +357,20 @@ agrees_with_parasail(const NamedMatrix *named, const Arena *arena)
 	}
 	search_on_cpu(&(Search){&scoring, pairs, 2 * MAX_LANES, false}, hits, arena);
 
+	parasail_function_t *const peers[ALIGN_MODES] = {parasail_sw, parasail_nw, parasail_sg_dx,
+	                                                 parasail_sg, parasail_sg_qx};
 	bool right = true;
 
 	for (int i = 1; i <= 2 * MAX_LANES; i++)
 	{
 		parasail_result_t *result =
-			parasail_sw((const char *) texts[0].data, (int) texts[0].length,
-		                (const char *) texts[i].data, (int) texts[i].length, scoring.gap_open,
-		                scoring.gap_extend, parasail_matrix_lookup(name));
+			peers[sample_mode]((const char *) texts[0].data, (int) texts[0].length,
+		                       (const char *) texts[i].data, (int) texts[i].length,
+		                       scoring.gap_open, scoring.gap_extend, parasail_matrix_lookup(name));
+		int32_t score = parasail_result_get_score(result);
 
-		right = right && parasail_result_get_score(result) == hits[i - 1].score;
+		right =
+			right && (sample_mode == ALIGN_OVERLAP ? better(score, 0) : score) == hits[i - 1].score;
 		parasail_result_free(result);
 	}
 	return right;
@@ -352,35 +397,47 @@ has_ncbi_values(const NamedMatrix *named)
 	       memcmp(&scorings[0], &scorings[1], sizeof(Scoring)) == 0;
 }
 
+static void
+test_batches(const Arena *arena)
+{
+	bool right = true;
+
+	for (int round = 0; right && round < (sample_mode == ALIGN_LOCAL ? 216 : 72); round++)
+		right = random_batch_is_right(round, arena);
+	ok_in_mode(right, "batches of every shape, at every scale");
+	right = true;
+	for (int round = 0; right && round < (sample_mode == ALIGN_LOCAL ? 20 : 8); round++)
+		right = refills_rightly(round, arena);
+	ok_in_mode(right, "lanes that are refilled while the others carry on");
+	ok_in_mode(scores_reads_rightly(arena), "pairs of reads, with and without ambiguous bases");
+	ok_in_mode(overflows_rightly(1, 255, arena), "scores around the limit of 8 bits");
+	ok_in_mode(overflows_rightly(217, 151, arena), "scores around 32,767");
+	ok_in_mode(overflows_rightly(771, 85, arena), "scores around 65,535");
+
+	/* parasail's BLOSUM80 is in thirds of a bit, not halves. */
+	right = true;
+	for (const NamedMatrix *named = named_matrices; named->name != NULL; named++)
+		right =
+			right && (strcmp(named->name, "BLOSUM80") == 0 || agrees_with_parasail(named, arena));
+	ok_in_mode(right, "each matrix scores as in parasail");
+}
+
 int
 main(void)
 {
 	Arena arena = malloc_arena_create();
-	bool right = true;
 
-	for (int round = 0; right && round < 216; round++)
-		right = random_batch_is_right(round, &arena);
-	ok(right, "batches of every shape, at every scale");
-	right = true;
-	for (int round = 0; right && round < 20; round++)
-		right = refills_rightly(round, &arena);
-	ok(right, "lanes that are refilled while the others carry on");
-	ok(scores_reads_rightly(&arena), "pairs of reads, with and without ambiguous bases");
-	ok(overflows_rightly(1, 255, &arena), "scores around the limit of 8 bits");
-	ok(overflows_rightly(217, 151, &arena), "scores around 32,767");
-	ok(overflows_rightly(771, 85, &arena), "scores around 65,535");
-	test_pairs(&arena);
-	test_bands(&arena);
-	test_windows(&arena);
 	ok(encodes_alike(&arena), "letters are encoded alike with and without vectors");
 	for (const NamedMatrix *named = named_matrices; named->name != NULL; named++)
-	{
 		if (strcmp(named->name, "DNA") != 0)
 			ok(has_ncbi_values(named), "%s has NCBI's values", named->name);
-
-		/* parasail's BLOSUM80 is in thirds of a bit, not halves. */
-		if (strcmp(named->name, "BLOSUM80") != 0)
-			ok(agrees_with_parasail(named, &arena), "%s scores as in parasail_sw", named->name);
+	for (sample_mode = ALIGN_LOCAL; sample_mode < ALIGN_MODES; sample_mode++)
+	{
+		test_batches(&arena);
+		test_pairs(&arena);
+		test_extremes(&arena);
+		test_bands(&arena);
+		test_windows(&arena);
 	}
 	malloc_arena_destroy(&arena);
 	return done_testing();

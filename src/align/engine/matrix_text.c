@@ -121,6 +121,9 @@ read_row(Reader *reader)
 
 		long long score = strtoll(reader->next, &end, 10);
 
+		/* Biopython writes 2 as 2.0. */
+		if (end > reader->next && *end == '.')
+			end += 1 + strspn(end + 1, "0");
 		if (end != reader->next + length || score < INT32_MIN || score > INT32_MAX)
 			return fail(reader, "Score %d on line %d is not a 32-bit integer.", column,
 			            reader->line);

@@ -19,7 +19,10 @@ typedef struct Pair
 	Sequence query; /* of the same width */
 } Pair;
 
-/* The best cell. Its place is 1-based, and is only right if it was asked for. */
+/*
+ * The best cell in which the mode lets an alignment end. Its place is 1-based, with 0 for a border
+ * of the table, and is only right if it was asked for.
+ */
 typedef struct Hit
 {
 	int32_t score;
@@ -63,6 +66,37 @@ hit_beats(Hit a, Hit b)
 	if (a.score != b.score)
 		return a.score > b.score;
 	return a.seq_end != b.seq_end ? a.seq_end < b.seq_end : a.query_end < b.query_end;
+}
+
+/* The alignment that matches no two characters. It wins every tie, so searches start from it. */
+ANY_DEVICE Hit
+hit_of_no_match(const Scoring *scoring, const Pair *pair)
+{
+	Hit hit = {(int32_t) -cost_of_no_match(scoring, pair->seq.length, pair->query.length),
+	           frees_seq_ends(scoring) ? 0 : pair->seq.length,
+	           frees_query_ends(scoring) ? 0 : pair->query.length};
+
+	return hit;
+}
+
+/* Whether an alignment that is not local may end in a cell. */
+ANY_DEVICE bool
+may_end_at(const Scoring *scoring, const Pair *pair, uint32_t row, uint32_t column)
+{
+	if (column == pair->query.length)
+		return frees_seq_ends(scoring) ? row <= pair->seq.length : row == pair->seq.length;
+	return frees_query_ends(scoring) && row == pair->seq.length && column < pair->query.length;
+}
+
+/* The cell on the table's top or left border that lies so far from their corner. */
+ANY_DEVICE Edge
+border_edge(const Scoring *scoring, int32_t bias, bool is_free, size_t distance)
+{
+	int64_t score = bias - (is_free ? 0 : gap_cost(scoring, distance));
+	Edge edge = {score > 0 ? (int32_t) score : 0,
+	             score > scoring->gap_open ? (int32_t) (score - scoring->gap_open) : 0};
+
+	return edge;
 }
 
 /* A length as a floating-point number, with five bits of exponent and `precision` of fraction. */

@@ -1,13 +1,14 @@
 /*
  * The pairs are sorted, so that those of like shape go through the lanes together: in 8 bits and
- * then, if they overflow, in 16. What is left is swept one pair at a time.
+ * then, if they overflow, in 16. Only local scores stay small enough for the first. What is left is
+ * swept one pair at a time.
  *
  * The longest seqs differ too much in length for that. Where they share their query, a lane that
  * ends its seq takes the next one while the other lanes carry on.
  */
 #include "align/engine/queue.h"
+#include "align/engine/borders.h"
 #include "align/engine/lanes.h"
-#include "align/engine/sweep.h"
 #include "common/simd.h"
 
 #ifdef WITH_AVX2
@@ -17,7 +18,6 @@
 
 /* Stopping to refill costs about as much as a row, so it waits for long seqs and whole steps. */
 #define MIN_REFILLED_ROWS 256
-#define REFILL_STEP (4 * BAND_ROWS)
 
 typedef struct Queue
 {
@@ -58,7 +58,7 @@ fill_group(Queue *queue)
 	uint64_t cells = 0;
 
 	group->rows = group->columns = 0;
-	for (int lane = 0; lane < 256 / group->bits; lane++)
+	for (int lane = 0; lane < group->width; lane++)
 	{
 		if (!(group->carried >> lane & 1))
 		{
@@ -78,9 +78,20 @@ fill_group(Queue *queue)
 		return false;
 	if (queue->shares_query && next < queue->count &&
 	    pairs[queue->numbers[next]].seq.length >= MIN_REFILLED_ROWS)
-		group->rows = smaller(group->rows, round_up(shortest, REFILL_STEP));
+		group->rows = smaller(group->rows, round_up(shortest, CARRY_STEP));
 	queue->next = next;
 	return true;
+}
+
+static void
+finish_pair(const Queue *queue, uint32_t number, int32_t in_lane)
+{
+	const Scoring *scoring = queue->search->scoring;
+	const Pair *pair = &queue->search->pairs[number];
+	Hit hit = hit_of_no_match(scoring, pair);
+
+	hit.score = better(hit.score, in_lane - (int32_t) lane_offset(scoring, pair));
+	queue->hits[number] = hit;
 }
 
 static void
@@ -89,9 +100,9 @@ score_group(Queue *queue)
 	Group *group = &queue->group;
 	int32_t scores[MAX_LANES];
 
-	lanes_score(queue->lanes, group, scores);
+	queue->lanes->score(queue->lanes, group, scores);
 	group->carried = 0;
-	for (int lane = 0; lane < 256 / group->bits; lane++)
+	for (int lane = 0; lane < group->width; lane++)
 	{
 		Sequence *seq = &group->seqs[lane];
 
@@ -103,11 +114,11 @@ score_group(Queue *queue)
 			queue->overflowed++;
 		}
 		else if (seq->length <= group->rows)
-			queue->hits[queue->in_lane[lane]] = (Hit){.score = scores[lane]};
+			finish_pair(queue, queue->in_lane[lane], scores[lane]);
 		else
 		{
 			*seq = subsequence(*seq, group->rows, seq->length - group->rows);
-			group->carried |= UINT32_C(1) << lane;
+			group->carried |= UINT64_C(1) << lane;
 			continue;
 		}
 		queue->finished++;
@@ -117,7 +128,7 @@ score_group(Queue *queue)
 static void
 review_overflows(Queue *queue)
 {
-	size_t width = 256 / queue->group.bits;
+	size_t width = queue->group.width;
 
 	if (queue->finished < width)
 		return;
@@ -132,7 +143,7 @@ static void
 run_lanes(Queue *queue, int bits)
 {
 	pairs_sort(queue->search->pairs, queue->numbers, queue->count, queue->arena);
-	queue->group = (Group){.bits = bits};
+	queue->group = (Group){.bits = bits, .width = queue->lanes->vector_bits / bits};
 	queue->next = queue->kept = queue->finished = queue->overflowed = 0;
 	while (queue->next < queue->count || queue->group.carried != 0)
 		if (fill_group(queue))
@@ -157,13 +168,13 @@ queue_score(const Search *search, uint32_t *numbers, size_t count, Hit *hits, co
 		for (size_t i = 0; i < count; i++)
 			if (search->pairs[numbers[i]].query.length > longest.length)
 				longest = search->pairs[numbers[i]].query;
-		queue.lanes = lanes_create(search->scoring, longest, arena);
+		queue.lanes = lanes_create(search->scoring, longest, count, arena);
 		queue.shares_query =
 			search->scoring->has_matrix || pairs_share_query(search->pairs, search->count);
-		if (scoring_fits(search->scoring, INT8_MAX))
+		if (lanes_hold_scoring(search->scoring, 8))
 			run_lanes(&queue, 8);
 		run_lanes(&queue, 16);
-		lanes_destroy(queue.lanes);
+		arena_release(arena, queue.lanes->memory);
 	}
 	for (size_t i = 0; i < queue.count; i++)
 		sweep_one(&queue, numbers[i]);

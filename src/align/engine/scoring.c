@@ -16,12 +16,14 @@ scoring_is_valid(const Scoring *scoring)
 				return false;
 		}
 	return scoring->gap_open >= scoring->gap_extend && scoring->gap_extend >= 0 &&
-	       scoring->highest >= 0 && scoring->lowest <= 0;
+	       scoring->highest >= 0 && scoring->lowest <= 0 && scoring->mode < ALIGN_MODES;
 }
 
 void
 scoring_transpose(Scoring *scoring)
 {
+	if (frees_seq_ends(scoring) != frees_query_ends(scoring))
+		scoring->mode = scoring->mode == ALIGN_INFIX ? ALIGN_SEQ_INFIX : ALIGN_INFIX;
 	for (int row = 0; row < MATRIX_SYMBOLS; row++)
 		for (int column = 0; column < row; column++)
 		{
@@ -38,7 +40,7 @@ scoring_plain_part(const Scoring *scoring, Scoring *plain)
 	int32_t match = scoring->matrix[1][1];
 	int32_t mismatch = scoring->matrix[1][2];
 
-	*plain = (Scoring){scoring->gap_open, scoring->gap_extend, match, mismatch};
+	*plain = (Scoring){scoring->gap_open, scoring->gap_extend, match, mismatch, scoring->mode};
 	if (match <= 0 || mismatch > 0)
 		return 0;
 	for (int last = 2; last <= MAX_MATRIX_LETTERS; last++)

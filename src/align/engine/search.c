@@ -2,9 +2,9 @@
 #include <stdlib.h>
 
 #include "align/engine/search.h"
+#include "align/engine/borders.h"
 #include "align/engine/lanes.h"
 #include "align/engine/queue.h"
-#include "align/engine/sweep.h"
 #include "align/engine/windows.h"
 #include "common/simd.h"
 
@@ -18,12 +18,8 @@ sweep_one(const Search *search, size_t number, Hit *hits, const Arena *arena)
 static bool
 suits_lanes(const Search *search)
 {
-	const Scoring *scoring = search->scoring;
-
-	if (!use_avx2 || search->wants_ends || search->count < MIN_BUSY_LANES ||
-	    !scoring_fits(scoring, INT16_MAX))
-		return false;
-	return !scoring->has_matrix || (scoring->highest <= INT8_MAX && scoring->lowest >= INT8_MIN);
+	return use_avx2 && !search->wants_ends && search->count >= MIN_BUSY_LANES &&
+	       lanes_hold_scoring(search->scoring, 16);
 }
 
 static int
@@ -97,7 +93,7 @@ search_in_lanes(const Search *search, Hit *hits, const Arena *arena)
 	{
 		const Pair *pair = &search->pairs[number];
 
-		if (cells_of(pair) == 0 || pair->query.width > 1 || pair->query.length > MAX_LANE_COLUMNS)
+		if (!lanes_hold_pair(search->scoring, pair))
 			sweep_one(search, number, hits, arena);
 		else
 			numbers[count++] = number;
@@ -145,7 +141,8 @@ search_on_cpu(const Search *search, Hit *hits, const Arena *arena)
 		return;
 	windows.search.wants_ends = true;
 	for (size_t i = 0; i < windows.search.count; i++)
-		if (found[i].score > 0 && found[i].score == hits[windows.owners[i]].score)
+		if (found[i].score == hits[windows.owners[i]].score &&
+		    found[i].score > hit_of_no_match(search->scoring, &windows.search.pairs[i]).score)
 			sweep_one(&windows.search, i, found, arena);
 	windows_join(&windows, found, hits);
 }

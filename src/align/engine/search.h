@@ -1,4 +1,4 @@
-/* Finds the best cell of each pair in a batch. Every score_ceiling() must fit in 32 bits. */
+/* Finds the best cell of each pair in a batch. Every score_range() must fit in 32 bits. */
 #ifndef GPUGREP_ALIGN_SEARCH_H
 #define GPUGREP_ALIGN_SEARCH_H
 

@@ -70,7 +70,7 @@ last_lane(int bits, Vector vector)
 }
 
 VECTOR_FUNCTION Vector
-gap_cost(int bits, const Scoring *scoring, size_t length)
+extension_cost(int bits, const Scoring *scoring, size_t length)
 {
 	size_t cost = length * scoring->gap_extend;
 
@@ -87,9 +87,9 @@ load_stripes(int bits, Stripes *stripes, const Scoring *scoring, const Block *st
 
 	stripes->open = vector_of(bits, scoring->gap_open);
 	stripes->extend = vector_of(bits, scoring->gap_extend);
-	stripes->within_run = gap_cost(bits, scoring, count - 1);
+	stripes->within_run = extension_cost(bits, scoring, count - 1);
 	for (int step = 0; step < MAX_SCAN_STEPS; step++)
-		stripes->across_runs[step] = gap_cost(bits, scoring, count << step);
+		stripes->across_runs[step] = extension_cost(bits, scoring, count << step);
 
 	for (size_t lane = 0, column = 0; lane < lanes; lane++)
 		for (size_t at = lane; at < count * lanes; at += lanes, column++)
@@ -139,10 +139,10 @@ profile_of(int bits, Stripes *stripes, const Scoring *scoring, uint32_t symbol)
 	return profile;
 }
 
-/* Fills a row, turns `edge` from its left edge into its right, and returns each lane's best. */
+/* Fills a row, turns `gap` from what enters it into what leaves, and returns each lane's best. */
 VECTOR_FUNCTION Vector
 fill_row(int bits, bool has_matrix, Stripes *stripes, const Scoring *scoring, uint32_t symbol,
-         int32_t corner, Edge *edge)
+         int32_t corner, int32_t *gap)
 {
 	const Vector *profile = has_matrix ? profile_of(bits, stripes, scoring, symbol) : NULL;
 	Vector symbols = vector_of(bits, (int32_t) symbol);
@@ -152,7 +152,7 @@ fill_row(int bits, bool has_matrix, Stripes *stripes, const Scoring *scoring, ui
 	Vector extend = stripes->extend;
 	Vector entering = stripes->entering;
 	Vector diagonal = _mm256_or_si256(shift_up(stripes->last, bits / 8), in_first_lane(corner));
-	Vector across = in_first_lane(edge->gap);
+	Vector across = in_first_lane(*gap);
 	Vector best = _mm256_setzero_si256();
 	Vector cell = best;
 	int steps = bits == 16 ? 4 : 3;
@@ -164,8 +164,7 @@ fill_row(int bits, bool has_matrix, Stripes *stripes, const Scoring *scoring, ui
 			vector_max(bits, lose(bits, stripes->gaps[i], extend), lose(bits, above, open));
 		Vector gain = has_matrix
 		                  ? profile[i]
-		                  : _mm256_blendv_epi8(mismatch, match,
-		                                       vector_equal(bits, stripes->query[i], symbols));
+		                  : vector_if_equal(bits, stripes->query[i], symbols, match, mismatch);
 		Vector score = vector_max(bits, vector_add(bits, diagonal, gain), down);
 
 		if (bits == 32)
@@ -185,8 +184,16 @@ fill_row(int bits, bool has_matrix, Stripes *stripes, const Scoring *scoring, ui
 		               lose(bits, shift_up(across, bits / 8 << step), stripes->across_runs[step]));
 	stripes->entering = shift_up(across, bits / 8);
 	stripes->last = vector_max(bits, cell, lose(bits, stripes->entering, stripes->within_run));
-	*edge = (Edge){last_lane(bits, stripes->last), better(last_lane(bits, across), 0)};
+	*gap = better(last_lane(bits, across), 0);
 	return best;
+}
+
+/* Of the row just filled, in a lane's run. */
+VECTOR_FUNCTION int32_t
+score_at(int bits, const Stripes *stripes, const Scoring *scoring, size_t lane, int32_t i)
+{
+	return better(lane_get(bits, &stripes->scores[i], lane),
+	              lane_get(bits, &stripes->entering, lane) - i * scoring->gap_extend);
 }
 
 /* The highest lane's value, and the first lane that has it. */
@@ -231,18 +238,21 @@ fill_strip(int bits, bool has_matrix, const Scoring *scoring, const Block *strip
 		memory = arena_allocate(arena, MATRIX_SYMBOLS * stripes.count + 1, sizeof(Vector));
 	stripes.profile = vector_align(memory);
 
+	size_t last_run = (strip->pair.query.length - 1) / stripes.count;
+	int32_t last_vector = (int32_t) ((strip->pair.query.length - 1) % stripes.count);
+
 	for (uint32_t row = 0; row < strip->pair.seq.length; row++)
 	{
 		uint32_t symbol = symbol_at(strip->pair.seq, row);
 		Edge edge = strip->left ? strip->left[row] : (Edge){0};
-		int32_t next_corner = edge.score;
-		Vector bests = fill_row(bits, has_matrix, &stripes, scoring, symbol, corner, &edge);
+		Vector bests = fill_row(bits, has_matrix, &stripes, scoring, symbol, corner, &edge.gap);
 		Vector record = vector_of(bits, best.score);
 		size_t lane;
 
-		corner = next_corner;
+		corner = edge.score;
 		if (strip->left)
-			strip->left[row] = edge;
+			strip->left[row] =
+				(Edge){score_at(bits, &stripes, scoring, last_run, last_vector), edge.gap};
 		if (row % ROWS_BETWEEN_CANCEL_CHECKS == 0)
 			arena->check_cancel();
 		if (_mm256_movemask_epi8(vector_equal(bits, vector_max(bits, bests, record), record)) == -1)

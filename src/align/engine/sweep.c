@@ -95,7 +95,7 @@ static Hit
 sweep_strips(StripEngine engine, const Scoring *scoring, const Block *block, const Arena *arena)
 {
 	Sequence query = block->pair.query;
-	Band band = block->band ? *block->band : (Band){INT32_MIN, INT32_MAX};
+	Band band = block->band ? *block->band : WHOLE_BAND;
 	Block strip = *block;
 	Hit best = {0};
 
@@ -153,12 +153,4 @@ sweep(const Scoring *scoring, const Block *block, const Arena *arena)
 		return sweep_strips(striped_32, scoring, block, arena);
 #endif
 	return sweep_strips(scalar, scoring, block, arena);
-}
-
-Hit
-sweep_pair(const Scoring *scoring, const Pair *pair, bool wants_end, const Arena *arena)
-{
-	int32_t ceiling = (int32_t) score_ceiling(scoring, pair->seq.length, pair->query.length);
-
-	return ceiling == 0 ? (Hit){0} : sweep(scoring, &(Block){*pair, ceiling, wants_end}, arena);
 }

@@ -18,6 +18,8 @@ typedef struct Band
 	int64_t last;
 } Band;
 
+#define WHOLE_BAND ((Band){INT32_MIN, INT32_MAX})
+
 typedef struct Block
 {
 	Pair pair;
@@ -26,7 +28,8 @@ typedef struct Block
 
 	/*
 	 * The cells around the block, or NULL and 0 at the table's own sides. A sweep leaves the last
-	 * row in `top`, and the last column in `left` if the width is a multiple of COLUMN_UNIT.
+	 * row in `top`, and the last column in `left`, with its gaps only if the width is a multiple of
+	 * COLUMN_UNIT.
 	 */
 	Edge *top;
 	Edge *left;
@@ -39,9 +42,6 @@ typedef struct Block
 extern Edge *edges_create(const Edge *source, size_t count, const Arena *arena);
 
 extern Hit sweep(const Scoring *scoring, const Block *block, const Arena *arena);
-
-/* A whole pair, whose score_ceiling() must fit in 32 bits. */
-extern Hit sweep_pair(const Scoring *scoring, const Pair *pair, bool wants_end, const Arena *arena);
 
 /*
  * The engines behind sweep(), for one strip. They may overlook cells that score below `least`,

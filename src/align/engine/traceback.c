@@ -1,7 +1,8 @@
 /*
  * The start comes first: it is the end of the best alignment of the two prefixes, reversed. No
  * alignment inside the rectangle from start to end is then as good as those that span it, so the
- * path is found by walking that rectangle's table back from its last cell.
+ * path is found by walking that rectangle's table back from its last cell. In every mode but local,
+ * that is the table of a global alignment, and the walk may end along one of its borders.
  *
  * The table is never stored. A block is cut across its longer side, and a sweep of the first half
  * gives the edge between the halves. The walk crosses the second half, and then what is left of
@@ -13,7 +14,7 @@
  * diagonals, which is narrow for sequences that are much alike.
  */
 #include "align/engine/traceback.h"
-#include "align/engine/sweep.h"
+#include "align/engine/borders.h"
 
 #define SMALL_SIDE (2 * COLUMN_UNIT)
 
@@ -26,7 +27,7 @@ typedef struct Walk
 	const Scoring *scoring;
 	const Arena *arena;
 	Pair pair;
-	int32_t score;
+	int32_t ceiling;
 	Band band;
 
 	uint32_t row; /* of the cell reached, 1-based */
@@ -134,7 +135,7 @@ cross(Walk *walk, Area area)
 		Block half = {
 			.pair = {subsequence(walk->pair.seq, area.row, rows),
 		             subsequence(walk->pair.query, area.column, columns)},
-			.ceiling = walk->score,
+			.ceiling = walk->ceiling,
 			.top = edges_create(area.top, columns, walk->arena),
 			.left = edges_create(area.left, rows, walk->arena),
 			.corner = area.corner,
@@ -178,7 +179,7 @@ most_in_gaps(const Scoring *scoring, int32_t score, int64_t length, int64_t othe
 {
 	int64_t highest = scoring->highest;
 	int64_t extend = scoring->gap_extend;
-	int64_t most = (highest * length - score) / (highest + extend);
+	int64_t most = highest + extend == 0 ? length : (highest * length - score) / (highest + extend);
 
 	return extend == 0 ? most : (int64_t) smaller(most, (highest * other_length - score) / extend);
 }
@@ -191,24 +192,42 @@ band_for(const Scoring *scoring, int32_t score, uint32_t rows, uint32_t columns)
 	              most_in_gaps(scoring, score, rows, columns)};
 }
 
+/* The parts of the pair that the alignment covers. */
+static Pair
+aligned_parts(const Scoring *scoring, const Pair *pair, Hit hit, const Arena *arena)
+{
+	Hit extent = hit;
+
+	if (scoring->mode != ALIGN_GLOBAL && hit.seq_end > 0 && hit.query_end > 0)
+	{
+		Band band = band_for(scoring, hit.score, hit.seq_end, hit.query_end);
+		Pair reversed = {
+			reversed_tail(pair->seq, hit.seq_end, hit.query_end + band.last, arena),
+			reversed_tail(pair->query, hit.query_end, hit.seq_end - band.first, arena)};
+
+		extent = sweep_from_corner(scoring, &reversed, hit.score, band, arena);
+	}
+	return (Pair){subsequence(pair->seq, hit.seq_end - extent.seq_end, extent.seq_end),
+	              subsequence(pair->query, hit.query_end - extent.query_end, extent.query_end)};
+}
+
 Path
 trace_back(const Scoring *scoring, const Pair *pair, Hit hit, const Arena *arena)
 {
-	Band band = band_for(scoring, hit.score, hit.seq_end, hit.query_end);
-	Pair reversed = {reversed_tail(pair->seq, hit.seq_end, hit.query_end + band.last, arena),
-	                 reversed_tail(pair->query, hit.query_end, hit.seq_end - band.first, arena)};
-	Hit extent = sweep(scoring, &(Block){reversed, hit.score, true, .band = &band}, arena);
-	uint32_t rows = extent.seq_end;
-	uint32_t columns = extent.query_end;
+	Pair parts = aligned_parts(scoring, pair, hit, arena);
+	uint32_t rows = parts.seq.length;
+	uint32_t columns = parts.query.length;
 	size_t most_moves = (size_t) rows + columns;
 	uint8_t *end = (uint8_t *) arena_allocate(arena, most_moves, 1) + most_moves;
-	Edge *zeros = edges_create(NULL, larger(rows, columns), arena);
+	int32_t bias = bias_for_score(scoring, &parts, hit.score);
+	Edge *border = border_create(scoring, bias, larger(rows, columns), arena);
 	Walk walk = {
 		.scoring = scoring,
 		.arena = arena,
-		.pair = {subsequence(pair->seq, hit.seq_end - rows, rows),
-	             subsequence(pair->query, hit.query_end - columns, columns)},
-		.score = hit.score,
+		.pair = parts,
+		.ceiling = scoring->mode == ALIGN_LOCAL
+	                   ? hit.score
+	                   : bias + (int32_t) score_ceiling(scoring, rows, columns),
 		.band = band_for(scoring, hit.score, rows, columns),
 		.row = rows,
 		.column = columns,
@@ -216,8 +235,10 @@ trace_back(const Scoring *scoring, const Pair *pair, Hit hit, const Arena *arena
 		.last = MOVE_BOTH,
 	};
 
-	cross(&walk, (Area){.top = zeros, .left = zeros});
-	arena_release(arena, zeros);
+	cross(&walk, (Area){.top = border, .left = border, .corner = bias});
+	arena_release(arena, border);
+	walk.moves -= walk.row + walk.column;
+	memset(walk.moves, walk.row > 0 ? MOVE_SEQ : MOVE_QUERY, walk.row + walk.column);
 	return (Path){hit.seq_end - rows + 1, hit.query_end - columns + 1, walk.moves,
 	              end - walk.moves};
 }

@@ -19,7 +19,7 @@ typedef struct Path
 	size_t length;
 } Path;
 
-/* The hit must score above 0, and have its place. */
+/* The hit must have its place, and that must not be the table's first corner. */
 extern Path trace_back(const Scoring *scoring, const Pair *pair, Hit hit, const Arena *arena);
 
 typedef struct Display

@@ -6,11 +6,21 @@
  *     genome    ==================================
  *     windows   ==========      ==========
  *                       ==========      ==========
+ *
+ * That holds for a local alignment, and for the read as an infix. In the other modes a window's
+ * ends would pass for the genome's.
  */
 #include "align/engine/windows.h"
 
 #define MIN_WINDOWS 8
 #define SPANS_IN_STRIDE 4 /* so the overlaps add a quarter to the work, at most */
+
+static bool
+may_cut(const Scoring *scoring, const Pair *pair)
+{
+	return scoring->mode == ALIGN_LOCAL ||
+	       scoring->mode == (pair->seq.length > pair->query.length ? ALIGN_INFIX : ALIGN_SEQ_INFIX);
+}
 
 inline Cut
 cut_of(const Scoring *scoring, const Pair *pair)
@@ -18,10 +28,12 @@ cut_of(const Scoring *scoring, const Pair *pair)
 	size_t longer = larger(pair->seq.length, pair->query.length);
 	size_t shorter = smaller(pair->seq.length, pair->query.length);
 
-	if (longer < LONG_TEXT || shorter == 0 || scoring->gap_extend == 0)
+	if (longer < LONG_TEXT || shorter == 0 || scoring->gap_extend == 0 || !may_cut(scoring, pair))
 		return (Cut){1};
 
-	size_t span = shorter + shorter * scoring->highest / scoring->gap_extend;
+	/* An infix may lose as much as it would with the whole read in a gap. */
+	size_t span = shorter * (scoring->mode == ALIGN_LOCAL ? 1 : 2) +
+	              shorter * scoring->highest / scoring->gap_extend;
 	size_t stride = larger(SPANS_IN_STRIDE * span, LONG_TEXT / MIN_WINDOWS);
 
 	return (Cut){longer < MIN_WINDOWS * stride ? 1 : divide_up(longer, stride), stride, span};
@@ -86,7 +98,8 @@ window_offer(const Pair *whole, const Pair *window, Hit hit, Hit *best)
 void
 windows_join(const Windows *windows, const Hit *window_hits, Hit *hits)
 {
-	memset(hits, 0, windows->whole.count * sizeof(Hit));
+	for (size_t i = 0; i < windows->whole.count; i++)
+		hits[i] = hit_of_no_match(windows->whole.scoring, &windows->whole.pairs[i]);
 	for (size_t i = 0; i < windows->search.count; i++)
 	{
 		uint32_t owner = windows->owners[i];

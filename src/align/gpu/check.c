@@ -48,7 +48,7 @@ agrees(const Scoring *scoring, bool wants_ends, ColumnInput seqs, ColumnInput qu
 }
 
 static bool
-check_scoring(const Scoring *scoring, const uint8_t *text, const Arena *arena)
+check_scoring(Scoring scoring, const uint8_t *text, const Arena *arena)
 {
 	Span seq_values[PAIRS];
 	Span query_values[PAIRS];
@@ -60,9 +60,14 @@ check_scoring(const Scoring *scoring, const uint8_t *text, const Arena *arena)
 		seq_values[i] = (Span){text + 495 - 60 * i, 40 - 7 * i};
 		query_values[i] = (Span){text, TEXT_LENGTH - 100 * i};
 	}
-	return agrees(scoring, false, seqs, (ColumnInput){query_values, 1}, arena) &&
-	       agrees(scoring, false, seqs, queries, arena) &&
-	       agrees(scoring, true, seqs, queries, arena);
+	for (int i = 0; i < 2; i++)
+	{
+		scoring.mode = i == 0 ? ALIGN_LOCAL : ALIGN_INFIX;
+		if (!agrees(&scoring, false, seqs, (ColumnInput){query_values, 1}, arena) ||
+		    !agrees(&scoring, false, seqs, queries, arena))
+			return false;
+	}
+	return agrees(&scoring, true, seqs, queries, arena);
 }
 
 bool
@@ -76,8 +81,13 @@ align_self_check(const Arena *arena)
 
 	for (size_t i = 0; i < TEXT_LENGTH; i++)
 		text[i] = (i % 50 < 2 ? 0xC0 : 'A') + i * i * i % 1009 % 20;
-	return check_scoring(&plain, text, arena) &&
-	       scoring_read_matrix(&matrix, named_matrices[0].text, error) &&
-	       check_scoring(&matrix, text, arena) &&
+	if (!scoring_read_matrix(&matrix, named_matrices[0].text, error))
+		return false;
+
+	Scoring past_a_byte = matrix;
+
+	past_a_byte.lowest = INT8_MIN - 1;
+	return check_scoring(plain, text, arena) && check_scoring(matrix, text, arena) &&
+	       check_scoring(past_a_byte, text, arena) &&
 	       agrees(&matrix, false, (ColumnInput){&lone[0], 1}, (ColumnInput){&lone[1], 1}, arena);
 }

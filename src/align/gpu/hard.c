@@ -7,6 +7,7 @@
 #include "align/gpu/plan.h"
 
 #define ROUND_WINDOWS 32768
+#define BELOW_ANY_SCORE 0x80 /* in each byte */
 
 typedef enum HardPhase
 {
@@ -64,7 +65,7 @@ hard_begin(HardStage *stage, const HardPair *pairs, size_t count, Hit *hits)
 {
 	stage->pairs = pairs;
 	stage->count = count;
-	stage->hits = memset(hits, 0, count * sizeof(Hit));
+	stage->hits = hits;
 	stage->next = 0;
 }
 
@@ -89,6 +90,8 @@ cut_round(const GpuSearch *search, HardStage *stage)
 		Cut cut = cut_of(&search->program.scoring, &whole->pair);
 		Pair window = window_of(whole->pair, cut, stage->next_window);
 
+		if (stage->next_window == 0)
+			stage->hits[stage->next] = hit_of_no_match(&search->program.scoring, &whole->pair);
 		if (cells_of(&window) == 0)
 			stage->hits[stage->next].score = whole->answer.number;
 		else if (may_be_narrow && cut.count > 1 && cut.stride + cut.span <= MAX_ROWS_SIDE)
@@ -128,7 +131,7 @@ begin_rows(const GpuSearch *search, HardStage *stage)
 		add_length(&pairs.seqs, list->pairs[i].seq.length);
 		add_length(&pairs.queries, list->pairs[i].query.length);
 	}
-	gpu_fill(job, pairs.scores, 0, list->count * sizeof(int32_t));
+	gpu_fill(job, pairs.scores, BELOW_ANY_SCORE, list->count * sizeof(int32_t));
 	rows_begin(search, stage->rows, pairs);
 }
 

@@ -53,7 +53,7 @@ typedef struct EncodeLaunch
 	uint32_t first_row;
 	uint32_t rows;
 	Pair *pairs;
-	int32_t *numbers;    /* if set, each becomes 0, NUMBER_UNSURE or NUMBER_SKIPPED */
+	int32_t *numbers;    /* if set, each gets hit_of_no_match(), or is unsure or skipped */
 	uint32_t *long_rows; /* if set, how many rows are left to the wider blocks, and then those */
 } EncodeLaunch;
 
@@ -111,6 +111,12 @@ typedef struct RowsLaunch
 	uint32_t match;
 	uint32_t mismatch;
 	const uint16_t *matrix;
+
+	const int8_t *against;    /* the matrix in bytes, by the query's letter first */
+	uint32_t profile_symbols; /* a multiple of 4; those of seq beyond it score as the last */
+
+	const Scoring *scoring;
+	int32_t most_exact;
 } RowsLaunch;
 
 /* A pair that the host must plan for. */
@@ -152,6 +158,7 @@ typedef struct TiledPair
 	Hit *hits;       /* for each strip */
 	uint32_t strips;
 	uint32_t first_warp;
+	int32_t bias;
 } TiledPair;
 
 typedef struct TilesLaunch

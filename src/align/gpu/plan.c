@@ -69,7 +69,9 @@ plan_passes(GpuJob *job, AlignPlan *plan)
 	plan->phase = plan->all_are_hard ? PHASE_LISTING : PHASE_ENCODING;
 	if (!plan->all_are_hard &&
 	    larger(texts->lead->longest, texts->other->longest) <= MAX_ROWS_SIDE &&
-	    score_ceiling(&program->scoring, texts->lead->longest, texts->other->longest) <= most_exact)
+	    score_ceiling(&program->scoring, texts->other->longest, texts->lead->longest) +
+	            score_bias(&program->scoring, texts->other->longest, texts->lead->longest) <=
+	        most_exact)
 		return;
 	plan->hard_counts = arena_allocate(&job->arena, size, 1);
 	for (uint32_t i = 0; i < texts->slice_count; i++)

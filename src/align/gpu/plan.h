@@ -98,7 +98,7 @@ extern double texts_cost(const Texts *texts, const Slice *slice);
 extern DevicePairs texts_encode(GpuJob *job, const Texts *texts, const Slice *slice,
                                 int32_t *scores);
 
-/* Scores in 16 bits, which must be 0 at first. It is done once its last launch is queued. */
+/* Raises each score to the best in 16 bits. It is done once its last launch is queued. */
 typedef struct RowsStage RowsStage;
 extern RowsStage *rows_create(const GpuSearch *search);
 extern void rows_begin(const GpuSearch *search, RowsStage *stage, DevicePairs pairs);

@@ -27,6 +27,7 @@ struct RowsStage
 {
 	RowsLaunch launch;
 	char kernel[KERNEL_NAME_SIZE];
+	size_t shared_bytes;
 	DevicePairs pairs;
 	size_t most_duos;
 
@@ -79,6 +80,36 @@ in_both_halves(int32_t score)
 	return narrow(score) * UINT32_C(0x10001);
 }
 
+static size_t
+own_profile_bytes(uint32_t symbols)
+{
+	return (size_t) symbols * 2 * ROWS_LANE_COLUMNS * ALIGN_THREADS;
+}
+
+/* For ByOwnProfile, if the scores fit in bytes, and a multiprocessor has room for two blocks. */
+static void
+offer_own_profiles(const GpuSearch *search, RowsLaunch *launch)
+{
+	const Scoring *scoring = &search->program.scoring;
+	uint32_t symbols = MATRIX_SYMBOLS;
+
+	while (symbols > 1 && memcmp(scoring->matrix[symbols - 2], scoring->matrix[UNKNOWN_SYMBOL],
+	                             sizeof(scoring->matrix[0])) == 0)
+		symbols--;
+	symbols = round_up(symbols, 4);
+	if (!has_dpx() || scoring->highest > INT8_MAX || scoring->lowest < INT8_MIN ||
+	    2 * own_profile_bytes(symbols) > (size_t) gpu_info()->shared_bytes)
+		return;
+
+	size_t entries = (size_t) MATRIX_SYMBOLS * MATRIX_SYMBOLS;
+	int8_t *against = arena_allocate(&search->job->arena, entries, 1);
+
+	for (size_t i = 0; i < entries; i++)
+		against[i] = (int8_t) scoring->matrix[i % MATRIX_SYMBOLS][i / MATRIX_SYMBOLS];
+	launch->against = gpu_upload(search->job, against, entries);
+	launch->profile_symbols = symbols;
+}
+
 RowsStage *
 rows_create(const GpuSearch *search)
 {
@@ -90,7 +121,9 @@ rows_create(const GpuSearch *search)
 	stage->launch.extend = in_both_halves(-scoring->gap_extend);
 	stage->launch.match = in_both_halves(scoring->highest);
 	stage->launch.mismatch = in_both_halves(scoring->lowest);
-	if (!scoring->has_matrix || rows_most_exact(&search->program) == 0)
+	stage->launch.scoring = &search->on_device->scoring;
+	stage->launch.most_exact = rows_most_exact(&search->program);
+	if (!scoring->has_matrix || stage->launch.most_exact == 0)
 		return stage;
 
 	uint16_t *matrix = arena_allocate(&search->job->arena, entries, sizeof(uint16_t));
@@ -211,15 +244,29 @@ suited(Lengths lengths, uint32_t count)
 	return (Lengths){smaller(lengths.total, (uint64_t) count * longest), longest};
 }
 
+static void
+choose_kernel(const GpuSearch *search, RowsStage *stage, bool shares_query)
+{
+	const Scoring *scoring = &search->program.scoring;
+	RowsLaunch *launch = &stage->launch;
+
+	if (scoring->has_matrix && !shares_query && launch->against == NULL)
+		offer_own_profiles(search, launch);
+	stage->shared_bytes = shares_query ? 0 : own_profile_bytes(launch->profile_symbols);
+
+	const char *source = !scoring->has_matrix      ? "equality"
+	                     : shares_query            ? "profile"
+	                     : launch->against != NULL ? "own_profile"
+	                                               : "matrix";
+
+	(void) snprintf(stage->kernel, sizeof(stage->kernel), "align_%s_%s%s", source,
+	                has_dpx() ? "dpx" : "fp16", scoring->mode == ALIGN_LOCAL ? "" : "_borders");
+}
+
 void
 rows_begin(const GpuSearch *search, RowsStage *stage, DevicePairs pairs)
 {
-	const char *source = !search->program.scoring.has_matrix ? "equality"
-	                     : pairs.share_query                 ? "profile"
-	                                                         : "matrix";
-
-	(void) snprintf(stage->kernel, sizeof(stage->kernel), "align_%s_%s", source,
-	                has_dpx() ? "dpx" : "fp16");
+	choose_kernel(search, stage, pairs.share_query);
 	pairs.seqs = suited(pairs.seqs, pairs.count);
 	pairs.queries = suited(pairs.queries, pairs.count);
 	stage->pairs = pairs;
@@ -256,7 +303,8 @@ rows_step(GpuSearch *search, RowsStage *stage)
 		if (!step_has_time(search, share_of_step(lanes, rows)))
 			return false;
 		gpu_launch(search->job, stage->kernel,
-		           (GpuGrid){divide_up(duos, duos_in_block), ALIGN_THREADS}, launch);
+		           (GpuGrid){divide_up(duos, duos_in_block), ALIGN_THREADS, stage->shared_bytes},
+		           launch);
 		launch->first_column += lanes * ROWS_LANE_COLUMNS;
 	}
 	return true;

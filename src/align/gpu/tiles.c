@@ -119,6 +119,8 @@ begin_round(const GpuSearch *search, TilesStage *stage)
 			.hits = stage->strip_hits + stage->strips,
 			.strips = strips_of(pair),
 			.first_warp = warps,
+			.bias = (int32_t) score_bias(&search->program.scoring, pair->seq.length,
+		                                 pair->query.length),
 		};
 		edges += edges_of(pair);
 		stage->strips += strips_of(pair);
@@ -137,7 +139,6 @@ begin_round(const GpuSearch *search, TilesStage *stage)
 	stage->launch.warps = warps;
 	stage->launch.wave = 0;
 	stage->unfinished = stage->count;
-	gpu_fill(job, stage->lanes, 0, stage->strips * WARP_LANES * sizeof(TileLane));
 	gpu_fill(job, stage->strip_hits, 0, stage->strips * sizeof(Hit));
 }
 
@@ -153,6 +154,7 @@ end_round(TilesStage *stage)
 		for (size_t strip = 0; strip < stage->pairs[i].strips; strip++, strip_hit++)
 			if (hit_beats(*strip_hit, *best))
 				*best = *strip_hit;
+		best->score = (int32_t) ((int64_t) best->score - stage->pairs[i].bias);
 	}
 	stage->first += stage->count;
 	stage->count = 0;

@@ -24,7 +24,10 @@ aligner_create(const BatchFunction *function, const NullableDatum *args)
 	Aligner *aligner = palloc0(sizeof(Aligner));
 
 	aligner->function = function;
-	scoring_from_arguments(&aligner->scoring, args);
+	if (function == &mode_score_function || function == &mode_align_function)
+		scoring_with_mode(&aligner->scoring, args);
+	else
+		scoring_from_arguments(&aligner->scoring, args);
 	aligner->transposed = aligner->scoring;
 	scoring_transpose(&aligner->transposed);
 	return aligner;
@@ -65,7 +68,7 @@ check_limits(const Aligner *aligner, const Batch *batch)
 	Encoder encoder = aligner_encoder(&aligner->scoring, &arena);
 	size_t seq_length = count_symbols(&encoder, batch->texts[ARG_SEQ][0]);
 	size_t query_length = count_symbols(&encoder, batch->texts[ARG_QUERY][0]);
-	uint64 ceiling = score_ceiling(&aligner->scoring, seq_length, query_length);
+	uint64 range = score_range(&aligner->scoring, seq_length, query_length);
 
 	if ((double) (seq_length * query_length) > gpugrep_max_cells)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
@@ -73,11 +76,14 @@ check_limits(const Aligner *aligner, const Batch *batch)
 		               "gpugrep.max_cells (%g)",
 		               seq_length, query_length, seq_length * query_length, gpugrep_max_cells),
 		        errhint("Raise gpugrep.max_cells, or align shorter pieces."));
-	if (ceiling > PG_INT32_MAX)
+	if (range > PG_INT32_MAX)
 		ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
 		        errmsg("the alignment's score could be out of range for type integer"),
-		        errdetail("A character can score %d, so this pair could reach %llu.",
-		                  aligner->scoring.highest, (unsigned long long) ceiling),
+		        aligner->scoring.mode == ALIGN_LOCAL
+		            ? errdetail("A character can score %d, so this pair could reach %llu.",
+		                        aligner->scoring.highest, (unsigned long long) range)
+		            : errdetail("With its gaps, this pair needs a range of %llu.",
+		                        (unsigned long long) range),
 		        errhint("Divide the scores and gap costs by a common factor."));
 }
 
@@ -219,7 +225,7 @@ align_unload_hits(void *program, Batch *batch, Span output)
 	if (count == 0)
 		return;
 
-	Batch skipped = batch_subset(&sw_align_function, batch, rows, count);
+	Batch skipped = batch_subset(((const Aligner *) program)->function, batch, rows, count);
 
 	align_run_on_cpu(program, &skipped);
 	for (int i = 0; i < count; i++)
@@ -261,4 +267,6 @@ align_init(void)
 {
 	batch_function_register(&sw_score_function);
 	batch_function_register(&sw_align_function);
+	batch_function_register(&mode_score_function);
+	batch_function_register(&mode_align_function);
 }

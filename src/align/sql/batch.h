@@ -1,4 +1,4 @@
-/* The steps that the functions of gpu_sw_score and gpu_sw_align have in common. */
+/* The steps that the functions for scores and for whole alignments have in common. */
 #ifndef GPUGREP_ALIGN_SQL_BATCH_H
 #define GPUGREP_ALIGN_SQL_BATCH_H
 
@@ -22,6 +22,8 @@ typedef struct Aligner
 
 extern const BatchFunction sw_score_function;
 extern const BatchFunction sw_align_function;
+extern const BatchFunction mode_score_function;
+extern const BatchFunction mode_align_function;
 
 extern Aligner *aligner_create(const BatchFunction *function, const NullableDatum *args);
 extern Encoder aligner_encoder(const Scoring *scoring, const Arena *arena);
@@ -32,10 +34,10 @@ extern bool align_load_for_gpu(void *program, Batch *batch, JobInput *input);
 extern void align_unload_hits(void *program, Batch *batch, Span output);
 
 /* clang-format off */
-#define ALIGN_FUNCTION_MEMBERS \
+#define ALIGN_FUNCTION_MEMBERS(has_mode) \
 	.family = FAMILY_ALIGN, \
 	.text_count = 2, \
-	.nullable = 1 << ARG_MATRIX | 1 << ARG_GAP_OPEN, \
+	.nullable = (1 << ARG_MATRIX | 1 << ARG_GAP_OPEN) << (has_mode), \
 	.work = align_work, \
 	.gpu_work = LARGE_PAIR_CELLS, \
 	.run_on_cpu = align_run_on_cpu, \

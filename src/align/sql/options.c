@@ -7,6 +7,8 @@
 #include "align/sql/options.h"
 
 #define MAX_MATRIX_BYTES 1000000 /* so that reading it needs no checks for a cancel */
+#define DEFAULT_MATCH 2
+#define DEFAULT_MISMATCH (-1)
 #define WHITE_SPACE " \t\r\n"
 
 static const char *
@@ -88,4 +90,35 @@ scoring_from_arguments(Scoring *scoring, const NullableDatum *args)
 	scoring->lowest = mismatch;
 	if (has_matrix)
 		read_matrix(scoring, TextDatumGetCString(args[ARG_MATRIX].value));
+}
+
+static AlignMode
+mode_named(const char *name)
+{
+	static const char *const names[] = {[ALIGN_LOCAL] = "local",
+	                                    [ALIGN_GLOBAL] = "global",
+	                                    [ALIGN_INFIX] = "infix",
+	                                    [ALIGN_OVERLAP] = "overlap"};
+
+	for (AlignMode mode = 0; mode < lengthof(names); mode++)
+		if (pg_strcasecmp(name, names[mode]) == 0)
+			return mode;
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+	        errmsg("unknown alignment mode \"%.*s\"",
+	               pg_mbcliplen(name, (int) strlen(name), NAMEDATALEN), name),
+	        errhint("Use local, global, infix or overlap. A matrix comes after the mode."));
+}
+
+void
+scoring_with_mode(Scoring *scoring, const NullableDatum *args)
+{
+	const NullableDatum *rest = args + 1;
+
+	scoring->mode = mode_named(TextDatumGetCString(args[ARG_MODE].value));
+	if (!rest[ARG_MATRIX].isnull && (DatumGetInt32(rest[ARG_MATCH].value) != DEFAULT_MATCH ||
+	                                 DatumGetInt32(rest[ARG_MISMATCH].value) != DEFAULT_MISMATCH))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+		        errmsg("match and mismatch cannot be given with a matrix"),
+		        errdetail("The matrix has the score of each pair of letters."));
+	scoring_from_arguments(scoring, rest);
 }

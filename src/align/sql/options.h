@@ -5,12 +5,13 @@
 
 #include "align/engine/scoring.h"
 
-/* The arguments of the value shapes. */
+/* The arguments of gpu_sw_score and gpu_sw_align. The others have the mode before the matrix. */
 enum
 {
 	ARG_SEQ,
 	ARG_QUERY,
-	ARG_MATRIX,
+	ARG_MODE,
+	ARG_MATRIX = ARG_MODE,
 	ARG_GAP_OPEN,
 	ARG_GAP_EXTEND,
 	ARG_MATCH,
@@ -24,5 +25,8 @@ extern const char *matrix_name(const char *argument);
 
 /* Fills a zeroed scoring from a call's arguments, or raises an error. */
 extern void scoring_from_arguments(Scoring *scoring, const NullableDatum *args);
+
+/* The same for a call that has a mode. */
+extern void scoring_with_mode(Scoring *scoring, const NullableDatum *args);
 
 #endif

@@ -1,4 +1,4 @@
-/* gpu_sw_score: its function and its three shapes. */
+/* gpu_sw_score in its three shapes, and gpu_align_score. */
 #include "compat.h"
 
 #include "pipeline/call_site.h"
@@ -10,11 +10,18 @@
 PG_FUNCTION_INFO_V1(gpu_sw_score);
 PG_FUNCTION_INFO_V1(gpu_sw_score_array);
 PG_FUNCTION_INFO_V1(gpu_sw_score_table);
+PG_FUNCTION_INFO_V1(gpu_align_score);
 
 static void *
-prepare(const NullableDatum *args, int count, Oid collation)
+prepare_local(const NullableDatum *args, int count, Oid collation)
 {
 	return aligner_create(&sw_score_function, args);
+}
+
+static void *
+prepare_mode(const NullableDatum *args, int count, Oid collation)
+{
+	return aligner_create(&mode_score_function, args);
 }
 
 static Datum
@@ -23,19 +30,36 @@ result(void *program, Batch *batch, int row)
 	return Int32GetDatum(align_hit(program, batch, row).score);
 }
 
+/* A batch has enough rows to fill the CPU's lanes with like lengths, and every warp of a GPU. */
+/* clang-format off */
+#define SCORE_FUNCTION_MEMBERS \
+	.yield = YIELD_NUMBER, \
+	.single_cost = 200, \
+	.batched_cost = 40, \
+	.batch_bytes = {[DEVICE_CPU] = (size_t) 2 * 1024 * 1024, \
+	                [DEVICE_GPU] = (size_t) 16 * 1024 * 1024}, \
+	.result = result
+/* clang-format on */
+
 const BatchFunction sw_score_function = {
 	.entry = gpu_sw_score,
-	ALIGN_FUNCTION_MEMBERS,
-	.yield = YIELD_NUMBER,
-	.single_cost = 200,
-	.batched_cost = 40,
-
-	/* Enough rows to find 32 of each length for the CPU, and to fill every warp of a GPU. */
-	.batch_bytes =
-		{[DEVICE_CPU] = (size_t) 2 * 1024 * 1024, [DEVICE_GPU] = (size_t) 16 * 1024 * 1024},
-	.prepare = prepare,
-	.result = result,
+	.prepare = prepare_local,
+	ALIGN_FUNCTION_MEMBERS(false),
+	SCORE_FUNCTION_MEMBERS,
 };
+
+const BatchFunction mode_score_function = {
+	.entry = gpu_align_score,
+	.prepare = prepare_mode,
+	ALIGN_FUNCTION_MEMBERS(true),
+	SCORE_FUNCTION_MEMBERS,
+};
+
+Datum
+gpu_align_score(PG_FUNCTION_ARGS)
+{
+	return batch_function_call(&mode_score_function, fcinfo);
+}
 
 Datum
 gpu_sw_score(PG_FUNCTION_ARGS)

@@ -1,4 +1,7 @@
-/* gpu_sw_align. A batch finds where each alignment ends, and the CPU traces those that are used. */
+/*
+ * gpu_sw_align and gpu_align. A batch finds where each alignment ends, and the CPU traces those
+ * that are used.
+ */
 #include "compat.h"
 
 #include "access/htup_details.h"
@@ -12,6 +15,7 @@
 #include "pipeline/row_type.h"
 
 PG_FUNCTION_INFO_V1(gpu_sw_align);
+PG_FUNCTION_INFO_V1(gpu_align);
 
 /* The columns of gpu_alignment. */
 enum
@@ -28,14 +32,26 @@ enum
 	COLUMNS
 };
 
-static void *
-prepare(const NullableDatum *args, int count, Oid collation)
+static Aligner *
+tracer_create(const BatchFunction *function, const NullableDatum *args)
 {
-	Aligner *aligner = aligner_create(&sw_align_function, args);
+	Aligner *aligner = aligner_create(function, args);
 
 	aligner->wants_ends = true;
 	aligner->result_type = extension_row_type("gpu_alignment", COLUMNS);
 	return aligner;
+}
+
+static void *
+prepare_local(const NullableDatum *args, int count, Oid collation)
+{
+	return tracer_create(&sw_align_function, args);
+}
+
+static void *
+prepare_mode(const NullableDatum *args, int count, Oid collation)
+{
+	return tracer_create(&mode_align_function, args);
 }
 
 static Datum
@@ -52,7 +68,7 @@ describe(const Scoring *scoring, Span seq, Span query, Hit hit, Datum values[COL
 	Encoder encoder = aligner_encoder(scoring, &arena);
 	Pair pair = encode_pair(&encoder, seq, query);
 
-	if (hit.seq_end - 1 >= pair.seq.length || hit.query_end - 1 >= pair.query.length)
+	if (hit.seq_end > pair.seq.length || hit.query_end > pair.query.length)
 		elog(ERROR, "an alignment ends outside its texts, at %u and %u", hit.seq_end,
 		     hit.query_end);
 
@@ -75,28 +91,46 @@ result(void *program, Batch *batch, int row)
 	Aligner *aligner = program;
 	Hit hit = align_hit(aligner, batch, row);
 	Datum values[COLUMNS] = {[SCORE] = Int32GetDatum(hit.score)};
+	bool is_empty = hit.seq_end == 0 && hit.query_end == 0;
 	bool nulls[COLUMNS];
 
 	for (int column = 0; column < COLUMNS; column++)
-		nulls[column] = column != SCORE && hit.score == 0;
-	if (hit.score > 0)
+		nulls[column] = column != SCORE && is_empty;
+	if (!is_empty)
 		describe(&aligner->scoring, batch->texts[ARG_SEQ][row], batch->texts[ARG_QUERY][row], hit,
 		         values);
 	return HeapTupleGetDatum(heap_form_tuple(aligner->result_type, values, nulls));
 }
 
+/* The CPU takes these pairs one at a time, so it gains nothing from reading far ahead. */
+/* clang-format off */
+#define SHOW_FUNCTION_MEMBERS \
+	.single_cost = 1000, \
+	.batched_cost = 900, \
+	.batch_bytes = {[DEVICE_CPU] = (size_t) 32 * 1024, [DEVICE_GPU] = (size_t) 2 * 1024 * 1024}, \
+	.unload_from_gpu = align_unload_hits, \
+	.result = result
+/* clang-format on */
+
 const BatchFunction sw_align_function = {
 	.entry = gpu_sw_align,
-	ALIGN_FUNCTION_MEMBERS,
-	.single_cost = 1000,
-	.batched_cost = 900,
-
-	/* The CPU takes these pairs one at a time, so it gains nothing from reading far ahead. */
-	.batch_bytes = {[DEVICE_CPU] = (size_t) 32 * 1024, [DEVICE_GPU] = (size_t) 2 * 1024 * 1024},
-	.prepare = prepare,
-	.unload_from_gpu = align_unload_hits,
-	.result = result,
+	.prepare = prepare_local,
+	ALIGN_FUNCTION_MEMBERS(false),
+	SHOW_FUNCTION_MEMBERS,
 };
+
+const BatchFunction mode_align_function = {
+	.entry = gpu_align,
+	.prepare = prepare_mode,
+	ALIGN_FUNCTION_MEMBERS(true),
+	SHOW_FUNCTION_MEMBERS,
+};
+
+Datum
+gpu_align(PG_FUNCTION_ARGS)
+{
+	return batch_function_call(&mode_align_function, fcinfo);
+}
 
 Datum
 gpu_sw_align(PG_FUNCTION_ARGS)

@@ -6,7 +6,7 @@ SET gpugrep.device = gpu;
 
 CREATE FUNCTION launches(format text) RETURNS bigint[] LANGUAGE sql AS $$
     SELECT array_agg(counter(concat('launches.align_', source, '_', format)))
-    FROM unnest(ARRAY['equality', 'profile', 'matrix']) source
+    FROM unnest(ARRAY['equality', 'profile', CASE format WHEN 'dpx' THEN 'own_profile' ELSE 'matrix' END]) source
 $$;
 
 CREATE FUNCTION try_kernels(format text, other_format text) RETURNS SETOF text LANGUAGE plpgsql AS $$
