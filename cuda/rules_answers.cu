@@ -1,9 +1,6 @@
 /* Turns a slice's tallies into numbers for a sink, or into lists. A thread takes a row. */
-#include "packed.cuh"
-#include "rules/gpu/launch.h"
+#include "rules_matrix.cuh"
 #include "scan.cuh"
-
-#define KERNEL extern "C" __global__ void __launch_bounds__(RULES_THREADS)
 
 __device__ __forceinline__ uint32_t
 own_place()
@@ -39,7 +36,7 @@ rules_conclude(RulesLaunch launch)
 	int32_t &number = launch.numbers[launch.first_row + own_place()];
 
 	if (is_beyond_rules(launch))
-		number = NUMBER_UNSURE;
+		number = NUMBER_SKIPPED;
 	else if (tally.matching >= question.needed)
 		number = question.if_enough;
 	else if (tally.unsure & ROW_SKIPPED)
@@ -79,20 +76,46 @@ rules_count(RulesLaunch launch)
 		launch.block_counts[blockIdx.x] = total;
 }
 
+__device__ __forceinline__ Answer
+own_answer(const RulesLaunch &launch, uint32_t rule)
+{
+	uint32_t unsure = traits_of_rule(&launch, rule) & RULE_INEXACT ? ITEM_UNSURE : 0;
+
+	return Answer{launch.first_row + own_place(), (int32_t) (rule | unsure)};
+}
+
+/* Few of a row's slots are taken, so they are sorted as they are met. */
+__device__ __forceinline__ void
+list_slots(const RulesLaunch &launch, const uint32_t *slots, Answer *first, const Answer *end)
+{
+	Answer *next = first;
+
+#pragma unroll 1
+	for (uint32_t slot = 0; slot < SPARSE_SLOTS && next < end; slot++)
+	{
+		if (slots[slot] == 0)
+			continue;
+
+		Answer *place = next++;
+
+		for (; place > first && (uint32_t) (place[-1].number & ~ITEM_UNSURE) >= slots[slot];
+		     place--)
+			place[0] = place[-1];
+		*place = own_answer(launch, slots[slot] - 1);
+	}
+}
+
 __device__ __forceinline__ void
 list_rules(const RulesLaunch &launch, Answer *answer, const Answer *end)
 {
-	const uint32_t *words = &launch.matrix[own_place() * launch.row_words];
+	const uint32_t *words = words_of(launch, launch.first_row + own_place());
 
+	if (launch.is_sparse)
+		return list_slots(launch, words, answer, end);
 #pragma unroll 1
 	for (uint32_t word = 0; word < launch.row_words && answer < end; word++)
 		for (uint32_t bits = words[word]; bits != 0 && answer < end; bits &= bits - 1)
-		{
-			int32_t rule = (int32_t) word * 32 + __ffs((int) bits) - 1;
-
-			*answer++ = Answer{launch.first_row + own_place(),
-			                   launch.view.traits[rule] & RULE_INEXACT ? rule | ITEM_UNSURE : rule};
-		}
+			*answer++ = own_answer(launch, word * 32 + __ffs((int) bits) - 1);
 }
 
 /* The output is whole after each slice. It ends before the first row that does not fit. */

@@ -2,8 +2,8 @@
  * The GpuPatternJoin node's life, and the pairing of rows. It returns them in the order that a
  * nested loop would.
  *
- * A pair that the rule set is unsure of goes through the pattern condition as it was written. A bad
- * pattern is unsure for every text, so it fails only where the conditions before it have passed.
+ * A bad pattern is unsure for every text, and goes through the pattern condition as it was written.
+ * So it fails only where the conditions before it have passed.
  */
 #include "compat.h"
 
@@ -102,8 +102,7 @@ next_partner_on_rung(PatternJoin *join)
 		ResetExprContext(context);
 		load_rule(join, rule);
 		if (ExecQual(join->guards, context) &&
-		    (!(match & ITEM_UNSURE) || ExecQual(join->condition, context)) &&
-		    ExecQual(join->others, context))
+		    (!(match & ITEM_UNSURE) || recheck_pair(join, rule)) && ExecQual(join->others, context))
 		{
 			note_partner(join, rule);
 			if (join->partner_columns != NIL)

@@ -52,6 +52,8 @@ typedef struct PatternJoin
 	bool row_is_open; /* it may yet give output */
 	bool row_matched;
 	int rung; /* that its matches are from */
+	Rules *searched;
+	Span text; /* that they were searched for in, or one with no data if an index did that */
 	RowList matches;
 	int next_match; /* in those, and then in the rows that are not compiled */
 
@@ -73,6 +75,9 @@ extern void begin_texts(PatternJoin *join);
 /* Loads the next outer row that could give output, and sets its matches. Returns false at the end.
  */
 extern bool next_text(PatternJoin *join);
+
+/* Whether the pair in the scan tuple passes the pattern condition, if the rule set is unsure. */
+extern bool recheck_pair(PatternJoin *join, int rule);
 
 /* Gives the open row the further matches of the next rung. Returns false if there is none. */
 extern bool climb_rung(PatternJoin *join);

@@ -7,7 +7,7 @@
 #include "utils/memutils.h"
 
 #include "nodes/join.h"
-#include "planner/expressions.h"
+#include "regex/sql/cache.h"
 
 void
 forget_rules(PatternJoin *join)
@@ -72,42 +72,60 @@ load_partner(PatternJoin *join, int rule)
 	}
 }
 
-/* An argument for the rule in the scan tuple, or NULL. It lasts as long as the rules' rows. */
+/* An argument for the rule in the scan tuple, or NULL. It is made in the current memory context. */
 static text *
 evaluate(PatternJoin *join, int argument)
 {
-	ExprState *state = list_nth(join->arguments, argument);
-	ExprContext *context = join->node.ss.ps.ps_ExprContext;
 	bool is_null;
+	Datum value = ExecEvalExpr(list_nth(join->arguments, argument), join->node.ss.ps.ps_ExprContext,
+	                           &is_null);
 
-	ResetExprContext(context);
+	return is_null ? NULL : DatumGetTextPP(value);
+}
 
-	Datum value = ExecEvalExprSwitchContext(state, context, &is_null);
+typedef struct Parsing
+{
+	const text *letters;
+	bool is_operator;
+	int flags;
+} Parsing;
 
-	if (is_null)
-		return NULL;
-	return column_of((Node *) state->expr) != NULL ? DatumGetTextPP(value)
-	                                               : DatumGetTextPCopy(value);
+static void
+parse_flags(void *argument)
+{
+	Parsing *parsing = argument;
+
+	parsing->flags =
+		(parsing->is_operator ? regex_parse_flags : regex_parse_gpu_flags)(parsing->letters);
 }
 
 static RegexSource
 make_source(void *context, int rule)
 {
 	PatternJoin *join = context;
+	ExprContext *expressions = join->node.ss.ps.ps_ExprContext;
 
 	if (join->is_reversed && join->rule_matched[rule])
 		return (RegexSource){0};
 	load_rule(join, rule);
+	ResetExprContext(expressions);
 
-	const List *fields = ((CustomScan *) join->node.ss.ps.plan)->custom_private;
-	bool has_flags = list_length(join->arguments) > 2;
-	text *pattern = evaluate(join, 1);
-	text *flags = has_flags ? evaluate(join, 2) : NULL;
+	MemoryContext caller = MemoryContextSwitchTo(expressions->ecxt_per_tuple_memory);
+	RegexSource source =
+		rule_source(join->ladder->list.kind, evaluate(join, 1), join->ladder->list.collation);
 
-	if (pattern == NULL || (has_flags && flags == NULL))
-		return (RegexSource){0};
-	return rule_source(list_nth_int(fields, JOIN_PATTERN_KIND), pattern, flags,
-	                   (Oid) list_nth_int(fields, JOIN_COLLATION));
+	if (list_length(join->arguments) > 2)
+	{
+		Parsing parsing = {evaluate(join, 2), join->function.is_operator, BAD_FLAGS};
+
+		if (parsing.letters == NULL)
+			source.pattern = NULL;
+		else
+			regex_try(parse_flags, &parsing);
+		source.flags = parsing.flags;
+	}
+	MemoryContextSwitchTo(caller);
+	return source;
 }
 
 void
@@ -115,11 +133,13 @@ create_ladder(PatternJoin *join)
 {
 	read_rules(join);
 
+	const List *fields = ((CustomScan *) join->node.ss.ps.plan)->custom_private;
+	RuleList list = {list_nth_int(fields, JOIN_PATTERN_KIND),
+	                 (Oid) list_nth_int(fields, JOIN_COLLATION),
+	                 Min(join->rule_rows.count, MAX_RULES), make_source, join};
 	MemoryContext caller = MemoryContextSwitchTo(join->rule_rows.memory);
 
 	/* An index leaves out the texts that match nothing, so it must have every rule at once. */
-	join->ladder =
-		ladder_create(Min(join->rule_rows.count, MAX_RULES),
-	                  !stops_at_partner(join) || join->is_indexed, false, make_source, join);
+	join->ladder = ladder_create(list, !stops_at_partner(join) || join->is_indexed);
 	MemoryContextSwitchTo(caller);
 }

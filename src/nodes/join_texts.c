@@ -102,8 +102,10 @@ begin_texts(PatternJoin *join)
 }
 
 static RowList
-matches_in(Run *run, int place)
+matches_in(PatternJoin *join, Run *run, int place)
 {
+	join->searched = run->program;
+	join->text = run->batch.texts[0][place];
 	if (run->batch.verdicts[place] == VERDICT_UNSURE)
 		run_count_recheck(run);
 	return matches_of_row(run->program, &run->batch, place);
@@ -127,20 +129,68 @@ match_alone(PatternJoin *join, bool climbs)
 	Span bytes = span_of_text(DatumGetTextPP(value));
 	RowList matches;
 
+	join->searched = ladder_rules(join->ladder, join->rung);
+	join->text = bytes;
 	if (climbs)
 		matches = ladder_search(join->ladder, join->rung, bytes);
 	else
 	{
 		Run run = {&join->function,
-		           ladder_rules(join->ladder, join->rung),
+		           join->searched,
 		           {1, {&bytes}, .bytes = bytes.length},
 		           memory,
 		           &join->tally};
 
 		run_start(&run, chooser_prefer(FAMILY_RULES));
 		run_finish(&run);
-		matches = matches_in(&run, 0);
+		matches = matches_in(join, &run, 0);
 	}
+	MemoryContextSwitchTo(caller);
+	return matches;
+}
+
+typedef struct Attempt
+{
+	const Rules *rules;
+	int rule;
+} Attempt;
+
+static void
+name_pattern(void *argument)
+{
+	const Attempt *attempt = argument;
+
+	errcontext("%s", describe_rule(attempt->rule, attempt->rules->sources[attempt->rule].pattern));
+}
+
+bool
+recheck_pair(PatternJoin *join, int rule)
+{
+	ExprContext *context = join->node.ss.ps.ps_ExprContext;
+
+	if (rule >= first_uncompiled(join))
+		return ExecQual(join->condition, context);
+	if (join->text.data == NULL)
+	{
+		bool is_null;
+		Datum value = evaluate_text(join, join->alone_context, &is_null);
+		MemoryContext caller = MemoryContextSwitchTo(join->alone_context->ecxt_per_tuple_memory);
+
+		join->text = span_of_text(DatumGetTextPP(value));
+		MemoryContextSwitchTo(caller);
+	}
+
+	MemoryContext caller = MemoryContextSwitchTo(context->ecxt_per_tuple_memory);
+	ErrorContextCallback naming = {error_context_stack, name_pattern,
+	                               &(Attempt){join->searched, rule}};
+
+	error_context_stack = &naming;
+
+	bool matches = join->searched->is_declined[rule]
+	                   ? ExecQual(join->condition, context)
+	                   : rules_recheck(join->searched, rule, join->text);
+
+	error_context_stack = naming.previous;
 	MemoryContextSwitchTo(caller);
 	return matches;
 }
@@ -209,6 +259,8 @@ next_from_index(PatternJoin *join)
 	const Known *known = index_scan_known(join->outer.child);
 
 	load_outer(join, slot);
+	join->searched = ladder_rules(join->ladder, 0);
+	join->text = (Span){0};
 	join->matches = known != NULL ? list_of_known(known) : match_alone(join, false);
 	return true;
 }
@@ -233,7 +285,8 @@ compiling_pays(PatternJoin *join, const Chunk *chunk)
 
 	join->rows_paired += chunk->count;
 	return gpugrep_device != DEVICE_AUTO || (chunk->is_drained && chunk->is_full) ||
-	       join->rows_paired > rows_worth_compiling(list_nth_int(fields, JOIN_PATTERN_KIND));
+	       join->rows_paired >
+	           rows_worth_compiling(list_nth_int(fields, JOIN_PATTERN_KIND), join->rule_rows.count);
 }
 
 /* Like a nested loop, this leaves the inner side alone until there is an outer row. */
@@ -280,7 +333,7 @@ open_text(PatternJoin *join, int row)
 	source->store(source, chunk, row, join->outer_slot);
 	load_outer(join, join->outer_slot);
 	join->matches = is_lone      ? (RowList){0}
-	                : place >= 0 ? matches_in(&pass->run, place)
+	                : place >= 0 ? matches_in(join, &pass->run, place)
 	                             : match_alone(join, false);
 	return true;
 }

@@ -4,6 +4,7 @@
 #include "utils/datum.h"
 
 #include "nodes/sides.h"
+#include "pipeline/function.h"
 
 #define FIRST_CAPACITY 64
 
@@ -34,6 +35,19 @@ resize(void *array, size_t size)
 	return array == NULL ? palloc(size) : repalloc_huge(array, size);
 }
 
+/* There may be millions of short texts, which a header each would double. */
+static Datum
+copy_value(Rows *rows, Datum value, Form_pg_attribute column)
+{
+	if (column->attbyval || column->attlen != -1 || VARATT_IS_EXTERNAL(DatumGetPointer(value)))
+		return datumCopy(value, column->attbyval, column->attlen);
+
+	Arena arena = arena_in(rows->memory);
+
+	return PointerGetDatum(bump_copy(&rows->copies, DatumGetPointer(value),
+	                                 VARSIZE_ANY(DatumGetPointer(value)), &arena));
+}
+
 void
 copy_row(Rows *rows, TupleTableSlot *slot, int width)
 {
@@ -54,8 +68,7 @@ copy_row(Rows *rows, TupleTableSlot *slot, int width)
 
 		rows->nulls[first + i] = slot->tts_isnull[i];
 		rows->values[first + i] =
-			slot->tts_isnull[i] ? 0
-								: datumCopy(slot->tts_values[i], column->attbyval, column->attlen);
+			slot->tts_isnull[i] ? 0 : copy_value(rows, slot->tts_values[i], column);
 	}
 	MemoryContextSwitchTo(caller);
 }

@@ -4,6 +4,8 @@
 
 #include "nodes/execnodes.h"
 
+#include "common/bump.h"
+
 /* Copies of a side's rows, column by column within each row. */
 typedef struct Rows
 {
@@ -12,6 +14,7 @@ typedef struct Rows
 	int capacity;
 	Datum *values;
 	bool *nulls;
+	Bump copies;
 } Rows;
 
 /* A child, and where its columns lie in the scan tuple. */

@@ -12,6 +12,7 @@
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
 #include "optimizer/restrictinfo.h"
+#include "utils/fmgroids.h"
 
 #include "planner/expressions.h"
 #include "planner/batch_plan.h"
@@ -24,14 +25,16 @@
 /* In cpu_operator_cost, which is what the planner takes one ~ to cost. */
 #define SEARCH_COST 2
 
-/* It takes a LIKE to cost the same, so against that far quicker test, compiling must count for
- * more. */
-static const double compile_costs[] = {
-	[PATTERN_REGEX] = 100,
-	[PATTERN_REGEX_ICASE] = 100,
-	[PATTERN_LIKE] = 4000,
-	[PATTERN_ILIKE] = 800,
-};
+/* For each pattern: a regex is compiled, while any other kind is little more than copied. */
+#define REGEX_COST 100
+#define PLAIN_COST 20
+
+/* A nested loop is through so many such pairs before the node has begun. */
+#define PLAIN_SETUP_COST 2000
+
+/* The node holds all the patterns' rows, where a nested loop would spill them to disk. */
+#define MAX_HELD_BYTES 4e9
+#define BYTES_PER_RULE 200
 
 /* A path's custom_private. */
 typedef enum PathField
@@ -98,6 +101,8 @@ make_path(const Proposal *proposal, Path *outer, Path *inner)
 	RelOptInfo *join = proposal->join;
 	RestrictInfo *condition = list_nth(proposal->fields, PATH_CONDITION);
 	PatternKind kind = list_nth_int(list_nth(proposal->fields, PATH_INTEGERS), JOIN_PATTERN_KIND);
+	double compiling = kind_is_regex(kind) ? inner->rows * REGEX_COST
+	                                       : PLAIN_SETUP_COST + inner->rows * PLAIN_COST;
 	QualCost others;
 
 	custom->methods = &path_methods;
@@ -118,8 +123,7 @@ make_path(const Proposal *proposal, Path *outer, Path *inner)
 	cost_qual_eval(&others, list_delete_ptr(list_copy(proposal->restrictions), condition),
 	               proposal->root);
 	path->startup_cost = outer->startup_cost + inner->total_cost + others.startup +
-	                     join->reltarget->cost.startup +
-	                     inner->rows * compile_costs[kind] * cpu_operator_cost;
+	                     join->reltarget->cost.startup + compiling * cpu_operator_cost;
 	path->total_cost = path->startup_cost + (outer->total_cost - outer->startup_cost) +
 	                   outer->rows * SEARCH_COST * cpu_operator_cost +
 	                   matches * (cpu_tuple_cost + others.per_tuple) +
@@ -174,13 +178,70 @@ propose(const Proposal *proposal, RelOptInfo *outer, RelOptInfo *inner)
 		                 make_path(proposal, linitial(outer->partial_pathlist), rules));
 }
 
+/* For strpos(a, b) compared with a constant: which search for b in a that is, if it is one. */
+static bool
+is_position_test(const OpExpr *test, const FuncExpr **position, PatternKind *kind)
+{
+	static const struct
+	{
+		Oid function;
+		Oid commuted;
+		int32 number;
+		PatternKind kind;
+	} meanings[] = {
+		{F_INT4GT, F_INT4LT, 0, PATTERN_SUBSTRING},
+		{F_INT4NE, F_INT4NE, 0, PATTERN_SUBSTRING},
+		{F_INT4GE, F_INT4LE, 1, PATTERN_SUBSTRING},
+		{F_INT4EQ, F_INT4EQ, 1, PATTERN_PREFIX},
+	};
+	bool is_commuted = IsA(linitial(test->args), Const);
+	const Const *number = is_commuted ? linitial(test->args) : llast(test->args);
+
+	*position = is_commuted ? llast(test->args) : linitial(test->args);
+	if (!IsA(number, Const) || number->constisnull || !IsA(*position, FuncExpr) ||
+	    ((*position)->funcid != F_STRPOS && (*position)->funcid != F_POSITION_TEXT_TEXT))
+		return false;
+	for (size_t i = 0; i < lengthof(meanings); i++)
+		if (test->opfuncid == (is_commuted ? meanings[i].commuted : meanings[i].function) &&
+		    DatumGetInt32(number->constvalue) == meanings[i].number)
+		{
+			*kind = meanings[i].kind;
+			return true;
+		}
+	return false;
+}
+
+/* With one literal the server is as fast as we are, so these are known only to joins. */
+static bool
+is_literal_search(Node *clause, CallShape *shape, PatternKind *kind)
+{
+	const OpExpr *test = (OpExpr *) clause;
+	const FuncExpr *call = (FuncExpr *) clause;
+
+	*kind = PATTERN_PREFIX;
+	if (IsA(clause, OpExpr) && test->opfuncid == F_STARTS_WITH)
+		*shape = (CallShape){NULL, test->args, test->inputcollid};
+	else if (IsA(clause, OpExpr) ? is_position_test(test, &call, kind)
+	                             : IsA(clause, FuncExpr) && call->funcid == F_STARTS_WITH)
+		*shape = (CallShape){NULL, call->args, call->inputcollid};
+	else
+		return false;
+	return gpugrep_enable_operators;
+}
+
+static bool
+is_pattern_search(Node *clause, CallShape *shape, PatternKind *kind)
+{
+	return !IsA(clause, ScalarArrayOpExpr) && is_batch_call(clause, shape) && !shape->negated &&
+	       function_pattern_kind(shape->function, kind);
+}
+
 /* Whether a condition tests the outer side's text against the inner side's pattern. */
 static bool
 is_pattern_condition(PlannerInfo *root, Node *clause, const RelOptInfo *outer,
                      const RelOptInfo *inner, CallShape *shape, PatternKind *kind)
 {
-	return !IsA(clause, ScalarArrayOpExpr) && is_batch_call(clause, shape) && !shape->negated &&
-	       function_pattern_kind(shape->function, kind) &&
+	return (is_pattern_search(clause, shape, kind) || is_literal_search(clause, shape, kind)) &&
 	       contain_var_clause(linitial(shape->args)) && contain_var_clause(lsecond(shape->args)) &&
 	       is_of_one_side(root, linitial(shape->args), outer) &&
 	       is_of_one_side(root, (Node *) list_copy_tail(shape->args, 1), inner);
@@ -229,12 +290,14 @@ consider_join(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer, RelOptInfo
 		proposal.is_reversed = true;
 		condition = find_pattern_condition(root, conditions, outer, inner, &shape, &kind);
 	}
-	if (condition == NULL || inner->rows > MAX_RULES ||
+	if (condition == NULL ||
+	    inner->rows * (inner->reltarget->width + BYTES_PER_RULE) > MAX_HELD_BYTES ||
 	    !can_join_in_custom_node(root, join, outer, inner, type))
 		return;
-	proposal.fields = list_make5(list_make5_int(type, proposal.is_reversed, kind,
-	                                            (int) shape.collation, shape.function->is_operator),
-	                             shape.args, condition, conditions, filters);
+	proposal.fields =
+		list_make5(list_make5_int(type, proposal.is_reversed, kind, (int) shape.collation,
+	                              shape.function == NULL || shape.function->is_operator),
+	               shape.args, condition, conditions, filters);
 	propose(&proposal, outer, inner);
 }
 

@@ -44,7 +44,7 @@ SELECT joins('SELECT l.*, r.id AS rule, r.pattern FROM ' || tables, type, tables
     ('logs l LEFT JOIN rules r ON l.line ~ r.pattern LEFT JOIN rules s ON s.id = r.id + 1', 'Left'),
     ('logs l LEFT JOIN rules r ON l.line ~ r.pattern AND l.id + r.id NOT IN (SELECT id * 3 FROM logs)', 'Left'),
     ('logs l LEFT JOIN (SELECT *, 1 AS one FROM rules) r ON l.line ~ r.pattern WHERE coalesce(one, 2) < l.id', 'Left'),
-    ($$(TABLE logs LIMIT 100) l JOIN rules r ON l.line LIKE '%' || r.pattern || '%'$$, 'stock'),
+    ($$(TABLE logs LIMIT 7) l JOIN rules r ON l.line LIKE '%' || r.pattern || '%'$$, 'stock'),
     ('logs l JOIN rules r ON l.line !~ r.pattern', 'stock'),
     ('logs l JOIN rules r ON l.line ~ (r.pattern || l.id % 1) OR r.id = 1', 'stock'),
     ('logs l JOIN rules r ON l.line ~ r.pattern AND random() + l.id + r.id > 0', 'stock'),

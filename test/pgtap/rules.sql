@@ -1,6 +1,6 @@
 -- gpu_regex_which, and the server's operators under ANY and ALL.
 \ir helpers.psql
-SELECT plan(64);
+SELECT plan(65);
 CALL create_logs('logs', 1500);
 CREATE TABLE rules AS
 SELECT n AS id, CASE n WHEN 1 THEN '(?i)FAILED password.*port \d+7$' WHEN 2 THEN '^$' WHEN 3 THEN NULL
@@ -36,8 +36,11 @@ SELECT throws_ok($$SELECT gpu_regex_which('a', '{a,NULL,b(,c(}')$$, '2201B',
 SELECT throws_ok($$SELECT gpu_regex_which('a', '{a}', 'z')$$, '22023', NULL, 'a bad flag');
 SELECT throws_ok($$SELECT gpu_regex_which('a', '{{a},{b}}')$$, '2202E', NULL, 'two dimensions');
 SELECT throws_ok($$SELECT gpu_regex_which('a', array_fill('('::text, '{100001}'))$$, '54000',
-                 '100001 patterns are more than the limit of 100000', 'too many are refused unread');
-SELECT is(gpu_regex_which('a', array_fill(NULL::text, '{99999}') || '{a}'), '{100000}', 'the limit itself');
+                 'pattern 100001, "(": more than the limit of 100000 patterns need compiling',
+                 'too many regexes are refused before one is compiled');
+SELECT is(gpu_regex_which('a', array_fill(NULL::text, '{4999999}') || '{a}'), '{5000000}', 'the limit on all patterns');
+SELECT throws_ok($$SELECT gpu_regex_which('a', array_fill(NULL::text, '{5000001}'))$$, '54000',
+                 '5000001 patterns are more than the limit of 5000000', 'and one more');
 SELECT lives_ok($$SELECT gpu_regex_which(line, '{(}') FROM logs WHERE id < 0$$, 'no row, no error');
 
 SELECT gpugrep_stats_reset() \gset
@@ -114,14 +117,14 @@ FROM unnest(ARRAY[$$line ~ ANY ('{key,NULL}')$$, $$NOT line ~ ALL ('{key,NULL}')
 SELECT cmp_ok(rechecks, '<', rows, 'many LIKE patterns are compiled once the rows are many') FROM work();
 SELECT current_setting('gpugrep.device') AS device \gset
 SET gpugrep.device = auto;
-SELECT is(difference($$SELECT (SELECT count(*) FROM logs WHERE id < 100 AND line LIKE ANY (ARRAY['%key%', '%' || n]))
+SELECT is(difference($$SELECT (SELECT count(*) FROM logs WHERE id < 30 AND line LIKE ANY (ARRAY['%key%', '%' || n]))
                        FROM generate_series(1, 5) n$$), NULL, 'an array for each outer row');
 SELECT ok(sum(rechecks) = sum(rows) AND sum(rows) > 0, 'is not compiled for a few rows') FROM gpugrep_stats;
 SET gpugrep.device = :device;
 SELECT is(difference(format('SELECT id, %s FROM logs', condition)), NULL, condition)
 FROM unnest(ARRAY[$$line ~ ANY ('{}')$$, $$line ~ ALL ('{}')$$, 'line ~ ANY (NULL::text[])',
                   $$line ~ ANY ('{"",(}')$$, $$line LIKE ANY ('{%,%\\}')$$,
-                  $$line ~ ANY (array_fill(''::text, '{100001}')) AND id = 1$$]) condition;
+                  $$line ~ ANY (array_fill('a*'::text, '{100001}')) AND id = 1$$]) condition;
 SELECT is(coalesce(difference($$SELECT id, line !~ ALL ('{NULL,NULL}') FROM logs$$), devices_used()),
           'none', 'patterns that are all NULL need no text');
 SELECT throws_ok($$SELECT count(*) FROM logs WHERE line ~ ANY ('{key,(}')$$, '2201B',

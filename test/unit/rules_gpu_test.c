@@ -261,10 +261,10 @@ test_non_ascii(const Arena *arena)
 	RulesQuestion any = {true, .needed = 1, .if_enough = 1};
 	const Answer *answers = answers_of((const SinkOutput *) ask(set, any, column, 2, arena).data);
 
-	ok(answers[0].number == 1 && answers[1].number == NUMBER_UNSURE,
-	   "rules for ASCII are unsure of other rows");
+	ok(answers[0].number == 1 && answers[1].number == NUMBER_SKIPPED,
+	   "rules for ASCII leave other rows to the CPU");
 	ok(skipped_in(ask(set, (RulesQuestion){true, true}, column, 2, arena)) == 1,
-	   "and leave their lists to the CPU");
+	   "and their lists too");
 	ok(skipped_in(ask(set, lists, column, 2, arena)) == 0, "other rules read them as they are");
 	index_view(set->index, set->index).traits[1] |= RULE_READS_ASCII;
 	ok(skipped_in(ask(set, lists, column, 2, arena)) == 1, "unless they need recoding");

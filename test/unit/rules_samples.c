@@ -59,7 +59,7 @@ sample_agrees(const RulesSample *sample, size_t first, const Matches *matches)
 
 		for (uint32_t rule = 0; rule < set->count; rule++)
 		{
-			uint32_t unsure = set->rules[rule].machine == NULL ? ITEM_UNSURE : 0;
+			uint32_t unsure = set->rules[rule].exact ? 0 : ITEM_UNSURE;
 			bool found = next < matches->starts[row + 1] && matches->rules[next] == (rule | unsure);
 			bool expected = sample->expected[(first + row) * set->count + rule];
 
@@ -99,5 +99,6 @@ numbered_rules(uint32_t rules, uint64_t id, const Arena *arena)
 		malloc_arena_destroy(&scratch);
 	}
 	rule_set_finish(set, id, arena);
+	rule_set_build_machines(set, arena);
 	return set;
 }

@@ -19,12 +19,13 @@ search_agrees(const RulesSample *sample, const Arena *arena)
 	return true;
 }
 
-/* Each set is searched with its first keys, and again with those that a census gives it. */
+/* Each set is searched as it is made, and again with its machines and a census's keys. */
 static void
 test_generated(const char *name)
 {
 	int wrong = 0;
 	int relearnt = 0;
+	int unbuilt = 0;
 	uint32_t tiers = 0;
 	uint32_t traits = 0;
 	uint32_t keyless = 0;
@@ -38,6 +39,8 @@ test_generated(const char *name)
 
 		wrong += !search_agrees(&sample, &arena);
 		tiers |= set->index->tiers;
+		unbuilt += set->built < set->indexed / 2;
+		rule_set_build_machines(set, &arena);
 		traits |= set->index->traits;
 		keyless += set->index->keyless;
 		set->waste = SIZE_MAX / 2;
@@ -48,8 +51,8 @@ test_generated(const char *name)
 	}
 	ok(wrong == 0, "%s: generated rule sets agree with the plain matcher", name);
 	ok(tiers == (1 << TIERS) - 1 && traits == (RULE_DFA | RULE_NFA | RULE_INEXACT) && keyless > 0 &&
-	       relearnt > 4,
-	   "%s: they reach every tier and machine, keyless rules and new keys", name);
+	       relearnt > 4 && unbuilt > 0,
+	   "%s: they reach every tier and machine, no machine, keyless rules and new keys", name);
 }
 
 static Span

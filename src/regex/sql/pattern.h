@@ -11,13 +11,23 @@ typedef enum PatternKind
 	PATTERN_LIKE,
 	PATTERN_ILIKE,
 	PATTERN_LOWER_LIKE, /* lower(text) LIKE */
-	PATTERN_UPPER_LIKE
+	PATTERN_UPPER_LIKE,
+
+	/* These are only for rule sets. */
+	PATTERN_SUBSTRING, /* strpos(text, pattern) > 0 */
+	PATTERN_PREFIX     /* starts_with */
 } PatternKind;
+
+static inline bool
+kind_is_regex(PatternKind kind)
+{
+	return kind == PATTERN_REGEX || kind == PATTERN_REGEX_ICASE;
+}
 
 /*
  * Returns false if the operator must be left to the server. A regex may still fail to compile, but
- * one made from LIKE does not. The last three kinds are ascii_only, which regex_recheck() is not
- * for.
+ * one made from LIKE does not. The kinds that fold case are ascii_only, which regex_recheck() is
+ * not for.
  */
 extern bool pattern_as_regex(PatternKind kind, text *pattern, Oid collation, RegexSource *source);
 

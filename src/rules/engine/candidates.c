@@ -4,15 +4,13 @@
  */
 #include <stdlib.h>
 
-#include "common/simd.h"
 #include "rules/engine/candidates.h"
 
-#ifdef WITH_AVX2
-#include <immintrin.h>
-#endif
-
-#define WORD_PLACES 64
 #define BLOCK_PLACES 8192
+#define BLOCK_WORDS (BLOCK_PLACES / WORD_PLACES)
+
+/* Of a LiteralTable's places, so many are fetched from memory together. */
+#define GROUP_PLACES 256
 
 /* More than this are sorted by the library. */
 #define FEW_CANDIDATES 16
@@ -21,6 +19,7 @@ typedef struct Scan
 {
 	RuleSet *set;
 	IndexView view;
+	LiteralView literals;
 	const PackedColumn *column;
 	Pairs *pairs;
 	const Arena *arena;
@@ -30,87 +29,12 @@ typedef struct Scan
 	size_t first_pair; /* of this row */
 } Scan;
 
-static inline uint64_t
-window_at(const uint8_t *place)
-{
-	uint64_t bytes;
-
-	memcpy(&bytes, place - 7, sizeof(bytes));
-#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
-	bytes = __builtin_bswap64(bytes);
-#endif
-	return FOLD(bytes, UINT64_C(0x0101010101010101));
-}
-
-/* Sets a bit for each place that passes. */
 static void
-filter_portably(const uint32_t *filter, uint32_t tier, const uint8_t *text, size_t words,
-                uint64_t *passed)
-{
-	for (size_t word = 0; word < words; word++)
-		for (int i = 0; i < WORD_PLACES; i++, text++)
-			passed[word] |=
-				(uint64_t) filter_passes(filter, hash_of((uint32_t) (window_at(text) >> 32), tier))
-				<< i;
-}
-
-#ifdef WITH_AVX2
-
-typedef uint32_t Words __attribute__((vector_size(32)));
-
-static TARGET_AVX2 void
-filter_with_avx2(const uint32_t *filter, uint32_t tier, const uint8_t *text, size_t words,
-                 uint64_t *passed)
-{
-	/* Spreads eleven bytes into the last four of eight windows, shifted as the tier has them. */
-	const __m256i spread = _mm256_or_si256(
-		(__m256i) (((Words){0, 1, 2, 3, 4, 5, 6, 7} * 0x01010101 + 0x03020100) >> tier_shift(tier)),
-		_mm256_set1_epi32((int) ~(UINT32_MAX >> tier_shift(tier))));
-	uint8_t *bits = (uint8_t *) passed;
-
-#pragma GCC unroll 2
-	for (size_t i = 0; i < words * sizeof(uint64_t); i++)
-	{
-		Words bytes = (Words) _mm256_broadcastsi128_si256(
-			_mm_loadu_si128((const __m128i *) (text + 8 * i - 3)));
-		Words hash =
-			(Words) _mm256_shuffle_epi8((__m256i) FOLD(bytes, 0x01010101u), spread) * HASH_FACTOR;
-		Words word = (Words) _mm256_i32gather_epi32(
-			(const int *) filter, (__m256i) (hash >> (32 - FILTER_WORD_BITS)), sizeof(uint32_t));
-		Words both =
-			word << (~hash >> FIRST_BIT_SHIFT & 31) & word << (~hash >> SECOND_BIT_SHIFT & 31);
-
-		bits[i] |= (uint8_t) _mm256_movemask_ps((__m256) both);
-	}
-}
-
-#endif
-
-static void
-filter_block(const RuleIndex *index, const uint8_t *text, size_t words, uint64_t *passed)
-{
-	void (*filter)(const uint32_t *, uint32_t, const uint8_t *, size_t, uint64_t *) =
-		filter_portably;
-
-#ifdef WITH_AVX2
-	if (use_avx2)
-		filter = filter_with_avx2;
-#endif
-	memset(passed, 0, words * sizeof(uint64_t));
-	for (uint32_t tier = 0; tier < TIERS; tier++)
-		if (index->tiers >> tier & 1)
-			filter(index->filter, tier, text, words, passed);
-}
-
-/* Each rule is listed at most once for a row, so this is asked once for each. */
-static void
-make_room_for_row(Scan *scan)
+grow(Scan *scan, size_t more)
 {
 	Pairs *pairs = scan->pairs;
 
-	if (pairs->count + scan->set->count < pairs->capacity)
-		return;
-	pairs->capacity = 2 * pairs->count + scan->set->count + 1024;
+	pairs->capacity = 2 * pairs->count + more + 1024;
 
 	Pair *items = arena_allocate(scan->arena, pairs->capacity, sizeof(Pair));
 
@@ -123,11 +47,19 @@ make_room_for_row(Scan *scan)
 }
 
 static inline void
+make_room(Scan *scan, size_t more)
+{
+	if (scan->pairs->count + more >= scan->pairs->capacity)
+		grow(scan, more);
+}
+
+/* The index lists a rule at most once for a row, so there is always room for all of its rules. */
+static inline void
 begin_row(Scan *scan)
 {
 	Pairs *pairs = scan->pairs;
 
-	make_room_for_row(scan);
+	make_room(scan, scan->set->indexed);
 	scan->set->rows_searched++;
 	scan->row_end = packed_start(scan->column->ends, scan->row + 1);
 	scan->first_pair = pairs->count;
@@ -185,6 +117,92 @@ look_up(Scan *scan, uint64_t window, uint32_t tier)
 	scan->pairs->count = count;
 }
 
+/* The lengths of the keys that may end at a place, as in Gate. */
+static inline uint32_t
+lengths_at(const LiteralView *view, uint32_t tier, const uint8_t *place, uint32_t word)
+{
+	Gate gate = view->gates[word];
+	uint32_t passed = 0;
+
+	for (uint32_t left = gate.lengths & tier_lengths(tier); left != 0; left &= left - 1)
+	{
+		uint64_t hash = key_hash(last_bytes_at, place, __builtin_ctz(left) + 1);
+
+		if (gate_passes(gate, hash))
+		{
+			__builtin_prefetch(&view->buckets[key_bucket(view, hash)]);
+			passed |= left & -left;
+		}
+	}
+	return passed;
+}
+
+/* Adds the places of a block that get through a tier's filter and gates, and notes their lengths.
+ */
+static void
+sift_literals(const LiteralView *view, uint32_t tier, const uint8_t *text, size_t words,
+              uint64_t *found, uint32_t *lengths)
+{
+	uint64_t passed[BLOCK_WORDS] = {0};
+	uint32_t places[GROUP_PLACES + WORD_PLACES];
+	uint32_t gates[GROUP_PLACES + WORD_PLACES];
+
+	filter_places(view->filter, view->gate_bits, tier, text, words, passed);
+	for (size_t word = 0; word < words;)
+	{
+		size_t count = 0;
+
+		for (; word < words && count < GROUP_PLACES; word++)
+			for (uint64_t bits = passed[word]; bits != 0; bits &= bits - 1)
+				places[count++] = word * WORD_PLACES + __builtin_ctzll(bits);
+		for (size_t i = 0; i < count; i++)
+		{
+			gates[i] =
+				filter_word(hash_of_window(window_at(text + places[i]), tier), view->gate_bits);
+			__builtin_prefetch(&view->gates[gates[i]]);
+		}
+		for (size_t i = 0; i < count; i++)
+		{
+			uint32_t own = lengths_at(view, tier, text + places[i], gates[i]);
+			uint64_t *bits = &found[places[i] / WORD_PLACES];
+			uint64_t bit = UINT64_C(1) << places[i] % WORD_PLACES;
+
+			if (own == 0)
+				continue;
+			lengths[places[i]] = *bits & bit ? lengths[places[i]] | own : own;
+			*bits |= bit;
+		}
+	}
+}
+
+static void
+look_up_literal(Scan *scan, size_t place, uint32_t length)
+{
+	RuleSet *set = scan->set;
+	const PackedColumn *column = scan->column;
+	uint64_t hash = key_hash(last_bytes_at, column->text + place, length);
+	const uint32_t *bucket = &scan->literals.buckets[key_bucket(&scan->literals, hash)];
+	size_t start = packed_start(column->ends, scan->row);
+	Span row = {column->text + start, column->ends[scan->row] - start};
+
+	for (uint32_t i = bucket[0]; i < bucket[1]; i++)
+	{
+		LiteralEntry entry = scan->literals.entries[i];
+
+		if (entry.tag != key_tag(hash))
+			continue;
+		scan->arena->check_cancel();
+		if (set->last_row[entry.rule] == set->rows_searched ||
+		    (entry.offset != PART_OF_RULE &&
+		     !piece_matches_at(first_piece(set->rules[entry.rule].machine), row,
+		                       place - start - entry.offset, &set->characters)))
+			continue;
+		make_room(scan, set->indexed + 1);
+		set->last_row[entry.rule] = set->rows_searched;
+		scan->pairs->items[scan->pairs->count++] = (Pair){scan->row, entry.rule};
+	}
+}
+
 /* Moves on to the row that has this place. Returns false if the scan is over. */
 static inline bool
 reach(Scan *scan, size_t place, size_t most)
@@ -203,25 +221,43 @@ uint32_t
 find_candidates(RuleSet *set, const PackedColumn *column, size_t most, Pairs *pairs,
                 const Arena *scratch)
 {
-	Scan scan = {set, index_view(set->index, set->index), column, pairs, scratch};
-	uint64_t passed[BLOCK_PLACES / WORD_PLACES];
+	const RuleIndex *index = set->index;
+	uint32_t literal_tiers = set->literals != NULL ? set->literals->tiers : 0;
+	Scan scan = {set, index_view(index, index), .column = column, .pairs = pairs, .arena = scratch};
+	uint32_t lengths[BLOCK_PLACES];
 
+	if (set->literals != NULL)
+		scan.literals = literal_view(set->literals);
 	begin_row(&scan);
 	for (size_t block = 0; block < column->size; block += BLOCK_PLACES)
 	{
 		size_t words = divide_up(smaller(column->size - block, BLOCK_PLACES), WORD_PLACES);
+		const uint8_t *text = column->text + block;
+		uint64_t keys[BLOCK_WORDS];
+		uint64_t literals[BLOCK_WORDS];
 
 		scratch->check_cancel();
-		filter_block(set->index, column->text + block, words, passed);
-		for (size_t word = 0; word < words; word++)
-			for (uint64_t bits = passed[word]; bits != 0; bits &= bits - 1)
-			{
-				size_t place = block + word * WORD_PLACES + __builtin_ctzll(bits);
+		memset(keys, 0, words * sizeof(uint64_t));
+		memset(literals, 0, words * sizeof(uint64_t));
+		for (uint32_t tiers = index->tiers; tiers != 0; tiers &= tiers - 1)
+			filter_places(index->filter, FILTER_WORD_BITS, __builtin_ctz(tiers), text, words, keys);
+		for (uint32_t tiers = literal_tiers; tiers != 0; tiers &= tiers - 1)
+			sift_literals(&scan.literals, __builtin_ctz(tiers), text, words, literals, lengths);
 
-				if (!reach(&scan, place, most))
+		for (size_t word = 0; word < words; word++)
+			for (uint64_t bits = keys[word] | literals[word]; bits != 0; bits &= bits - 1)
+			{
+				size_t place = word * WORD_PLACES + __builtin_ctzll(bits);
+				uint64_t bit = bits & -bits;
+
+				if (!reach(&scan, block + place, most))
 					return scan.row;
-				for (uint32_t tiers = set->index->tiers; tiers != 0; tiers &= tiers - 1)
-					look_up(&scan, window_at(column->text + place), __builtin_ctz(tiers));
+				for (uint32_t tiers = keys[word] & bit ? index->tiers : 0; tiers != 0;
+				     tiers &= tiers - 1)
+					look_up(&scan, window_at(text + place), __builtin_ctz(tiers));
+				for (uint32_t left = literals[word] & bit ? lengths[place] : 0; left != 0;
+				     left &= left - 1)
+					look_up_literal(&scan, block + place, __builtin_ctz(left) + 1);
 			}
 	}
 	reach(&scan, SIZE_MAX, most);

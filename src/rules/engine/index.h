@@ -18,9 +18,13 @@
 #define FILTER_WORD_BITS 13
 #define FILTER_WORDS (1 << FILTER_WORD_BITS)
 #define HASH_FACTOR 0x9E3779B1u
+#define WIDE_HASH_FACTOR 0x85EBCA6Bu
 
 /* Tier t hashes the last 4 >> t bytes. */
 #define TIERS 3
+
+/* One more hashes all eight, for literal_table.h. */
+#define WIDE_TIER TIERS
 
 typedef struct Key
 {
@@ -40,15 +44,19 @@ typedef struct IndexEntry
 #define RULE_NFA 2
 #define RULE_READS_ASCII 4 /* other text must first be recoded to its symbols */
 #define RULE_INEXACT 8     /* it accepts more than the rule, or there is none */
+#define RULE_WILDCARDS 16
+#define RULE_IN_TABLE 32 /* a LiteralTable finds it, and not this index */
 
 typedef struct RuleIndex
 {
 	uint32_t rules;
 	uint32_t entries;
 	uint32_t bucket_bits;
-	uint32_t keyless; /* rules that are candidates for every row */
-	uint32_t tiers;   /* a bit for each that is in use */
-	uint32_t traits;  /* of all the rules together */
+	uint32_t keyless;   /* rules that are candidates for every row */
+	uint32_t tiers;     /* a bit for each that is in use */
+	uint32_t traits;    /* of all the rules together */
+	uint32_t described; /* rules with traits of their own. Any later one is Wildcards, or absent. */
+	uint32_t is_utf8;
 	uint32_t filter[FILTER_WORDS];
 
 	/* Then the arrays of IndexView. */
@@ -74,7 +82,7 @@ index_size(const RuleIndex *index)
 {
 	return sizeof(RuleIndex) + index->entries * sizeof(IndexEntry) +
 	       (((size_t) 1 << index->bucket_bits) + 1 + index->keyless) * sizeof(uint32_t) +
-	       index->rules;
+	       index->described;
 }
 
 /* `address` is that of the index or of a copy, maybe on the GPU. */
@@ -116,20 +124,39 @@ hash_of(uint32_t last_four, uint32_t tier)
 }
 
 ANY_DEVICE uint32_t
-filter_word(uint32_t hash)
+hash_of_window(uint64_t window, uint32_t tier)
 {
-	return hash >> (32 - FILTER_WORD_BITS);
+	uint32_t last_four = (uint32_t) (window >> 32);
+
+	return tier == WIDE_TIER ? hash_of(last_four, 0) + (uint32_t) window * WIDE_HASH_FACTOR
+	                         : hash_of(last_four, tier);
 }
 
-#define FIRST_BIT_SHIFT (32 - FILTER_WORD_BITS - 5)
-#define SECOND_BIT_SHIFT (FIRST_BIT_SHIFT - 5)
+/* A filter has 2 ^ word_bits words. A hash's top bits choose one, and the next ten two of its bits.
+ */
+ANY_DEVICE uint32_t
+filter_word(uint32_t hash, uint32_t word_bits)
+{
+	return hash >> (32 - word_bits);
+}
+
+#define FIRST_BIT_SHIFT(word_bits) (32 - 5 - (word_bits))
+#define SECOND_BIT_SHIFT(word_bits) (32 - 10 - (word_bits))
 
 ANY_DEVICE uint32_t
-filter_passes(const uint32_t *filter, uint32_t hash)
+filter_bits(uint32_t hash, uint32_t word_bits)
 {
-	uint32_t word = filter[filter_word(hash)];
+	return 1u << (hash >> FIRST_BIT_SHIFT(word_bits) & 31) |
+	       1u << (hash >> SECOND_BIT_SHIFT(word_bits) & 31);
+}
 
-	return word >> (hash >> FIRST_BIT_SHIFT & 31) & word >> (hash >> SECOND_BIT_SHIFT & 31) & 1;
+ANY_DEVICE uint32_t
+filter_passes(const uint32_t *filter, uint32_t word_bits, uint32_t hash)
+{
+	uint32_t word = filter[filter_word(hash, word_bits)];
+
+	return word >> (hash >> FIRST_BIT_SHIFT(word_bits) & 31) &
+	       word >> (hash >> SECOND_BIT_SHIFT(word_bits) & 31) & 1;
 }
 
 ANY_DEVICE bool

@@ -227,3 +227,32 @@ keys_choose(const KeyGraph *graph, const Census *census, Key **keys, const Arena
 	arena_release(scratch, cut);
 	return size;
 }
+
+int
+keys_choose_one(const Wildcards *wildcards, const Census *census, Key **keys, const Arena *scratch)
+{
+	Key *best = *keys = arena_allocate(scratch, 1, sizeof(Key));
+	double least = 1;
+
+	for (const Piece *piece = first_piece(wildcards); piece < end_of_pieces(wildcards);
+	     piece = next_piece(piece))
+	{
+		Span bytes = piece_bytes(piece);
+		Key key = {0, 0};
+
+		for (size_t i = 0; i < smaller(bytes.length, MAX_SAMPLED_BYTES); i++)
+		{
+			key = (Key){key.value >> 8 | (uint64_t) fold_word(bytes.data[i]) << 56,
+			            key.mask >> 8 | (uint64_t) UINT8_MAX << 56};
+
+			double cost = cost_of(key, census);
+
+			if (cost < least)
+			{
+				least = cost;
+				*best = key;
+			}
+		}
+	}
+	return least < 1 ? 1 : -1;
+}

@@ -4,6 +4,7 @@
 
 #include "regex/engine/automaton.h"
 #include "rules/engine/index.h"
+#include "rules/engine/wildcards.h"
 
 /* Reading a row with a rule's machine costs about as much as this many hits in the filter. */
 #define HITS_PER_CANDIDATE 8
@@ -23,6 +24,10 @@ extern KeyGraph *key_graph_of(const Automaton *automaton, const Arena *keep, con
 /* Returns -1 if the rule is better run on every row. The census may be NULL. */
 extern int keys_choose(const KeyGraph *graph, const Census *census, Key **keys,
                        const Arena *scratch);
+
+/* The same for Wildcards, which need only one key. */
+extern int keys_choose_one(const Wildcards *wildcards, const Census *census, Key **keys,
+                           const Arena *scratch);
 
 /* The first tier whose bytes the key is sure of, or TIERS. */
 extern uint32_t key_tier(Key key);

@@ -5,22 +5,42 @@
  * keys (index.h) names the few rules that each row may match, and each of those candidates is then
  * put to its own machine. A rule with no key is a candidate for every row, and costs the others
  * nothing.
+ *
+ * A rule is an automaton, which gets a machine when it needs one (machines.c), or else Wildcards,
+ * which are their own. If those are many, they have an index of their own (literal_table.h).
  */
 #ifndef GPUGREP_RULES_RULE_SET_H
 #define GPUGREP_RULES_RULE_SET_H
 
-#include "common/sink.h"
+#include "common/bump.h"
 #include "regex/engine/machine.h"
 #include "regex/engine/recode.h"
 #include "rules/engine/keys.h"
+#include "rules/engine/literal_table.h"
+#include "rules/engine/wildcards_search.h"
+
+/* Of building a machine. */
+#define MAX_ATTEMPTS 2
+
+typedef struct RegexRule
+{
+	const Automaton *automaton; /* NULL if it has words */
+	Recoder *recoder;           /* NULL if the machine reads the text as it is */
+	bool reads_raw_utf8;        /* the automaton does not tell characters beyond ASCII apart */
+	KeyGraph *keys;             /* or NULL */
+	int attempts;
+	size_t work; /* that the automaton has done since the last */
+	const struct RuleSet *words;
+} RegexRule;
 
 typedef struct Rule
 {
 	const Machine *machine; /* or NULL */
-	Recoder *recoder;       /* NULL if the machine reads the text as it is */
-	KeyGraph *keys;         /* or NULL */
+	RegexRule *regex;       /* or NULL */
 	bool present;
-	bool exact; /* otherwise the machine also accepts rows that do not match */
+	bool exact; /* otherwise it also accepts rows that do not match */
+	bool is_in_table;
+	bool is_found_whole; /* there, so that on the CPU a candidate is a match */
 } Rule;
 
 typedef struct RuleSet
@@ -28,9 +48,16 @@ typedef struct RuleSet
 	Arena keep;
 	uint32_t count;
 	Rule *rules;
+	Characters characters;
+	Bump wildcards;
+	uint32_t wildcards_count;
+	uint32_t few_wildcards; /* so many can do without a LiteralTable */
 	size_t machine_bytes;
+	size_t built; /* machines */
 	size_t recoder_allowance;
 	RuleIndex *index;
+	LiteralTable *literals; /* or NULL */
+	uint32_t indexed;       /* rules that are not in that */
 
 	/* For each rule, the last of all rows ever searched that it was a candidate for. */
 	uint64_t *last_row;
@@ -58,15 +85,29 @@ typedef struct Matches
 	uint32_t *rules;
 } Matches;
 
-/* A rule that is never set never matches. */
+static inline bool
+rule_is_wildcards(const Rule *rule)
+{
+	return rule->machine != NULL && rule->regex == NULL;
+}
+
+/* A rule that is never set never matches. Set its `characters` before it is finished. */
 extern RuleSet *rule_set_create(uint32_t count, const Arena *keep);
 
-/* Without an automaton, the rule may match any row. The recoder is kept if it is needed. */
+/* Without an automaton, the rule may match any row. It keeps a copy, and the recoder. */
 extern void rule_set_add(RuleSet *set, uint32_t number, const Automaton *automaton, bool exact,
                          Recoder *recoder, const Arena *scratch);
 
+extern void rule_set_add_wildcards(RuleSet *set, uint32_t number, const Wildcards *wildcards);
+
+/* A rule that is unsure of each row with a key of another set's rules. That set must last. */
+extern void rule_set_add_words(RuleSet *set, uint32_t number, const RuleSet *words);
+
 /* `id` must differ from that of every other set that shares a GPU, or be 0 for no name. */
 extern void rule_set_finish(RuleSet *set, uint64_t id, const Arena *scratch);
+
+/* For the GPU, which can run a rule only if it has a machine. */
+extern void rule_set_build_machines(RuleSet *set, const Arena *scratch);
 
 /* Searches at least the first row, and stops early if the matches grow too many. */
 extern Matches rule_set_search(RuleSet *set, const Span *rows, size_t count, const Arena *scratch);

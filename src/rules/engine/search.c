@@ -50,46 +50,22 @@ read_units(Lanes *lanes)
 		lanes->state[lane] = state[lane];
 }
 
-/* Whether a rule's machine can read a row as it is. */
-static bool
-rule_reads_row(const Rule *rule, Span row)
+/* Whether a rule has a DFA that can read a row as it is. */
+static inline bool
+suits_lane(const Rule *rule, Span row)
 {
-	return rule->machine != NULL && (rule->recoder == NULL || is_ascii(row));
+	return rule->regex != NULL && rule->machine != NULL && rule->machine->kind == MACHINE_DFA &&
+	       (rule->regex->recoder == NULL || is_ascii(row));
 }
 
-static bool
-dfa_matches(const Dfa *dfa, Span symbols, const Arena *arena)
+/* Returns false if a candidate is sure not to match. */
+static inline bool
+rule_may_match(RuleSet *set, Rule *rule, Span row, const Arena *scratch)
 {
-	size_t state = dfa->start;
-
-	for (size_t i = 0; i < symbols.length && state > DFA_ACCEPT; i++)
-	{
-		if (i % (CANCEL_UNITS * PACKED_UNIT) == 0)
-			arena->check_cancel();
-		state = dfa->next[state * dfa->classes + dfa->class_of[symbols.data[i]]];
-	}
-	return dfa->next[state * dfa->classes + dfa->class_of[END_OF_ROW]] == DFA_ACCEPT;
-}
-
-/* Puts a candidate to its machine. Returns false if it is sure not to match. */
-static bool
-rule_may_match(const Rule *rule, Span row, const Arena *scratch)
-{
-	uint8_t matched;
-
-	if (rule->machine == NULL)
-		return true;
-
-	Span symbols = rule->recoder != NULL ? recode(rule->recoder, row, scratch) : row;
-
-	if (rule->machine->kind == MACHINE_DFA)
-		matched = dfa_matches((const Dfa *) rule->machine, symbols, scratch);
-	else
-		nfa_search((const Nfa *) rule->machine,
-		           &(Search){&symbols, &(uint32_t){0}, 1, &matched, false, scratch});
-	if (symbols.data != row.data)
-		arena_release(scratch, (void *) symbols.data);
-	return matched;
+	if (!rule_is_wildcards(rule))
+		return regex_rule_may_match(set, rule, row, scratch);
+	scratch->check_cancel();
+	return rule->is_found_whole || wildcards_search(rule->machine, row, &set->characters, scratch);
 }
 
 typedef struct Queue
@@ -103,11 +79,14 @@ typedef struct Queue
 
 /* A DFA's classes and first state, which a row spends most of its bytes in. */
 static inline void
-prefetch_start(const Machine *machine)
+prefetch_start(const Rule *rule)
 {
+	__builtin_prefetch(rule->machine);
+	if (rule->regex == NULL)
+		return;
 #pragma GCC unroll 8
-	for (uintptr_t offset = 0; offset < 8 * 64; offset += 64)
-		__builtin_prefetch((const void *) ((uintptr_t) machine + offset));
+	for (uintptr_t offset = 64; offset < 8 * 64; offset += 64)
+		__builtin_prefetch((const void *) ((uintptr_t) rule->machine + offset));
 }
 
 /* Gives a lane the next candidate that suits one, and settles those before it that do not. */
@@ -119,13 +98,13 @@ refill(Lanes *lanes, int lane, Queue *queue)
 	while (queue->next < queue->end)
 	{
 		Pair *pair = queue->next++;
-		const Rule *rule = &queue->set->rules[pair->rule];
+		Rule *rule = &queue->set->rules[pair->rule];
 		Span row = {column->text + packed_start(column->ends, pair->row),
 		            packed_length(column->ends, pair->row)};
 
 		if (queue->end - pair > LANES)
-			prefetch_start(queue->set->rules[pair[LANES].rule].machine);
-		if (rule_reads_row(rule, row) && rule->machine->kind == MACHINE_DFA)
+			prefetch_start(&queue->set->rules[pair[LANES].rule]);
+		if (suits_lane(rule, row))
 		{
 			lanes->dfa[lane] = (const Dfa *) rule->machine;
 			lanes->state[lane] = lanes->dfa[lane]->start;
@@ -133,7 +112,7 @@ refill(Lanes *lanes, int lane, Queue *queue)
 			lanes->pair[lane] = pair;
 			return true;
 		}
-		if (!rule_may_match(rule, row, queue->arena))
+		if (!rule_may_match(queue->set, rule, row, queue->arena))
 			pair->rule = REJECTED;
 	}
 	lanes->pair[lane] = NULL;
@@ -184,24 +163,39 @@ verify_all(Queue queue)
 	}
 }
 
+static inline Span
+as_searched(const Characters *characters, Span row, const Arena *scratch)
+{
+	if (characters->lower == NULL || (!characters->lowers_ascii_oddly && is_ascii(row)))
+		return row;
+	return characters->lower(characters->context, row, scratch);
+}
+
 /* Appends the matches of the leading rows, numbered from `first`. Returns how many it took. */
 static size_t
 search_slice(RuleSet *set, const Span *rows, size_t count, uint32_t first, Pairs *pairs,
              const Arena *scratch)
 {
 	uint32_t ends[SLICE_ROWS];
+	Span texts[SLICE_ROWS];
 	PackedColumn column = {.ends = ends};
 	size_t kept = pairs->count;
 
-	while (column.rows < smaller(count, SLICE_ROWS) && column.size < SLICE_BYTES)
-		column.size += packed_size(&rows[column.rows++], 1);
+	for (; column.rows < smaller(count, SLICE_ROWS) && column.size < SLICE_BYTES; column.rows++)
+	{
+		texts[column.rows] = as_searched(&set->characters, rows[column.rows], scratch);
+		column.size += round_up(texts[column.rows].length + 1, PACKED_UNIT);
+	}
 
 	uint8_t *buffer = arena_allocate(scratch, (size_t) column.size + 3 * SCAN_MARGIN, 1);
 
 	memset(buffer, 0, SCAN_MARGIN);
 	memset(buffer + SCAN_MARGIN + column.size, 0, 2 * SCAN_MARGIN);
-	packed_write(rows, column.rows, buffer + SCAN_MARGIN, ends);
+	packed_write(texts, column.rows, buffer + SCAN_MARGIN, ends);
 	column.text = buffer + SCAN_MARGIN;
+	for (uint32_t row = 0; set->characters.lower != NULL && row < column.rows; row++)
+		if (texts[row].data != rows[row].data)
+			arena_release(scratch, (void *) texts[row].data);
 
 	size_t done = find_candidates(set, &column, MAX_PAIRS, pairs, scratch);
 	size_t false_candidates = pairs->count;

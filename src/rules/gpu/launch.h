@@ -3,17 +3,21 @@
 #define GPUGREP_RULES_GPU_LAUNCH_H
 
 #include "regex/gpu/launch.h"
-#include "rules/engine/index.h"
+#include "rules/engine/literal_table.h"
+#include "rules/engine/wildcards.h"
 
 #define RULES_THREADS 256
 
 /* A block scans so many bytes of one part at a time. */
 #define SCAN_BYTES 32768
 
+/* In a sparse matrix, the room for a row's candidates. A row with more is left to the CPU. */
+#define SPARSE_SLOTS 128
+
 /* What is wanted of each row. */
 typedef struct RulesQuestion
 {
-	uint32_t is_ascii_only; /* the rules say nothing of other rows */
+	uint32_t is_ascii_only; /* other rows are left to the CPU */
 
 	/* Its list of rules, or else one of two numbers, by whether it matches as many as `needed`. */
 	uint32_t wants_list;
@@ -75,9 +79,10 @@ typedef struct RulesLaunch
 {
 	RulesQuestion question;
 	DeviceColumn column;
-	PackedColumn machines; /* a row for each rule, empty if it has none */
+	PackedColumn machines; /* a row for each rule and one for the LiteralTable; any may be empty */
 	const RuleIndex *index;
 	IndexView view;
+	uint32_t described; /* as in the index */
 	PassCounts *pass;
 
 	uint32_t slice;
@@ -91,6 +96,7 @@ typedef struct RulesLaunch
 	RowTally *tallies;
 	uint32_t *matrix; /* a bit for each row and rule, set while the rule may match */
 	uint32_t row_words;
+	uint32_t is_sparse; /* then a row's words are instead a hash table of its rules, plus one */
 
 	Pair *candidates; /* the same in no order, so that each can have a thread */
 	uint32_t capacity;
@@ -100,5 +106,11 @@ typedef struct RulesLaunch
 	SinkOutput *output;
 	uint32_t room; /* in Answers */
 } RulesLaunch;
+
+ANY_DEVICE uint32_t
+traits_of_rule(const RulesLaunch *launch, uint32_t rule)
+{
+	return rule < launch->described ? launch->view.traits[rule] : 0;
+}
 
 #endif

@@ -2,11 +2,16 @@
 #include "rules/gpu/plan.h"
 #include "device/compact.h"
 #include "regex/gpu/machine.h"
+#include "rules/engine/wildcards_build.h"
 #include "rules/gpu/launch.h"
 
 /* A slice's matrix takes at most 64 MB, and its candidates 32 MB. */
 #define MAX_MATRIX_WORDS ((size_t) 1 << 24)
 #define MAX_CANDIDATES ((size_t) 1 << 22)
+
+/* A matrix is sparse if that is smaller and most rows will fit, or if it would be this wide. */
+#define MAX_DENSE_WORDS 4096
+#define MAX_SPARSE_LOAD (SPARSE_SLOTS / 4)
 
 /* In DFA steps, of which a multiprocessor is calculated to take half a billion a second. */
 #define STEP_WORK ((size_t) 1 << 31)
@@ -35,7 +40,7 @@ index_is_valid(const RuleIndex *index, size_t size)
 {
 	if (size < sizeof(RuleIndex) || index->rules == 0 || index->bucket_bits == 0 ||
 	    index->bucket_bits > 31 || index->tiers >= 1 << TIERS || index->keyless > index->rules ||
-	    index->rules > MAX_CANDIDATES || size != index_size(index))
+	    index->rules >= ITEM_UNSURE || index->described > index->rules || size != index_size(index))
 		return false;
 
 	IndexView view = index_view(index, index);
@@ -51,15 +56,40 @@ index_is_valid(const RuleIndex *index, size_t size)
 }
 
 static bool
+literal_table_is_valid(Span block, uint32_t rules)
+{
+	const LiteralTable *table = (const LiteralTable *) block.data;
+
+	if (block.length < sizeof(LiteralTable) || table->tiers >= 2 << WIDE_TIER ||
+	    table->gate_bits < MIN_GATE_BITS || table->gate_bits > MAX_GATE_BITS ||
+	    table->bucket_bits == 0 || table->bucket_bits > MAX_LITERAL_BUCKET_BITS ||
+	    block.length != literal_table_size(table))
+		return false;
+
+	LiteralView view = literal_view(table);
+	bool valid = true;
+
+	for (uint32_t i = 0; i < table->entries; i++)
+		valid &= view.entries[i].rule < rules;
+	for (size_t i = 0; i <= (size_t) 1 << table->bucket_bits; i++)
+		valid &= view.buckets[i] <= table->entries;
+	return valid;
+}
+
+static bool
 machines_are_valid(const PackedColumn *machines)
 {
-	for (uint32_t rule = 0; rule < machines->rows; rule++)
+	for (uint32_t row = 0; row < machines->rows; row++)
 	{
-		Span block = {machines->text + packed_start(machines->ends, rule),
-		              packed_length(machines->ends, rule)};
+		Span block = {machines->text + packed_start(machines->ends, row),
+		              packed_length(machines->ends, row)};
+		uint32_t kind = ((const Machine *) block.data)->kind;
 
-		/* For a rule with no machine, the kernels find a kind of 0 in the padding. */
-		if (((const Machine *) block.data)->kind != 0 && !machine_is_valid(block))
+		/* In the padding of an empty row, the kernels find a kind of 0, or a table with no tiers.
+		 */
+		if (kind != 0 && !(row == machines->rows - 1   ? literal_table_is_valid(block, row)
+		                   : kind == MACHINE_WILDCARDS ? wildcards_are_valid(block)
+		                                               : machine_is_valid(block)))
 			return false;
 	}
 	return machines->rows > 0;
@@ -94,7 +124,8 @@ allocate(GpuJob *job, RulesPlan *plan)
 	launch->pass = gpu_allocate(job, sizeof(PassCounts));
 	gpu_fill(job, launch->pass, 0, sizeof(PassCounts));
 	launch->counts = gpu_allocate(job, cleared_size(launch, plan->slice_rows));
-	launch->capacity = smaller(plan->slice_rows * plan->index->rules, MAX_CANDIDATES);
+	launch->capacity = smaller(
+		plan->slice_rows * (launch->is_sparse ? SPARSE_SLOTS : plan->index->rules), MAX_CANDIDATES);
 	launch->candidates = gpu_allocate(job, launch->capacity * sizeof(Pair));
 	if (!launch->question.wants_list)
 	{
@@ -121,14 +152,18 @@ begin(GpuJob *job, RulesPlan *plan)
 
 	plan->column = gpu_column(job, 0);
 	if (plan->column->device.rows == 0 || !index_is_valid(index, size) ||
-	    launch->machines.rows != index->rules)
+	    launch->machines.rows != index->rules + 1)
 		return false;
 
 	launch->question = request->question;
 	launch->column = plan->column->device;
-	launch->row_words = divide_up(index->rules, 32);
+	launch->described = index->described;
 	plan->part = plan->column->parts;
 	plan->load = larger(request->expected_load, index->keyless + 1);
+	launch->row_words = divide_up(index->rules, 32);
+	launch->is_sparse =
+		launch->row_words > (plan->load <= MAX_SPARSE_LOAD ? SPARSE_SLOTS : MAX_DENSE_WORDS);
+	launch->row_words = launch->is_sparse ? SPARSE_SLOTS : launch->row_words;
 	plan->slice_rows = smaller(smaller(launch->column.rows, MAX_MATRIX_WORDS / launch->row_words),
 	                           larger(MAX_CANDIDATES / plan->load, 1));
 	allocate(job, plan);
@@ -180,6 +215,7 @@ search_slice(GpuJob *job, RulesPlan *plan)
 	RulesLaunch *launch = &plan->launch;
 	size_t multiprocessors = gpu_info()->multiprocessors;
 	size_t row_blocks = divide_up(launch->rows, RULES_THREADS);
+	size_t stretches = divide_up(launch->units * PACKED_UNIT, SCAN_BYTES);
 	size_t verify_blocks = smaller(divide_up(launch->rows * plan->load, RULES_THREADS),
 	                               multiprocessors * BLOCKS_PER_MULTIPROCESSOR);
 
@@ -187,10 +223,16 @@ search_slice(GpuJob *job, RulesPlan *plan)
 	if (plan->index->keyless > 0)
 		launch_blocks(job, plan, "rules_keyless",
 		              divide_up((size_t) launch->rows * plan->index->keyless, RULES_THREADS));
-	launch_blocks(job, plan, "rules_scan",
-	              smaller(divide_up(launch->units * PACKED_UNIT, SCAN_BYTES),
-	                      multiprocessors * SCAN_BLOCKS_PER_MULTIPROCESSOR));
-	launch_blocks(job, plan, "rules_verify_dfa", verify_blocks);
+	if (plan->index->tiers != 0)
+		launch_blocks(job, plan, "rules_scan",
+		              smaller(stretches, multiprocessors * SCAN_BLOCKS_PER_MULTIPROCESSOR));
+	if (plan->index->traits & RULE_IN_TABLE)
+		launch_blocks(job, plan, "rules_scan_literals",
+		              smaller(stretches, multiprocessors * BLOCKS_PER_MULTIPROCESSOR));
+	if (plan->index->traits & RULE_WILDCARDS)
+		launch_blocks(job, plan, "rules_verify_wildcards", verify_blocks);
+	if (plan->index->described > 0)
+		launch_blocks(job, plan, "rules_verify_dfa", verify_blocks);
 	if (plan->index->traits & RULE_NFA)
 		launch_blocks(job, plan, "rules_verify_nfa", verify_blocks);
 	if (launch->question.wants_list)

@@ -1,6 +1,7 @@
 /*
  * A rule set on the GPU. The program is a RulesRequest. The first column holds the rows, and the
- * second the rules' machines, which the cache may keep. The output is a SinkOutput.
+ * second the rules' machines and their LiteralTable, which the cache may keep. The output is a
+ * SinkOutput.
  */
 #ifndef GPUGREP_RULES_GPU_PLAN_H
 #define GPUGREP_RULES_GPU_PLAN_H

@@ -10,45 +10,74 @@
 static size_t
 room_for(const RuleSet *set, size_t rows)
 {
-	return smaller(rows * FIRST_ANSWERS_PER_ROW << set->gpu_overflows, MAX_ANSWERS) + set->count;
+	return smaller(rows * FIRST_ANSWERS_PER_ROW << set->gpu_overflows, MAX_ANSWERS) +
+	       smaller(set->count, MAX_ANSWERS / 8);
 }
 
 static const Span *
-list_machines(const RuleSet *set)
+list_machines(RuleSet *set, const Arena *scratch)
 {
-	Span *machines = arena_allocate(&set->keep, set->count, sizeof(Span));
+	rule_set_build_machines(set, scratch);
+
+	Span *machines = arena_allocate(&set->keep, set->count + 1, sizeof(Span));
+	const Span none = {(const uint8_t *) "", 0};
 
 	for (uint32_t i = 0; i < set->count; i++)
 	{
 		const Machine *machine = set->rules[i].machine;
 
-		machines[i] = machine != NULL ? (Span){(const uint8_t *) machine, machine->size}
-		                              : (Span){(const uint8_t *) "", 0};
+		machines[i] = machine != NULL ? (Span){(const uint8_t *) machine, machine->size} : none;
 	}
+	machines[set->count] = set->literals != NULL ? (Span){(const uint8_t *) set->literals,
+	                                                      literal_table_size(set->literals)}
+	                                             : none;
 	return machines;
 }
 
 static ColumnInput
 column_of_machines(RuleSet *set, const Arena *scratch)
 {
-	CachedPart part = {{.place = set->id}, set->count};
+	CachedPart part = {{.place = set->id}, set->count + 1};
 
 	if (set->machines == NULL)
-		set->machines = list_machines(set);
+		set->machines = list_machines(set, scratch);
 	if (set->id == 0)
-		return (ColumnInput){set->machines, set->count};
-	return (ColumnInput){set->machines, set->count,
+		return (ColumnInput){set->machines, set->count + 1};
+	return (ColumnInput){set->machines, set->count + 1,
 	                     .parts = arena_copy(scratch, &part, 1, sizeof(part)), .part_count = 1,
 	                     .is_cached = &set->is_on_gpu};
 }
 
-void
+static ColumnInput
+column_of_lowered(const Characters *characters, const Span *rows, size_t count,
+                  const Arena *scratch)
+{
+	Span *lowered = arena_allocate(scratch, count, sizeof(Span));
+
+	for (size_t row = 0; row < count; row++)
+		lowered[row] = characters->lower(characters->context, rows[row], scratch);
+	return (ColumnInput){lowered, count};
+}
+
+bool
 rules_load(RuleSet *set, RulesQuestion question, const Span *rows, size_t count, JobInput *input,
            const Arena *scratch)
 {
 	bool is_resident = input->columns[0].rows == 0;
 
+	if (set->characters.lowers_ascii_oddly)
+	{
+		if (input->columns[0].part_count > 0)
+			return false; /* the card keeps an index's rows as they are */
+		input->columns[0] = column_of_lowered(&set->characters, rows, count, scratch);
+	}
 	rule_set_learn(set, rows, count, is_resident, scratch);
+	input->columns[1] = column_of_machines(set, scratch);
+
+	/* Only the server can lower such a row, or tell where its characters start. */
+	question.is_ascii_only |=
+		set->characters.lower != NULL ||
+		(set->characters.encoding == ENCODING_OTHER_MULTIBYTE && set->wildcards_count > 0);
 
 	size_t size = sizeof(RulesRequest) + index_size(set->index);
 	RulesRequest *request = arena_allocate(scratch, size, 1);
@@ -56,9 +85,9 @@ rules_load(RuleSet *set, RulesQuestion question, const Span *rows, size_t count,
 	*request = (RulesRequest){question, larger(set->index->keyless + USUAL_LOAD, set->gpu_load)};
 	memcpy(request + 1, set->index, index_size(set->index));
 	input->program = (Span){(const uint8_t *) request, size};
-	input->columns[1] = column_of_machines(set, scratch);
 	if (question.wants_list && !is_resident)
 		input->output_capacity = sink_output_size(room_for(set, count));
+	return true;
 }
 
 void

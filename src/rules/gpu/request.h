@@ -9,8 +9,9 @@
 /*
  * Completes an input whose first column is set. `rows` are its values, or a sample if it is
  * resident. The machines can be far larger than the rows, so they go only if the GPU lacks them.
+ * Returns false if the GPU would have to leave every row to the CPU.
  */
-extern void rules_load(RuleSet *set, RulesQuestion question, const Span *rows, size_t count,
+extern bool rules_load(RuleSet *set, RulesQuestion question, const Span *rows, size_t count,
                        JobInput *input, const Arena *scratch);
 
 /* Learns from an output's note how good the keys are, and what load to expect. */

@@ -9,7 +9,6 @@
 
 #include "pipeline/function.h"
 #include "rules/sql/cache.h"
-#include "regex/sql/cache.h"
 
 /* Besides the newest set and those in use. */
 #define CACHE_BYTES ((size_t) 32 * 1024 * 1024)
@@ -17,9 +16,6 @@
 
 /* If the newest set is larger, it stays only until its transaction ends. */
 #define NEWEST_BYTES ((size_t) 128 * 1024 * 1024)
-
-/* Enough for an ordinary rule, so that compiling one after another calls malloc for none. */
-#define COMPILER_BYTES ((size_t) 256 * 1024)
 
 static dlist_head newest_first = DLIST_STATIC_INIT(newest_first);
 
@@ -29,15 +25,12 @@ is_same_source(const RegexSource *a, const RegexSource *b)
 	if (a->pattern == NULL || b->pattern == NULL)
 		return a->pattern == b->pattern;
 
-	Span ours = span_of_text(a->pattern);
-	Span theirs = span_of_text(b->pattern);
-
-	return a->flags == b->flags && a->collation == b->collation && a->ascii_only == b->ascii_only &&
-	       ours.length == theirs.length && memcmp(ours.data, theirs.data, ours.length) == 0;
+	return a->flags == b->flags &&
+	       texts_are_equal(span_of_text(a->pattern), span_of_text(b->pattern));
 }
 
 static Rules *
-find(const RegexSource *sources, int count)
+find(const Rules *wanted)
 {
 	dlist_iter iterator;
 
@@ -46,90 +39,40 @@ find(const RegexSource *sources, int count)
 		Rules *rules = dlist_container(Rules, by_age, iterator.cur);
 		int same = 0;
 
-		while (rules->count == count && same < count &&
-		       is_same_source(&rules->sources[same], &sources[same]))
+		if (rules->count != wanted->count || rules->kind != wanted->kind ||
+		    rules->collation != wanted->collation)
+			continue;
+		while (same < rules->count && is_same_source(&rules->sources[same], &wanted->sources[same]))
 			same++;
-		if (rules->count == count && same == count)
+		if (same == rules->count)
 			return rules;
 	}
 	return NULL;
 }
 
-typedef struct Adding
-{
-	Rules *rules;
-	int number;
-	Arena keep;
-	Arena scratch;
-} Adding;
-
-static void
-compile_rule(void *argument)
-{
-	Adding *adding = argument;
-	const RegexSource *source = &adding->rules->sources[adding->number];
-	RegexImport import = regex_import(source, &adding->keep, &adding->scratch);
-
-	rule_set_add(adding->rules->set, adding->number, import.automaton, import.exact, import.recoder,
-	             &adding->scratch);
-}
-
-static void
-add_rule(Adding *adding, const RegexSource *given)
-{
-	Rules *rules = adding->rules;
-	RegexSource *source = &rules->sources[adding->number];
-	size_t size = VARSIZE_ANY(given->pattern);
-	char *error = NULL;
-
-	*source = *given;
-	source->pattern = memcpy(MemoryContextAlloc(rules->memory, size), given->pattern, size);
-	rules->ascii_only |= source->ascii_only;
-	if (source->flags != RULE_DECLINED && (error = regex_try(compile_rule, adding)) == NULL)
-		return;
-	rule_set_add(rules->set, adding->number, NULL, false, NULL, &adding->scratch);
-	if (rules->first_bad < 0)
-	{
-		rules->first_bad = adding->number;
-		rules->error = error != NULL ? MemoryContextStrdup(rules->memory, error) : NULL;
-	}
-}
-
-static uint64
-new_set_id(void)
-{
-	uint64 id;
-
-	if (!pg_strong_random(&id, sizeof(id)))
-		elog(ERROR, "could not name a rule set");
-	return id;
-}
-
-/* Its memory is the caller's until it is cached. It has no index if it stopped at a bad pattern. */
+/* A copy of the list, with no set. Its memory is the caller's until it is cached. */
 static Rules *
-compile(const RegexSource *sources, int count, bool stop_at_bad)
+gather(const RuleList *list)
 {
-	MemoryContext memory =
-		AllocSetContextCreate(CurrentMemoryContext, "gpugrep rules", ALLOCSET_START_SMALL_SIZES);
-	MemoryContext building = AllocSetContextCreate(memory, "gpugrep rule compiler", COMPILER_BYTES,
-	                                               COMPILER_BYTES, ALLOCSET_DEFAULT_MAXSIZE);
+	MemoryContext memory = AllocSetContextCreate(CurrentMemoryContext, "gpugrep rules", 0,
+	                                             ALLOCSET_SMALL_INITSIZE, MAX_BUMP_BLOCK);
+	Arena keep = arena_in(memory);
 	Rules *rules = MemoryContextAlloc(memory, sizeof(Rules));
-	Adding adding = {rules, 0, arena_in(memory), arena_in(building)};
-	MemoryContext caller = MemoryContextSwitchTo(building);
+	Bump patterns = {0};
 
-	*rules = (Rules){count, arena_zeroed(&adding.keep, count, sizeof(RegexSource)),
-	                 rule_set_create(count, &adding.keep), .first_bad = -1, .memory = memory};
-	for (; adding.number < count && !(stop_at_bad && rules->first_bad >= 0); adding.number++)
+	*rules = (Rules){list->kind,           list->collation,
+	                 list->count,          arena_allocate(&keep, list->count, sizeof(RegexSource)),
+	                 .first_declined = -1, .memory = memory};
+	for (int rule = 0; rule < list->count; rule++)
 	{
+		RegexSource *source = &rules->sources[rule];
+
 		CHECK_FOR_INTERRUPTS();
-		if (sources[adding.number].pattern != NULL)
-			add_rule(&adding, &sources[adding.number]);
-		MemoryContextReset(building);
+		*source = list->make_source(list->context, rule);
+		if (source->pattern != NULL)
+			source->pattern =
+				bump_copy(&patterns, source->pattern, VARSIZE_ANY(source->pattern), &keep);
 	}
-	if (adding.number == count)
-		rule_set_finish(rules->set, new_set_id(), &adding.scratch);
-	MemoryContextSwitchTo(caller);
-	MemoryContextDelete(building);
 	return rules;
 }
 
@@ -187,15 +130,19 @@ release(void *rules)
 }
 
 Rules *
-rules_acquire(const RegexSource *sources, int count, bool stop_at_bad)
+rules_acquire(const RuleList *list)
 {
 	MemoryContextCallback *on_reset = palloc(sizeof(MemoryContextCallback));
-	Rules *rules = find(sources, count);
+	Rules *wanted = gather(list);
+	Rules *rules = find(wanted);
 	bool is_new = rules == NULL;
 
-	if (is_new)
+	if (!is_new)
+		MemoryContextDelete(wanted->memory);
+	else
 	{
-		rules = compile(sources, count, stop_at_bad);
+		rules = wanted;
+		rules_compile(rules, list->stops_at_declined);
 		if (rules->set->index == NULL)
 			return rules;
 		MemoryContextSetParent(rules->memory, TopMemoryContext);
@@ -213,31 +160,4 @@ rules_acquire(const RegexSource *sources, int count, bool stop_at_bad)
 		MemoryContextRegisterResetCallback(TopTransactionContext, &after_transaction);
 	}
 	return rules;
-}
-
-typedef struct Parsing
-{
-	const text *letters;
-	int flags;
-} Parsing;
-
-static void
-parse_flags(void *parsing)
-{
-	((Parsing *) parsing)->flags = regex_parse_flags(((Parsing *) parsing)->letters);
-}
-
-RegexSource
-rule_source(PatternKind kind, text *pattern, const text *flags, Oid collation)
-{
-	RegexSource source;
-	Parsing parsing = {flags};
-
-	CHECK_FOR_INTERRUPTS();
-	if (!pattern_as_regex(kind, pattern, collation, &source) ||
-	    (flags != NULL && regex_try(parse_flags, &parsing) != NULL))
-		return (RegexSource){pattern, RULE_DECLINED};
-	if (flags != NULL)
-		source.flags = parsing.flags;
-	return source;
 }

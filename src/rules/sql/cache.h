@@ -6,25 +6,54 @@
 
 #include "regex/sql/needles.h"
 #include "regex/sql/pattern.h"
+#include "regex/sql/recheck.h"
 #include "rules/engine/rule_set.h"
 
-/* So many ordinary rules take about 1 GB. */
-#define MAX_RULES 100000
+/* So many short literals take about 800 MB. */
+#define MAX_RULES 5000000
 
-/* As a source's flags: the rule is not compiled, and every row is unsure of it. */
-#define RULE_DECLINED (-1)
+/* Of those that are not plain (plain.h). So many ordinary ones take about 1 GB. */
+#define MAX_REGEXES 100000
+
+/* No rule is added to a set that has this much. */
+#define MAX_SET_MEGABYTES 2048
+
+/* As a source's flags, for those that are bad. */
+#define BAD_FLAGS (-1)
+
+/* The source's pattern is as the user gave it, and need last only until the next is made. */
+typedef RegexSource (*MakeSource)(void *context, int rule);
+
+typedef struct RuleList
+{
+	PatternKind kind;
+	Oid collation;
+	int count;
+	MakeSource make_source;
+	void *context;
+
+	/* Then a rule that is declined ends the work, and only what tells of it can be used. */
+	bool stops_at_declined;
+} RuleList;
 
 typedef struct Rules
 {
+	PatternKind kind;
+	Oid collation;
 	int count;
 	RegexSource *sources; /* one with a NULL pattern never matches */
 	RuleSet *set;
-	bool ascii_only;   /* rows with any other character are unsure of every rule */
-	Needles **needles; /* by rule; they and the array are NULL until an index asks */
 
-	/* A bad pattern is treated as declined. */
-	int first_bad; /* or -1 */
-	char *error;   /* its message */
+	/* A rule that is bad, or past a limit, is declined: every row is unsure of it. */
+	bool *is_declined;
+	int first_declined; /* or -1 */
+	int error_code;     /* for that one */
+	char *error;
+
+	/* By rule, or NULL until some are needed. */
+	struct Rules **words; /* see words.h */
+	Recheck **rechecks;
+	Needles **needles;
 
 	/* The cache's own. */
 	MemoryContext memory;
@@ -32,17 +61,23 @@ typedef struct Rules
 	dlist_node by_age;
 } Rules;
 
-/*
- * The rules are held until the current memory context is reset. With `stop_at_bad`, a bad pattern
- * ends the work, and only first_bad and error can be used.
- */
-extern Rules *rules_acquire(const RegexSource *sources, int count, bool stop_at_bad);
+/* The rules are held until the current memory context is reset. */
+extern Rules *rules_acquire(const RuleList *list);
+
+/* compile.c: makes the set from the sources. It has no index if it has stopped. */
+extern void rules_compile(Rules *rules, bool stops_at_declined);
+
+/* The answer for a row that is unsure of a rule, which must not be declined. */
+extern bool rules_recheck(Rules *rules, int rule, Span value);
 
 /* Whether any of the rules from `first` on may match a row with this summary, or with `all` each.
  */
 extern bool rules_may_match(Rules *rules, int first, bool all, Summary *summary);
 
-/* The source for one of the server's operators, or for regexp_like if there are flags. */
-extern RegexSource rule_source(PatternKind kind, text *pattern, const text *flags, Oid collation);
+/* The source for one of the server's operators. */
+extern RegexSource rule_source(PatternKind kind, text *pattern, Oid collation);
+
+/* Names a rule for a message: its position, and its text, cut short if it is long. */
+extern char *describe_rule(int rule, const text *pattern);
 
 #endif

@@ -8,21 +8,38 @@
 /* Past so many rows, the older ones count for less. */
 #define RECENT_ROWS 4096
 
+/* In the server's calls of LIKE: what any set takes to make, and each plain pattern in it. */
+#define SET_COST 400
+#define PLAIN_COST 4
+
+/* ILIKE lowers both its arguments at each call. */
+#define ILIKE_COST 10
+
 Ladder *
-ladder_create(int count, bool is_whole, bool stops_at_bad, MakeSource make_source, void *context)
+ladder_create(RuleList list, bool is_whole)
 {
 	Ladder *ladder = palloc(sizeof(Ladder));
 
-	*ladder = (Ladder){make_source, context, stops_at_bad, CurrentMemoryContext,
-	                   .sources = palloc(count * sizeof(RegexSource))};
-	for (int size = count; size > RUNG_GROWTH && !is_whole;
+	*ladder = (Ladder){list, CurrentMemoryContext};
+	for (int size = list.count; size > RUNG_GROWTH && !is_whole;
 	     size = (int) divide_up(size, RUNG_GROWTH))
 		ladder->top++;
 	Assert(ladder->top < MAX_RUNGS);
-	ladder->sizes[ladder->top] = count;
+	ladder->sizes[ladder->top] = list.count;
 	for (int rung = ladder->top; rung > 0; rung--)
 		ladder->sizes[rung - 1] = (int) divide_up(ladder->sizes[rung], RUNG_GROWTH);
 	return ladder;
+}
+
+/* Each source is made once. */
+static RegexSource
+source_of(void *context, int rule)
+{
+	const Ladder *ladder = context;
+
+	return ladder->longest != NULL && rule < ladder->longest->count
+	           ? ladder->longest->sources[rule]
+	           : ladder->list.make_source(ladder->list.context, rule);
 }
 
 Rules *
@@ -32,11 +49,14 @@ ladder_rules(Ladder *ladder, int rung)
 		return ladder->rungs[rung];
 
 	MemoryContext caller = MemoryContextSwitchTo(ladder->memory);
+	RuleList prefix = ladder->list;
 
-	for (; ladder->source_count < ladder->sizes[rung]; ladder->source_count++)
-		ladder->sources[ladder->source_count] =
-			ladder->make_source(ladder->context, ladder->source_count);
-	ladder->rungs[rung] = rules_acquire(ladder->sources, ladder->sizes[rung], ladder->stops_at_bad);
+	prefix.count = ladder->sizes[rung];
+	prefix.make_source = source_of;
+	prefix.context = ladder;
+	ladder->rungs[rung] = rules_acquire(&prefix);
+	if (ladder->longest == NULL || ladder->longest->count < prefix.count)
+		ladder->longest = ladder->rungs[rung];
 	MemoryContextSwitchTo(caller);
 	return ladder->rungs[rung];
 }
@@ -69,7 +89,9 @@ ladder_search(Ladder *ladder, int rung, Span text)
 
 /* The server compiles a regex too, and again for every row if there are more than it keeps. */
 int
-rows_worth_compiling(PatternKind kind)
+rows_worth_compiling(PatternKind kind, int patterns)
 {
-	return kind == PATTERN_LIKE ? 1000 : kind == PATTERN_ILIKE ? 250 : 0;
+	if (kind_is_regex(kind))
+		return 0;
+	return (SET_COST / Max(patterns, 1) + PLAIN_COST) / (kind == PATTERN_ILIKE ? ILIKE_COST : 1);
 }

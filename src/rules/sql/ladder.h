@@ -15,29 +15,23 @@
 #define RUNG_GROWTH 8
 
 /* Enough for MAX_RULES. */
-#define MAX_RUNGS 6
-
-typedef RegexSource (*MakeSource)(void *context, int rule);
+#define MAX_RUNGS 8
 
 typedef struct Ladder
 {
-	MakeSource make_source;
-	void *context;
-	bool stops_at_bad; /* as in rules_acquire() */
+	RuleList list;
 	MemoryContext memory;
 
 	int top;
 	int sizes[MAX_RUNGS];
 	Rules *rungs[MAX_RUNGS]; /* NULL until they are reached */
-	RegexSource *sources;
-	int source_count;
+	Rules *longest;          /* of those, or NULL */
 
 	int64 needed_by[MAX_RUNGS]; /* how many recent rows no lower rung would have decided */
 } Ladder;
 
 /* With `is_whole`, its one rung has all the rules. It lasts as long as the current context. */
-extern Ladder *ladder_create(int count, bool is_whole, bool stops_at_bad, MakeSource make_source,
-                             void *context);
+extern Ladder *ladder_create(RuleList list, bool is_whole);
 
 /* Compiles a rung if need be. */
 extern Rules *ladder_rules(Ladder *ladder, int rung);
@@ -48,8 +42,8 @@ extern int ladder_choose(Ladder *ladder);
 /* One text's matches on a rung, from the CPU. */
 extern RowList ladder_search(Ladder *ladder, int rung, Span text);
 
-/* How many rows the server could try a pattern on in the time that compiling it takes. */
-extern int rows_worth_compiling(PatternKind kind);
+/* How many rows the server could try some patterns on in the time that compiling them takes. */
+extern int rows_worth_compiling(PatternKind kind, int patterns);
 
 /* Records the rule that decided a row. Any number past the last stands for none. */
 static inline void

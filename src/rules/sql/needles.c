@@ -1,22 +1,54 @@
+/* A rule set put to an index's summary. */
 #include "compat.h"
 
 #include "miscadmin.h"
 
 #include "rules/sql/cache.h"
 
-bool
-rules_may_match(Rules *rules, int first, bool all, Summary *summary)
+/* Asking about more would take longer than searching the rows. */
+#define MAX_RULES_ASKED 20000
+
+/* A row that is lowered before it is searched may spell whatever is not ASCII in another way. */
+static bool
+wildcards_may_match(const Wildcards *wildcards, bool is_lowered, Summary *summary)
 {
-	if (rules->first_bad >= 0)
-		return true;
+	for (const Piece *piece = first_piece(wildcards); piece < end_of_pieces(wildcards);
+	     piece = next_piece(piece))
+	{
+		Span bytes = piece_bytes(piece);
+
+		for (size_t i = 0; i + WINDOW_LENGTH <= bytes.length; i++)
+			if ((!is_lowered || is_ascii((Span){bytes.data + i, WINDOW_LENGTH})) &&
+			    !summary->may_have(summary, window_key(bytes.data + i)))
+				return is_lowered && summary->may_have(summary, KEY_ODD_CASE);
+	}
+	return true;
+}
+
+static bool
+rule_may_match(Rules *rules, int number, Summary *summary) /* NOLINT(misc-no-recursion) */
+{
+	const Rule *rule = &rules->set->rules[number];
+
+	if (rule_is_wildcards(rule))
+		return wildcards_may_match(rule->machine, rules->kind == PATTERN_ILIKE, summary);
+	if (rules->words != NULL && rules->words[number] != NULL)
+		return rules_may_match(rules->words[number], 0, false, summary);
 	if (rules->needles == NULL)
 		rules->needles = MemoryContextAllocZero(rules->memory, rules->count * sizeof(Needles *));
+	return regex_may_match(&rules->sources[number], &rules->needles[number], rules->memory,
+	                       summary);
+}
+
+bool
+rules_may_match(Rules *rules, int first, bool all, Summary *summary) /* NOLINT(misc-no-recursion) */
+{
+	if (rules->first_declined >= 0 || rules->count > MAX_RULES_ASKED)
+		return true;
 	for (int rule = first; rule < rules->count; rule++)
 	{
 		CHECK_FOR_INTERRUPTS();
-		if (rules->sources[rule].pattern != NULL &&
-		    regex_may_match(&rules->sources[rule], &rules->needles[rule], rules->memory, summary) !=
-		        all)
+		if (rules->sources[rule].pattern != NULL && rule_may_match(rules, rule, summary) != all)
 			return !all;
 	}
 	return all;

@@ -2,10 +2,14 @@
  * Functions for ~, LIKE and their kin under ANY and ALL. A negated operator takes the other
  * quantifier's function, since x !~ ALL (a) is NOT (x ~ ANY (a)).
  *
- * A row that reaches a rung with a bad pattern is left to the server, which fails only if it gets
- * that far.
+ * A row that reaches a rung with a bad pattern is put to the server's operator, one pattern after
+ * another, so that it fails only if it gets that far.
  */
 #include "compat.h"
+
+#include "miscadmin.h"
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
 
 #include "pipeline/chooser.h"
 #include "regex/sql/operators.h"
@@ -13,9 +17,6 @@
 #include "rules/sql/ladder.h"
 
 #define USUAL_ROW_BYTES 128
-
-/* So few are compiled at once for a device that was chosen by name. */
-#define FEW_PATTERNS 32
 
 /* Of a batch for the GPU, the CPU tries this many to see which rung they need. */
 #define SAMPLE_ROWS 16
@@ -43,15 +44,13 @@ make_source(void *context, int rule)
 {
 	const Quantified *call = context;
 
-	return call->patterns[rule] != NULL
-	           ? rule_source(call->kind, call->patterns[rule], NULL, call->collation)
-	           : (RegexSource){0};
+	return rule_source(call->kind, call->patterns[rule], call->collation);
 }
 
 static bool
 is_usable(const Quantified *call, int rung)
 {
-	return call->patience < 0 && ladder_rules(call->ladder, rung)->first_bad < 0;
+	return call->patience < 0 && ladder_rules(call->ladder, rung)->first_declined < 0;
 }
 
 static void *
@@ -65,18 +64,17 @@ prepare(PatternKind kind, Quantifier quantifier, const NullableDatum *args, Oid 
 
 	Quantified *call = palloc(sizeof(Quantified));
 
-	*call = (Quantified){kind, quantifier, collation, .patience = rows_worth_compiling(kind),
-	                     .ladder = ladder_create(count, false, true, make_source, call)};
+	*call = (Quantified){kind, quantifier, collation,
+	                     .ladder = ladder_create(
+							 (RuleList){kind, collation, count, make_source, call, true}, false)};
 	call->patterns = texts_of_array(array, &call->count);
 	for (int i = 0; i < count; i++)
 		call->nulls += call->patterns[i] == NULL;
 	if (call->nulls == count)
 		return NULL; /* the server answers without reading the text */
-	if (call->patience > 0 &&
-	    (gpugrep_device == DEVICE_AUTO || (gpugrep_device == DEVICE_CPU && count > FEW_PATTERNS)))
-		return call;
-	call->patience = -1;
-	return is_usable(call, 0) ? call : NULL;
+	call->patience = gpugrep_device == DEVICE_AUTO ? rows_worth_compiling(kind, count) : 0;
+	call->patience -= call->patience == 0;
+	return call;
 }
 
 /* A rule that surely matches under ANY, or surely does not under ALL. */
@@ -105,21 +103,20 @@ sure_decider(const Quantified *call, const Rules *rules, RowList matches)
 
 /* Rechecks the unsure matches from the first rule on, and no more of them than it must. */
 static int
-rechecked_decider(const Quantified *call, const Rules *rules, RowList matches, int first,
-                  Span value)
+rechecked_decider(const Quantified *call, Rules *rules, RowList matches, int first, Span value)
 {
 	for (int i = 0; i < matches.count; i++)
 	{
 		int rule = (int) (matches.items[i] & ~ITEM_UNSURE);
 
 		if (rule >= first && (matches.items[i] & ITEM_UNSURE) &&
-		    regex_recheck(&rules->sources[rule], value) == (call->quantifier == QUANTIFIER_ANY))
+		    rules_recheck(rules, rule, value) == (call->quantifier == QUANTIFIER_ANY))
 			return rule;
 	}
 	return NO_RULE;
 }
 
-/* Takes one row up from a rung until a rule decides it. Only a regex can be rechecked by itself. */
+/* Takes one row up from a rung until a rule decides it. */
 static int
 climb(const Quantified *call, int rung, Span value, bool rechecks)
 {
@@ -131,11 +128,11 @@ climb(const Quantified *call, int rung, Span value, bool rechecks)
 		if (!is_usable(call, rung))
 			return UNKNOWN_RULE;
 
-		const Rules *rules = ladder_rules(call->ladder, rung);
+		Rules *rules = ladder_rules(call->ladder, rung);
 		RowList matches = ladder_search(call->ladder, rung, value);
 
 		rule = sure_decider(call, rules, matches);
-		if (rule == UNKNOWN_RULE && rechecks && !rules->ascii_only)
+		if (rule == UNKNOWN_RULE && rechecks)
 			rule = rechecked_decider(call, rules, matches, first, value);
 	}
 	return rule;
@@ -220,14 +217,13 @@ load_for_gpu(void *program, Batch *batch, JobInput *input)
 	bool is_any = call->quantifier == QUANTIFIER_ANY;
 	int32 decided = verdict_of(call, 0);
 	int32 open = rung == ladder->top ? (int32) verdict_of(call, NO_RULE) : NUMBER_SKIPPED;
-	RulesQuestion question = {rules->ascii_only, .needed = is_any,
+	RulesQuestion question = {.needed = is_any,
 	                          .if_enough = is_any ? decided : open,
 	                          .if_too_few = is_any ? open : decided};
 
 	for (int rule = 0; rule < rules->count && !is_any; rule++)
 		question.needed += call->patterns[rule] != NULL;
-	rules_load(rules->set, question, batch->texts[0], batch->rows, input, &arena);
-	return true;
+	return rules_load(rules->set, question, batch->texts[0], batch->rows, input, &arena);
 }
 
 /* Like a row, a summary climbs only until some rule decides. */
@@ -241,7 +237,7 @@ may_match(void *program, Summary *summary)
 	{
 		Rules *rules = ladder_rules(call->ladder, rung);
 
-		if (rules->first_bad >= 0)
+		if (rules->first_declined >= 0)
 			return true;
 		if (rules_may_match(rules, first, all, summary) != all)
 			return !all;
@@ -255,6 +251,51 @@ review(void *program, const SinkOutput *output)
 	rules_review(((Quantified *) program)->last_sent->set, output);
 }
 
+typedef struct Attempt
+{
+	const Quantified *call;
+	int rule;
+} Attempt;
+
+static void
+name_pattern(void *argument)
+{
+	const Attempt *attempt = argument;
+
+	errcontext("%s", describe_rule(attempt->rule, attempt->call->patterns[attempt->rule]));
+}
+
+/* Does as the server would, but says which pattern an error is about. */
+static int
+decider_by_server(const Quantified *call, Span value)
+{
+	static const PGFunction operators[] = {[PATTERN_REGEX] = textregexeq,
+	                                       [PATTERN_REGEX_ICASE] = texticregexeq,
+	                                       [PATTERN_LIKE] = textlike,
+	                                       [PATTERN_ILIKE] = texticlike,
+	                                       [PATTERN_PREFIX] = text_starts_with};
+	text *row = cstring_to_text_with_len((const char *) value.data, (int) value.length);
+	Attempt attempt = {call};
+	ErrorContextCallback context = {error_context_stack, name_pattern, &attempt};
+
+	for (; attempt.rule < call->count; attempt.rule++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (call->patterns[attempt.rule] == NULL)
+			continue;
+		error_context_stack = &context;
+
+		Datum matches =
+			DirectFunctionCall2Coll(operators[call->kind], call->collation, PointerGetDatum(row),
+		                            PointerGetDatum(call->patterns[attempt.rule]));
+
+		error_context_stack = context.previous;
+		if (DatumGetBool(matches) == (call->quantifier == QUANTIFIER_ANY))
+			return attempt.rule;
+	}
+	return NO_RULE;
+}
+
 static Datum
 result(void *program, Batch *batch, int row)
 {
@@ -262,8 +303,12 @@ result(void *program, Batch *batch, int row)
 
 	if (batch->verdicts[row] != VERDICT_UNSURE)
 		return Int32GetDatum(batch->verdicts[row]);
-	return Int32GetDatum(
-		conclude(call, climb(call, ladder_choose(call->ladder), batch->texts[0][row], true)));
+
+	Span value = batch->texts[0][row];
+	int rule = climb(call, ladder_choose(call->ladder), value, true);
+
+	return Int32GetDatum(rule == UNKNOWN_RULE ? verdict_of(call, decider_by_server(call, value))
+	                                          : conclude(call, rule));
 }
 
 /* prepare() is not told which function it serves, so each has its own. */
@@ -281,6 +326,8 @@ PREPARE(any_like, PATTERN_LIKE, QUANTIFIER_ANY)
 PREPARE(all_like, PATTERN_LIKE, QUANTIFIER_ALL)
 PREPARE(any_ilike, PATTERN_ILIKE, QUANTIFIER_ANY)
 PREPARE(all_ilike, PATTERN_ILIKE, QUANTIFIER_ALL)
+PREPARE(any_prefix, PATTERN_PREFIX, QUANTIFIER_ANY)
+PREPARE(all_prefix, PATTERN_PREFIX, QUANTIFIER_ALL)
 
 static const BatchFunction *
 complete(BatchFunction *function)
@@ -316,6 +363,7 @@ register_quantifiers(Oid function, PatternKind kind, bool negated)
 		[PATTERN_REGEX_ICASE] = {{.prepare = any_regex_icase}, {.prepare = all_regex_icase}},
 		[PATTERN_LIKE] = {{.prepare = any_like}, {.prepare = all_like}},
 		[PATTERN_ILIKE] = {{.prepare = any_ilike}, {.prepare = all_ilike}},
+		[PATTERN_PREFIX] = {{.prepare = any_prefix}, {.prepare = all_prefix}},
 	};
 
 	batch_operator_register(function, negated ? QUANTIFIER_ALL : QUANTIFIER_ANY,
@@ -330,4 +378,5 @@ rules_init(void)
 	batch_function_register(&regex_which_function);
 	for (const PatternOperator *each = pattern_operators; OidIsValid(each->funcid); each++)
 		register_quantifiers(each->funcid, each->kind, each->negated);
+	register_quantifiers(F_STARTS_WITH, PATTERN_PREFIX, false);
 }

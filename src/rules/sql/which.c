@@ -2,7 +2,6 @@
 #include "compat.h"
 
 #include "catalog/pg_type.h"
-#include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/memutils.h"
@@ -11,8 +10,7 @@
 #include "rules/sql/which.h"
 #include "rules/gpu/request.h"
 
-/* Of a bad pattern, in its error's message. */
-#define MAX_QUOTED_BYTES 1000
+#define SPLITTING_HINT "Split the patterns over several calls."
 
 PG_FUNCTION_INFO_V1(gpu_regex_which);
 
@@ -23,9 +21,14 @@ typedef struct Results
 	MemoryContext later;  /* or NULL */
 	int first_row;
 	Matches matches;
-	uint32 *every_rule; /* all unsure, or NULL until needed */
-	int every_rule_count;
 } Results;
+
+typedef struct Patterns
+{
+	text **texts;
+	int flags;
+	Oid collation;
+} Patterns;
 
 text **
 texts_of_array(ArrayType *array, int *count)
@@ -40,19 +43,36 @@ texts_of_array(ArrayType *array, int *count)
 
 	for (int i = 0; i < *count; i++)
 		texts[i] = nulls[i] ? NULL : (text *) DatumGetPointer(elements[i]);
+	pfree(elements);
+	pfree(nulls);
 	return texts;
 }
 
 static void
-report_bad_pattern(const Rules *rules)
+report_declined(const Rules *rules)
 {
-	Span pattern = span_of_text(rules->sources[rules->first_bad].pattern);
-	int quoted = pg_mbcliplen((const char *) pattern.data, (int) pattern.length, MAX_QUOTED_BYTES);
+	const RegexSource *source = &rules->sources[rules->first_declined];
 
-	ereport(ERROR, errcode(ERRCODE_INVALID_REGULAR_EXPRESSION),
-	        errmsg("pattern %d, \"%.*s%s\": %s", rules->first_bad + 1, quoted, pattern.data,
-	               (size_t) quoted < pattern.length ? "..." : "", rules->error),
-	        errhint("gpu_regex_explain() finds every bad pattern of a table in one query."));
+	/* The server's compiler words what is wrong with a collation. */
+	if (rules->error_code == ERRCODE_FEATURE_NOT_SUPPORTED)
+		recheck_create(source, CurrentMemoryContext);
+
+	const char *hint = rules->error_code == ERRCODE_PROGRAM_LIMIT_EXCEEDED ? SPLITTING_HINT
+	                   : regex_suits_pcre(source)
+	                       ? PCRE_HINT
+	                       : "gpu_regex_explain() finds every bad pattern of a table in one query.";
+
+	ereport(ERROR, errcode(rules->error_code),
+	        errmsg("%s: %s", describe_rule(rules->first_declined, source->pattern), rules->error),
+	        errhint("%s", hint));
+}
+
+static RegexSource
+make_source(void *context, int rule)
+{
+	const Patterns *patterns = context;
+
+	return (RegexSource){patterns->texts[rule], patterns->flags, patterns->collation};
 }
 
 static void *
@@ -67,30 +87,21 @@ prepare(const NullableDatum *args, int argument_count, Oid collation)
 	if (count > MAX_RULES)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 		        errmsg("%d patterns are more than the limit of %d", count, MAX_RULES),
-		        errhint("Split the patterns over several calls."));
+		        errhint(SPLITTING_HINT));
 
-	int flags = regex_parse_flags(DatumGetTextPP(args[2].value));
-	text **patterns = texts_of_array(array, &count);
-	RegexSource *sources = palloc(count * sizeof(RegexSource));
+	int flags = regex_parse_gpu_flags(DatumGetTextPP(args[2].value));
+	Patterns patterns = {texts_of_array(array, &count), flags, collation};
+	Rules *rules =
+		rules_acquire(&(RuleList){PATTERN_REGEX, collation, count, make_source, &patterns, true});
 
-	for (int i = 0; i < count; i++)
-		sources[i] = (RegexSource){patterns[i], flags, collation};
-
-	Rules *rules = rules_acquire(sources, count, true);
-
-	if (rules->first_bad >= 0)
-		report_bad_pattern(rules);
+	if (rules->first_declined >= 0)
+		report_declined(rules);
+	pfree(patterns.texts);
 	return rules;
 }
 
-static bool
-is_beyond_rules(const Rules *rules, const Batch *batch, int row)
-{
-	return rules->ascii_only && !is_ascii(batch->texts[0][row]);
-}
-
 static void
-set_results(const Rules *rules, Batch *batch, Matches matches)
+set_results(Batch *batch, Matches matches)
 {
 	Results *results = palloc(sizeof(Results));
 
@@ -103,7 +114,7 @@ set_results(const Rules *rules, Batch *batch, Matches matches)
 
 		for (uint32 i = matches.starts[row]; i < matches.starts[row + 1]; i++)
 			all |= matches.rules[i];
-		if (!(all & ITEM_UNSURE) && !is_beyond_rules(rules, batch, (int) row))
+		if (!(all & ITEM_UNSURE))
 			batch->verdicts[row] = matches.starts[row + 1] > matches.starts[row];
 	}
 }
@@ -114,7 +125,7 @@ run_on_cpu(void *program, Batch *batch)
 	Rules *rules = program;
 	Arena arena = arena_in(CurrentMemoryContext);
 
-	set_results(rules, batch, rule_set_search(rules->set, batch->texts[0], batch->rows, &arena));
+	set_results(batch, rule_set_search(rules->set, batch->texts[0], batch->rows, &arena));
 }
 
 static bool
@@ -122,11 +133,10 @@ load_for_gpu(void *program, Batch *batch, JobInput *input)
 {
 	Rules *rules = program;
 	Arena arena = arena_in(CurrentMemoryContext);
-	RulesQuestion question = {rules->ascii_only, .wants_list = true};
+	RulesQuestion question = {.wants_list = true};
 
-	if (rules->count > 0)
-		rules_load(rules->set, question, batch->texts[0], batch->rows, input, &arena);
-	return rules->count > 0;
+	return rules->count > 0 &&
+	       rules_load(rules->set, question, batch->texts[0], batch->rows, input, &arena);
 }
 
 static void
@@ -138,7 +148,7 @@ unload_from_gpu(void *program, Batch *batch, Span output)
 
 	if (!rules_unload(rules->set, batch->texts[0], batch->rows, output, &matches, &arena))
 		elog(ERROR, "the GPU's matches for a rule set make no sense");
-	set_results(rules, batch, matches);
+	set_results(batch, matches);
 }
 
 /* The keys are chosen by what is rare in the text. */
@@ -158,19 +168,6 @@ static void
 review(void *program, const SinkOutput *output)
 {
 	rules_review(((Rules *) program)->set, output);
-}
-
-static RowList
-every_rule(const Rules *rules, Results *results)
-{
-	if (results->every_rule == NULL)
-	{
-		results->every_rule = MemoryContextAlloc(results->memory, rules->count * sizeof(uint32));
-		for (int i = 0; i < rules->count; i++)
-			if (rules->sources[i].pattern != NULL)
-				results->every_rule[results->every_rule_count++] = i | ITEM_UNSURE;
-	}
-	return (RowList){results->every_rule, results->every_rule_count};
 }
 
 static void
@@ -196,8 +193,6 @@ matches_of_row(void *program, Batch *batch, int row)
 	Results *results = batch->results;
 	const Matches *matches = &results->matches;
 
-	if (is_beyond_rules(rules, batch, row))
-		return every_rule(rules, results);
 	if ((size_t) (row - results->first_row) >= matches->rows)
 		search_from(rules, batch, row, results);
 
@@ -208,7 +203,7 @@ matches_of_row(void *program, Batch *batch, int row)
 
 /* The array is filled in place: construct_array() would cost as much as the search. */
 static inline Datum
-array_of(const Rules *rules, RowList matches, Span value)
+array_of(Rules *rules, RowList matches, Span value)
 {
 	ArrayType *array = palloc(ARR_OVERHEAD_NONULLS(1) + matches.count * sizeof(int32));
 	int32 *positions = (int32 *) ((char *) array + ARR_OVERHEAD_NONULLS(1));
@@ -218,7 +213,7 @@ array_of(const Rules *rules, RowList matches, Span value)
 	{
 		uint32 rule = matches.items[i] & ~ITEM_UNSURE;
 
-		if (rule == matches.items[i] || regex_recheck(&rules->sources[rule], value))
+		if (rule == matches.items[i] || rules_recheck(rules, (int) rule, value))
 			positions[count++] = (int32) rule + 1;
 	}
 	*array = (ArrayType){.ndim = count > 0, .elemtype = INT4OID};
