@@ -116,6 +116,13 @@ index_search_cost(const IndexOptInfo *index, double matches)
 	return (share * resident + (1 - share) * pages * parallel_handicap(index->rel)) * page_cost;
 }
 
+Cost
+index_pattern_cost(const IndexOptInfo *index)
+{
+	return (1 - index_resident_share(index)) * parallel_handicap(index->rel) * index->tuples *
+	       cpu_operator_cost;
+}
+
 double
 index_visible_share(const IndexOptInfo *index)
 {
@@ -139,8 +146,7 @@ index_fetch_cost(void)
 static Cost
 matching_cost(PlannerInfo *root, const IndexOptInfo *index, const List *conditions)
 {
-	double streamed = (1 - index_resident_share(index)) * parallel_handicap(index->rel);
-	double operators = 0;
+	Cost cost = 0;
 	ListCell *cell;
 
 	foreach (cell, conditions)
@@ -148,11 +154,12 @@ matching_cost(PlannerInfo *root, const IndexOptInfo *index, const List *conditio
 		const ScalarArrayOpExpr *any =
 			(ScalarArrayOpExpr *) lfirst_node(RestrictInfo, cell)->clause;
 
-		operators += IsA(any, ScalarArrayOpExpr)
-		                 ? Max(0.5 * ESTIMATE_ARRAY_LENGTH(root, lsecond(any->args)), 1)
-		                 : streamed;
+		cost += IsA(any, ScalarArrayOpExpr)
+		            ? Max(0.5 * ESTIMATE_ARRAY_LENGTH(root, lsecond(any->args)), 1) *
+		                  index->tuples * cpu_operator_cost
+		            : index_pattern_cost(index);
 	}
-	return operators * index->tuples * cpu_operator_cost;
+	return cost;
 }
 
 /* A path that serves an arm of an OR can only become a bitmap. */

@@ -10,6 +10,9 @@ extern double index_resident_share(const IndexOptInfo *index);
 /* One pass over its pages or their cached copy, and finding the matches' TIDs. Not the matching. */
 extern Cost index_search_cost(const IndexOptInfo *index, double matches);
 
+/* Matching one pattern in such a pass. */
+extern Cost index_pattern_cost(const IndexOptInfo *index);
+
 /* The share of its rows that a count need not fetch. */
 extern double index_visible_share(const IndexOptInfo *index);
 

@@ -49,7 +49,13 @@ next_in_index(NullSearch *nulls)
 	{
 		if (nulls->next_segment == nulls->reader.segments)
 			return false;
-		nulls->segment = segment_read(&nulls->reader, nulls->next_segment++);
+
+		uint32 number = nulls->next_segment++;
+		SegmentState state = reader_state(&nulls->reader, number);
+
+		if (!state.has_nulls && state.tail == NO_BLOCK)
+			return true;
+		nulls->segment = segment_read(&nulls->reader, number);
 		nulls->next_page = 0;
 	}
 	while (nulls->next_page < SEGMENT_PAGES && nulls->count == 0)

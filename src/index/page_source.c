@@ -119,19 +119,19 @@ read_sealed_pages(PageSource *pages, const Segment *segment, Chunk *chunk)
 }
 
 static bool
-may_have_matches(PageSource *pages, const Segment *segment)
+may_have_matches(PageSource *pages, uint32 number, const SegmentState *state)
 {
-	Summary *summary = summary_open(&pages->summaries, segment->number, segment->page.id);
+	Summary *summary = summary_open(&pages->summaries, number, state->id);
 	ListCell *cell;
 
-	foreach (cell, summary != NULL && segment->rows > 0 ? pages->required : NIL)
+	foreach (cell, summary != NULL && state->rows > 0 ? pages->required : NIL)
 	{
 		const Step *step = lfirst(cell);
 
 		if (!step->function->may_match(step->program, summary))
 			return false;
 	}
-	return segment->rows > 0;
+	return state->rows > 0;
 }
 
 static bool
@@ -139,8 +139,17 @@ enter_segment(PageSource *pages)
 {
 	if (pages->next_segment == pages->stop_segment)
 		return false;
-	pages->segment = segment_read(pages->reader, pages->next_segment++);
-	pages->next_page = may_have_matches(pages, &pages->segment) ? 0 : SEGMENT_PAGES;
+
+	uint32 number = pages->next_segment++;
+	SegmentState state = reader_state(pages->reader, number);
+
+	pages->tail = state.tail;
+	if (!may_have_matches(pages, number, &state))
+		return true;
+
+	/* If it has changed, it is read as it now is. */
+	segment_read_as(pages->reader, number, &state, &pages->segment);
+	pages->next_page = 0;
 	pages->tail = pages->segment.page.tail;
 	return true;
 }
@@ -189,9 +198,9 @@ page_source_open(PageSource *pages, uint32 first_segment, uint32 stop_segment)
 }
 
 void
-page_source_open_tail(PageSource *pages, const Segment *segment)
+page_source_open_tail(PageSource *pages, BlockNumber tail)
 {
-	pages->tail = segment->page.tail;
+	pages->tail = tail;
 }
 
 Chunk

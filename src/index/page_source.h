@@ -33,7 +33,7 @@ typedef struct PageSource
 /* It has no rows until it is told where to read. */
 extern PageSource page_source_create(Reader *reader);
 extern void page_source_open(PageSource *pages, uint32 first_segment, uint32 stop_segment);
-extern void page_source_open_tail(PageSource *pages, const Segment *segment);
+extern void page_source_open_tail(PageSource *pages, BlockNumber tail);
 
 /* An empty chunk in the current memory context, for a caller that has no pipeline. */
 extern Chunk page_chunk(void);

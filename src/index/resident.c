@@ -422,7 +422,7 @@ take_segments(IndexSearch *search, Round *round)
 	pass_segment(search, round, outputs);
 	if (coverage == COVERED && resolve_answers(search, segment, outputs, NULL))
 	{
-		search->pages.tail = segment->state.tail;
+		page_source_open_tail(&search->pages, segment->state.tail);
 		search->is_streaming = segment->state.tail != NO_BLOCK;
 	}
 	else

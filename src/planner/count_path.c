@@ -58,7 +58,23 @@ typedef struct Counting
 	List *calls;
 	List *texts;
 	bool wants_nulls;
+	Cost cost; /* of the calls */
 } Counting;
+
+/* The index has the text, so an expression for that costs nothing. */
+static Cost
+call_cost(PlannerInfo *root, const IndexOptInfo *index, const IndexCall *call)
+{
+	PatternKind kind;
+	QualCost whole;
+	QualCost text;
+
+	if (function_pattern_kind(call->shape.function, &kind))
+		return index_pattern_cost(index);
+	cost_qual_eval_node(&whole, call->expression, root);
+	cost_qual_eval_node(&text, list_nth(call->shape.args, call->text), root);
+	return index_call_cost(index, index->tuples, whole.per_tuple - text.per_tuple);
+}
 
 /* Returns false unless the index's answers alone tell which rows pass. */
 static bool
@@ -87,13 +103,16 @@ find_calls(PlannerInfo *root, IndexOptInfo *index, Counting *counting)
 			continue;
 		counting->calls = lappend(counting->calls, call.expression);
 		counting->texts = lappend_int(counting->texts, call.text);
+		counting->cost += call_cost(root, index, &call);
 	}
 	if (settled == NIL || list_length(counting->calls) > MAX_PROGRAMS)
 		return false;
-	return others == NIL ||
-	       (!contain_mutable_functions((Node *) others) &&
-	        predicate_implied_by(others, list_concat(settled, partition_bounds(root, index->rel)),
-	                             false));
+	if (others == NIL)
+		return true;
+
+	List *known = list_concat(list_concat(settled, index->indpred), partition_bounds(root, index->rel));
+
+	return !contain_mutable_functions((Node *) others) && predicate_implied_by(others, known, false);
 }
 
 /* The matches that are fetched come in the table's order, as from a correlated index. */
@@ -108,14 +127,12 @@ counting_scan(PlannerInfo *root, IndexOptInfo *index, const Counting *counting)
 	double fetched = table->rows * (1 - index_visible_share(index));
 	double random_cost;
 	double sequential_cost;
-	QualCost calls;
 
 	get_tablespace_page_costs(table->reltablespace, &random_cost, &sequential_cost);
-	cost_qual_eval(&calls, counting->calls, root);
 	path->rows = 1;
 	path->startup_cost = path->total_cost =
 		random_cost + index_search_cost(index, fetched) +
-		index_call_cost(index, index->tuples, calls.per_tuple) +
+		counting->cost +
 		fetched * (index_fetch_cost() + table->pages / Max(table->tuples, 1) * sequential_cost);
 	return path;
 }

@@ -2,7 +2,7 @@
 -- is in no buffer, so what is written to that file is what the server reads.
 \ir helpers.psql
 \ir index.psql
-SELECT plan(16);
+SELECT plan(21);
 
 SET allow_in_place_tablespaces = on;
 CREATE TABLESPACE elsewhere LOCATION '';
@@ -17,6 +17,7 @@ SET client_min_messages = error;
 CREATE INDEX other ON logs USING gpugrep ((line || line));
 ALTER INDEX other SET TABLESPACE elsewhere;
 CREATE TABLE other_page AS SELECT pg_read_binary_file(pg_relation_filepath('other'), 3 * 8192, 8192);
+CREATE TABLE other_directory AS SELECT pg_read_binary_file(pg_relation_filepath('other'), 2 * 8192, 8192);
 
 CREATE FUNCTION flip(file bytea, place integer) RETURNS bytea LANGUAGE sql AS $$
     SELECT set_byte(file, place, get_byte(file, place) # 2)
@@ -60,6 +61,13 @@ SELECT refused(description, expression, message) FROM (VALUES
     ('the magic number', 'flip(file, 32)', '^XX002 .* block 0'),
     ('the number of blocks', 'flip(file, 40)', '^XX002 .* block 0'),
     ('a segment''s count of rows', 'flip(file, 8192 + 44)', '^XX002 .* block 1'),
+    ('a segment''s blocks of the table', 'flip(file, 8192 + 1072)', '^XX002 .* block 1'),
+    ('the directory''s id for it', 'flip(file, 2 * 8192 + 32)', '^XX002 .* block 2'),
+    ('and its mark for dead rows', 'flip(file, 2 * 8192 + 56)', '^XX002 .* block 2'),
+    ('a directory of zeros', $$overlay(file PLACING decode(repeat('00', 8192), 'hex') FROM 2 * 8192 + 1)$$,
+     '^XX002 .* block 2'),
+    ('another index''s directory', 'overlay(file PLACING (TABLE other_directory) FROM 2 * 8192 + 1)',
+     '^XX002 .* block 2'),
     ('a TID', 'flip(file, 3 * 8192 + 36)', '^XX002 .* block 3'),
     ('a row''s start', 'flip(file, 3 * 8192 + 38)', '^XX002 .* block 3'),
     ('a byte of text', 'flip(file, 4 * 8192 - 1)', '^XX002 .* block 3'),

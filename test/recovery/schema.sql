@@ -107,3 +107,33 @@ BEGIN
     END IF;
     RAISE LOG 'ranked on %', chosen;
 END $$;
+
+-- Its rows stay put but for a few near the end, so most of its segments are wholly visible.
+CREATE TABLE archive WITH (vacuum_truncate = off) AS
+SELECT n AS id, new_line(n) AS line FROM generate_series(1, 12000) n;
+CREATE INDEX ON archive USING gpugrep (line);
+CREATE INDEX ON archive (id);
+VACUUM archive;
+
+-- The same for count(*), which fetches only the rows that the visibility map leaves in doubt.
+CREATE FUNCTION compare_counts(device_number integer) RETURNS void
+LANGUAGE plpgsql STABLE SET enable_seqscan = off SET gpugrep.enable_operators = off AS $$
+DECLARE
+    chosen text := (current_setting('gpugrep_test.devices')::text[])[device_number + 1];
+    name text;
+    expected bigint;
+    actual bigint;
+    fetched bigint;
+BEGIN
+    PERFORM set_config('gpugrep.device', chosen, true);
+    FOREACH name IN ARRAY '{logs, archive}'::text[] LOOP
+        fetched := pg_stat_get_xact_tuples_fetched((name || '_line_idx')::regclass);
+        EXECUTE format($q$SELECT count(*) FROM %I WHERE line ~ '^[0-b]'$q$, name) INTO actual;
+        fetched := pg_stat_get_xact_tuples_fetched((name || '_line_idx')::regclass) - fetched;
+        EXECUTE format($q$SELECT count(*) FILTER (WHERE ascii(line) <= ascii('b')) FROM %I$q$, name) INTO expected;
+        IF actual <> expected OR expected = 0 THEN
+            RAISE 'a count of % on %: % for %', name, chosen, actual, expected;
+        END IF;
+        RAISE LOG 'counted % on %, % fetched', name, chosen, CASE WHEN fetched < actual / 2 THEN 'few' ELSE 'most' END;
+    END LOOP;
+END $$;

@@ -1,5 +1,5 @@
 \set fate random(1, 10)
-VACUUM (INDEX_CLEANUP on) logs;
+VACUUM (INDEX_CLEANUP on) logs, archive;
 \if :fate = 1
 CHECKPOINT;
 \endif

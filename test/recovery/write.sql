@@ -12,6 +12,8 @@ WITH gone AS (
 INSERT INTO logs (line) SELECT new_line(:first + row_number() OVER ()) FROM gone;
 UPDATE logs SET line = new_line(:first + id) WHERE id = ANY (ARRAY(
     SELECT id FROM logs WHERE id % 1009 = :first % 1009 FOR UPDATE SKIP LOCKED));
+UPDATE archive SET line = new_line(:first + id) WHERE id = ANY (ARRAY(
+    SELECT id FROM archive WHERE id = 12000 - :first % 3000 FOR UPDATE SKIP LOCKED));
 \if :fate = 1
 ROLLBACK;
 \else

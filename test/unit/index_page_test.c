@@ -179,6 +179,85 @@ test_nulls(void)
 	free(page);
 }
 
+static int
+count_kinds(uint32_t version, uint32_t segments, PageKind kind)
+{
+	int count = 0;
+
+	for (uint32_t block = 0; block < segment_block(segments); block++)
+		count += page_kind(version, block) == kind;
+	return count;
+}
+
+static void
+test_geometry(void)
+{
+	ok(count_kinds(1, 256, PAGE_DATA) == 256 * 255, "version 1 has only data in a segment");
+	ok(count_kinds(2, 256, PAGE_SUMMARY) == 256 * SUMMARY_PAGES &&
+	       count_kinds(2, 255, PAGE_DIRECTORY) == 1 && count_kinds(2, 256, PAGE_DIRECTORY) == 2,
+	   "version 2 has summaries, and a page of the directory for 255 segments");
+	ok(directory_block(254) == 2 && directory_block(255) == 65282 && directory_block(509) == 65282,
+	   "which is in the first of them");
+}
+
+static bool
+has_blocks(SegmentState state, uint32_t start, uint32_t stop)
+{
+	return state.blocks.start == start && state.blocks.stop == stop;
+}
+
+static void
+test_segment_state(void)
+{
+	SegmentPage segment = {0};
+	DataPage *first = new_page();
+	DataPage *second = new_page();
+	Span text = {(const uint8_t *) "text", 4};
+
+	page_init(&segment, PAGE_SEGMENT);
+	page_add(first, 3, &(NewValue){{0, 9, 1}, text});
+	page_add(first, 3, &(NewValue){{0, 5, 1}, text});
+	page_add(second, 4, &(NewValue){{1, 0, 1}, text});
+	page_add(second, 4, &(NewValue){{2, 0, 1}});
+	segment_note_page(&segment, 3, first);
+	segment_note_page(&segment, 4, second);
+
+	SegmentState state = segment_state(&segment);
+
+	ok(state.rows == 3 && has_blocks(state, 5, 65537) && !state.has_dead_rows && state.has_nulls,
+	   "a segment's state has its texts' blocks, and not its NULLs'");
+	page_mark_dead(first, 1);
+	segment_note_page(&segment, 3, first);
+	segment_note_page(&segment, 4, NULL);
+	state = segment_state(&segment);
+	ok(state.rows == 2 && has_blocks(state, 9, 10) && state.has_dead_rows && state.tail == 4,
+	   "nor a dead row's, nor the tail's");
+	page_compact(first);
+	segment_note_page(&segment, 3, first);
+	ok(!segment_state(&segment).has_dead_rows, "the mark goes with the last dead row");
+	segment.head.lower = OLD_SEGMENT_BYTES;
+	ok(segment_state(&segment).has_dead_rows, "version 1 may always have one");
+	free(first);
+	free(second);
+}
+
+static void
+test_directory(void)
+{
+	DirectoryPage page = {0};
+
+	page_init(&page, PAGE_DIRECTORY);
+	page.head.lower += 2 * sizeof(SegmentState);
+	page.segments[1].tail = data_block(256, 254);
+	page_set_sums(&page, directory_block(255));
+	ok(page_check(&page, directory_block(255), PAGE_DIRECTORY, NULL) == NULL,
+	   "the directory has a segment's tail");
+	page.segments[1].tail++;
+	page_set_sums(&page, directory_block(255));
+	ok(page_check(&page, directory_block(255), PAGE_DIRECTORY, NULL) != NULL,
+	   "one outside the segment is noticed");
+}
+
 int
 main(void)
 {
@@ -192,6 +271,9 @@ main(void)
 	   "a page at another block is noticed");
 	test_stored_sums();
 	test_nulls();
+	test_geometry();
+	test_segment_state();
+	test_directory();
 
 	int compacted = remove_odd_values(page_count);
 
