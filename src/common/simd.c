@@ -12,6 +12,7 @@ detect_avx2(void)
 
 	/* The first processors with AVX-512 slow their clock for it. They are those without VBMI2. */
 	use_avx512 = use_avx2 && __builtin_cpu_supports("avx512bw") &&
-	             __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vbmi2");
+	             __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vbmi") &&
+	             __builtin_cpu_supports("avx512vbmi2");
 }
 #endif

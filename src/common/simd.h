@@ -7,7 +7,7 @@
 #ifdef __x86_64__
 #define WITH_AVX2 1
 #define TARGET_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
-#define TARGET_AVX512 __attribute__((target("avx512bw,avx512vl,bmi,bmi2,popcnt")))
+#define TARGET_AVX512 __attribute__((target("avx512bw,avx512vl,avx512vbmi,bmi,bmi2,popcnt")))
 #endif
 
 /* For a function whose callers pass constants that its loops should be specialised on. */

@@ -271,16 +271,6 @@ item_bytes(const DataPage *page, int i)
 	return (Span){(const uint8_t *) page + page->items[i].start, end - page->items[i].start};
 }
 
-static inline bool
-has_pieces(const DataPage *page)
-{
-	unsigned offsets = 0;
-
-	for (int i = 0; i < item_count(page); i++)
-		offsets |= page->items[i].tid.offset;
-	return offsets & ITEM_FLAGS;
-}
-
 typedef enum PageKind
 {
 	PAGE_META,

@@ -4,6 +4,7 @@
  */
 #include <string.h>
 
+#include "common/lookahead.h"
 #include "common/simd.h"
 #include "index/page.h"
 
@@ -19,22 +20,25 @@ mix(uint64_t hash, uint64_t word)
 	return hash ^ hash >> 32;
 }
 
-/*
- * Fletcher's two running sums, for each of a stride's four words. With `copy`, the bytes go there
- * too: the sums then cost nothing, as the loop is waiting for memory.
- */
-SPECIALISED uint32_t
-checksum(const PageHead *page, uint32_t block, size_t start, size_t end, uint8_t *copy)
+/* Fletcher's two running sums, for each of a stride's four words. */
+typedef struct Sums
+{
+	uint64_t first[4];
+	uint64_t second[4];
+} Sums;
+
+/* With `copy`, the bytes go there too: the sums cost nothing, as the loop is waiting for memory. */
+static Sums
+sum_portably(const uint8_t *page, size_t start, size_t end, uint8_t *copy)
 {
 	Words sums[4] = {{0}};
-	uint64_t hash = mix((uint64_t) block << 32, (uint32_t) page->lower << 16 | page->upper);
+	Sums result;
 
 #pragma GCC unroll 4
 	for (size_t offset = start; offset < end; offset += STRIDE)
 	{
-		const Words *source = (const Words *) ((const uint8_t *) page + offset);
-		Words first = source[0];
-		Words second = source[1];
+		Words first = ((const Words *) (page + offset))[0];
+		Words second = ((const Words *) (page + offset))[1];
 
 		if (copy != NULL)
 		{
@@ -46,19 +50,62 @@ checksum(const PageHead *page, uint32_t block, size_t start, size_t end, uint8_t
 		sums[2] += sums[0];
 		sums[3] += sums[1];
 	}
+	return *(Sums *) memcpy(&result, sums, sizeof(Sums));
+}
+
+#ifdef WITH_AVX2
+/* The vector filters are too quick to prefetch all of the next batch by themselves. */
+static TARGET_AVX2 Sums
+sum_with_avx2(const uint8_t *page, size_t start, size_t end, uint8_t *copy)
+{
+	typedef uint64_t Stride __attribute__((vector_size(STRIDE), aligned(1), may_alias));
+	Stride first = {0};
+	Stride second = {0};
+	Lookahead ahead = copy != NULL ? lookahead : (Lookahead){0};
+	Sums sums;
+
 #pragma GCC unroll 4
+	for (size_t offset = start; offset < end; offset += STRIDE)
+	{
+		Stride words = *(const Stride *) (page + offset);
+
+		if (copy != NULL)
+			*(Stride *) (copy + offset) = words;
+		if (offset % CACHE_LINE == 0)
+			lookahead_fetch(&ahead, CACHE_LINE);
+		first += words;
+		second += first;
+	}
+	if (copy != NULL)
+		lookahead = ahead;
+	*(Stride *) sums.first = first;
+	*(Stride *) sums.second = second;
+	return sums;
+}
+#else
+#define sum_with_avx2 sum_portably
+#endif
+
+static uint32_t
+checksum(const PageHead *page, uint32_t block, size_t start, size_t end, uint8_t *copy)
+{
+	Sums sums = (use_avx2 ? sum_with_avx2 : sum_portably)((const uint8_t *) page, start, end, copy);
+	uint64_t hash = mix((uint64_t) block << 32, (uint32_t) page->lower << 16 | page->upper);
+
 	for (int i = 0; i < 4; i++)
-		hash = mix(mix(hash, sums[i][0]), sums[i][1]);
+		hash = mix(hash, sums.first[i]);
+	for (int i = 0; i < 4; i++)
+		hash = mix(hash, sums.second[i]);
 	return (uint32_t) hash;
 }
 
-SPECIALISED uint32_t
+static uint32_t
 lower_sum(const PageHead *page, uint32_t block, void *copy)
 {
 	return checksum(page, block, sizeof(PageHead), round_up(page->lower, STRIDE), copy);
 }
 
-SPECIALISED uint32_t
+static uint32_t
 upper_sum(const PageHead *page, uint32_t block, void *copy)
 {
 	return checksum(page, block, page->upper - page->upper % STRIDE, PAGE_BYTES, copy);
@@ -141,14 +188,17 @@ data_is_sound(const DataPage *page, PageKind kind)
 {
 	int end = PAGE_BYTES;
 	int lengths = 0;
+	unsigned offsets = 0;
 
+#pragma GCC unroll 4
 	for (int i = 0; i < item_count(page); i++)
 	{
+		offsets |= page->items[i].tid.offset;
 		lengths |= end - page->items[i].start;
 		end = page->items[i].start;
 	}
 	return page->head.lower % sizeof(PageItem) == 0 && lengths >= 0 && end == page->head.upper &&
-	       (!has_pieces(page) || flagged_items_are_sound(page, kind));
+	       (!(offsets & ITEM_FLAGS) || flagged_items_are_sound(page, kind));
 }
 
 static bool

@@ -51,7 +51,8 @@ read_item(PageSource *pages, const DataPage *page, int item, Chunk *chunk)
 	chunk->columns[0].values[chunk->count++] = text;
 }
 
-static void
+/* Returns false, having added none, if the page has a NULL or a piece. */
+static bool
 read_whole_values(const DataPage *page, Chunk *chunk)
 {
 	int count = item_count(page);
@@ -60,13 +61,22 @@ read_whole_values(const DataPage *page, Chunk *chunk)
 
 	Tid *tids = (Tid *) chunk->rows + chunk->count;
 	Span *texts = chunk->columns[0].values + chunk->count;
+	size_t end = PAGE_BYTES;
+	unsigned offsets = 0;
 
 	for (int i = 0; i < count; i++)
 	{
+		size_t start = page->items[i].start;
+
+		offsets |= page->items[i].tid.offset;
 		tids[i] = page->items[i].tid;
-		texts[i] = item_bytes(page, i);
+		texts[i] = (Span){(const uint8 *) page + start, end - start};
+		end = start;
 	}
+	if (offsets & ITEM_FLAGS)
+		return false;
 	chunk->count += count;
+	return true;
 }
 
 /*
@@ -81,9 +91,7 @@ read_page(PageSource *pages, BlockNumber block, Chunk *chunk)
 	int before = chunk->count;
 
 	reader_copy(pages->reader, block, PAGE_DATA, copy);
-	if (!has_pieces(copy))
-		read_whole_values(copy, chunk);
-	else
+	if (!read_whole_values(copy, chunk))
 		for (int i = 0; i < item_count(copy); i++)
 			if (item_is_row(&copy->items[i]))
 				read_item(pages, copy, i, chunk);

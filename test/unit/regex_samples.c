@@ -93,6 +93,22 @@ random_row(const Automaton *automaton, size_t most_noise, const Arena *arena)
 	return row;
 }
 
+Span *
+lay_end_to_end(const Span *rows, size_t count, const Arena *arena)
+{
+	size_t size = total_length(rows, count);
+	uint8_t *text = arena_allocate(arena, size, 1);
+	Span *packed = arena_allocate(arena, count, sizeof(Span));
+
+	for (size_t row = 0; row < count; row++)
+	{
+		size -= rows[row].length;
+		packed[row] =
+			(Span){memcpy(text + size, rows[row].data, rows[row].length), rows[row].length};
+	}
+	return packed;
+}
+
 bool
 plainly_matches(const Automaton *automaton, Span row, const Arena *arena)
 {

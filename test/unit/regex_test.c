@@ -68,19 +68,9 @@ check_prefilter(const Prefilter *prefilter, const Span *rows, const uint8_t *exp
 static void
 check_stretch(const Prefilter *prefilter, const Span *rows, const Arena *arena)
 {
-	size_t size = total_length(rows, ROWS);
-	uint8_t *text = arena_allocate(arena, size, 1);
-	Span packed[ROWS];
+	const Span *packed = lay_end_to_end(rows, ROWS, arena);
 	uint32_t apart[ROWS];
 	uint32_t together[ROWS];
-
-	for (int row = 0; row < ROWS; row++)
-	{
-		size -= rows[row].length;
-		packed[row] =
-			(Span){memcpy(text + size, rows[row].data, rows[row].length), rows[row].length};
-	}
-
 	size_t needed = prefilter_search(prefilter, rows, ROWS, apart, arena);
 	size_t count = prefilter_search(prefilter, packed, ROWS, together, arena);
 	size_t found = 0;
@@ -134,6 +124,12 @@ check_automaton(const Automaton *automaton, size_t noise, const Arena *arena)
 	{
 		check_prefilter(prefilter, rows, expected, arena);
 		check_stretch(prefilter, rows, arena);
+
+		bool had_avx512 = use_avx512;
+
+		use_avx512 = false;
+		check_stretch(prefilter, rows, arena);
+		use_avx512 = had_avx512;
 	}
 	if (matcher->machine != NULL)
 	{

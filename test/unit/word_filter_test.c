@@ -6,6 +6,7 @@
 
 #define AUTOMATA 2000
 #define ROWS 20
+#define STRETCH_ROWS 900
 #define LONGEST_SEQUENCE 48
 
 static int cancel_checks;
@@ -59,6 +60,33 @@ is_exact_everywhere(size_t needed, const Arena *arena)
 			arena_release(arena, text);
 		}
 	return right;
+}
+
+/* Rows that end in a letter, so that no word runs on into the next. One in three has its word. */
+static bool
+is_exact_in_stretches(size_t needed, const Arena *arena)
+{
+	const WordFilter *filter = filter_of_digits((int) needed, arena);
+	Span rows[STRETCH_ROWS];
+	uint32_t chosen[STRETCH_ROWS];
+	bool right = true;
+
+	for (uint32_t row = 0; row < STRETCH_ROWS; row++)
+	{
+		size_t length = MAX_WORD_BYTES + 1 + random_below(140);
+		uint8_t *text = memset(arena_allocate(arena, length, 1), row % 2 ? 'p' : 0xB0, length);
+
+		memset(text + random_below(length - needed), '7', needed - (row % 3 > 0));
+		rows[row] = (Span){text, length};
+		chosen[row] = row;
+	}
+
+	size_t count = word_filter_search(filter, lay_end_to_end(rows, STRETCH_ROWS, arena), chosen,
+	                                  STRETCH_ROWS, arena);
+
+	for (size_t i = 0; i < count; i++)
+		right &= chosen[i] == 3 * i;
+	return !use_avx2 || (right && count == STRETCH_ROWS / 3);
 }
 
 static void
@@ -130,6 +158,10 @@ main(void)
 	for (size_t needed = MIN_WORD_BYTES; needed <= MAX_WORD_BYTES; needed++)
 		right &= is_exact_everywhere(needed, &arena);
 	ok(right, "words of every length are found at every place");
+	for (int path = 0; path < 2; path++, use_avx512 = false)
+		for (size_t needed = MIN_WORD_BYTES; needed <= MAX_WORD_BYTES; needed++)
+			right &= is_exact_in_stretches(needed, &arena);
+	ok(right, "and in rows that lie end to end");
 	check_generated();
 	check_resting(&arena);
 

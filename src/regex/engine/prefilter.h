@@ -28,6 +28,9 @@ typedef struct Prefilter
 	/* The same by whole bytes, for the portable search: byte i of an entry is for byte i. */
 	uint32_t by_byte[SYMBOLS];
 
+	/* And by their low seven bits, which is as many as one AVX-512 permutation can look up. */
+	uint8_t by_seven_bits[MAX_FINGERPRINT_BYTES][SYMBOLS / 2];
+
 	/* The literals that the fingerprints were taken from, to show to users. */
 	int literal_count;
 	Span *literals;

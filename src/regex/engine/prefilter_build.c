@@ -242,6 +242,7 @@ fill_tables(Prefilter *prefilter, const Choice *choice)
 			uint32_t allowing = prefilter->low[i][byte & 0x0F] & prefilter->high[i][byte >> 4];
 
 			prefilter->by_byte[byte] |= allowing << 8 * i;
+			prefilter->by_seven_bits[i][byte & 0x7F] |= allowing;
 		}
 	}
 }

@@ -1,7 +1,6 @@
-#include "common/lookahead.h"
-#include "common/simd.h"
 #include "regex/engine/prefilter.h"
 #include "regex/engine/recode.h"
+#include "regex/engine/stretch.h"
 
 #ifdef WITH_AVX2
 #include <immintrin.h>
@@ -9,12 +8,6 @@
 
 /* A long row is searched in pieces, so as to stop at a hit or a cancel. */
 #define PIECE_BYTES 4096
-
-/* Rows that are searched as one text, without looking for a cancel. */
-#define MAX_STRETCH_BYTES 65536
-
-/* More than a vector, since a page is not all text and a hit skips the rest of its row. */
-#define VECTOR_LOOKAHEAD 40
 
 /* Shift-and: byte i of `partial` has the fingerprints whose first i + 1 bytes were just read. */
 static bool
@@ -102,104 +95,111 @@ passes_with_avx2(const Prefilter *prefilter, Span text, int width)
 	       (prefilter->passes_non_ascii & (_mm256_movemask_epi8(bytes) != 0));
 }
 
-/* A bit for each of the 32 bytes before `end` that ends a fingerprint, or passes by itself. */
-SPECIALISED TARGET_AVX2 uint32_t
-hits_before(const Prefilter *prefilter, const uint8_t *end, __m256i high_bits, int width)
+SPECIALISED TARGET_AVX2 bool
+row_passes_with_avx2(const void *prefilter, Span row, const Arena *arena, int width)
 {
-	const uint8_t *text = end - sizeof(__m256i);
+	return row_passes(prefilter, passes_with_avx2, row, arena, width);
+}
+
+/* A bit for each of 32 bytes that ends a fingerprint, or passes by itself. */
+SPECIALISED TARGET_AVX2 uint64_t
+hits_at(const Prefilter *prefilter, const uint8_t *text, int width)
+{
+	__m256i high_bits = _mm256_set1_epi8(prefilter->passes_non_ascii ? (char) 0x80 : 0);
 	__m256i found = _mm256_or_si256(fingerprints_at(prefilter, text - (width - 1), width),
 	                                _mm256_and_si256(load(text), high_bits));
 
 	return ~(uint32_t) _mm256_movemask_epi8(_mm256_cmpeq_epi8(found, _mm256_setzero_si256()));
 }
 
-/* How many rows, from the first, each end at the start of the one before. */
-static inline size_t
-stretch_rows(const Span *rows, size_t count)
+SPECIALISED TARGET_AVX2 uint64_t
+hits_with_avx2(const void *prefilter, const uint8_t *end, int width)
 {
-	size_t bytes = rows[0].length;
-	size_t row = 1;
-
-	while (row < count && rows[row].data + rows[row].length == rows[row - 1].data &&
-	       (bytes += rows[row].length) <= MAX_STRETCH_BYTES)
-		row++;
-	return row;
+	return hits_at(prefilter, end - 64, width) | hits_at(prefilter, end - 32, width) << 32;
 }
 
-/*
- * An index page holds its rows as a stretch, which is searched backwards as one text. That saves a
- * mispredicted branch for each row, and a hit across two rows only passes one more. Leaves *next at
- * the first row that it has not settled, since the last bytes are too few for a vector.
- */
-SPECIALISED TARGET_AVX2 size_t
-search_stretch(const Prefilter *restrict prefilter, const Span *rows, size_t *next,
-               const uint8_t *start, uint32_t *restrict passed, int width)
+/* A prefilter's tables, as a local variable so that they stay in registers. */
+typedef struct WideTables
 {
-	__m256i high_bits = _mm256_set1_epi8(prefilter->passes_non_ascii ? (char) 0x80 : 0);
-	size_t row = *next;
-	const uint8_t *end = rows[row].data + rows[row].length;
-	Lookahead ahead = lookahead; /* a copy stays in registers */
-	size_t found = 0;
+	const Prefilter *prefilter;
+	__m512i high_bits;
+	__m512i halves[MAX_FINGERPRINT_BYTES][2];
+} WideTables;
 
-	while (end - start >= (ptrdiff_t) sizeof(__m256i) + width)
+SPECIALISED TARGET_AVX512 uint64_t
+hits_with_avx512(const void *filter, const uint8_t *end, int width)
+{
+	const WideTables *tables = filter;
+	__m512i found = _mm512_set1_epi8(-1);
+	__m512i bytes = found;
+
+#pragma GCC unroll 4
+	for (int i = 0; i < width; i++)
 	{
-		uint32_t hits = hits_before(prefilter, end, high_bits, width);
-
-		lookahead_fetch(&ahead, VECTOR_LOOKAHEAD);
-		if (__builtin_expect(hits == 0, 1))
-		{
-			end -= sizeof(__m256i);
-			continue;
-		}
-		for (end -= __builtin_clz(hits); rows[row].data >= end;)
-			row++;
-		passed[found++] = (uint32_t) row;
-		end = rows[row++].data;
+		bytes = _mm512_loadu_si512(end - BLOCK_BYTES - (width - 1) + i);
+		found &= _mm512_permutex2var_epi8(tables->halves[i][0], bytes, tables->halves[i][1]);
 	}
-	while (end > start && rows[row].data >= end)
-		row++;
-	lookahead = ahead;
-	*next = row;
-	return found;
+	found |= bytes & tables->high_bits;
+	return _mm512_test_epi8_mask(found, found);
 }
 
-SPECIALISED TARGET_AVX2 size_t
-search_at_width(const Prefilter *prefilter, const Span *rows, size_t count, uint32_t *passed,
-                const Arena *arena, int width)
+SPECIALISED TARGET_AVX512 bool
+row_passes_with_avx512(const void *tables, Span row, const Arena *arena, int width)
 {
-	size_t found = 0;
+	return row_passes_with_avx2(((const WideTables *) tables)->prefilter, row, arena, width);
+}
 
-	for (size_t row = 0; row < count;)
+SPECIALISED FilterParts
+at_width(FilterParts parts, int width)
+{
+	return (FilterParts){parts.hits_before, parts.row_passes, width, BLOCK_BYTES + width - 1,
+	                     BLOCK_BYTES};
+}
+
+SPECIALISED size_t
+search_with(const void *filter, FilterParts parts, const Span *rows, size_t count, uint32_t *passed,
+            const Arena *arena)
+{
+	switch (parts.width)
 	{
-		size_t stop = row + stretch_rows(&rows[row], count - row);
-
-		if (stop > row + 1)
-			found +=
-				search_stretch(prefilter, rows, &row, rows[stop - 1].data, passed + found, width);
-		for (; row < stop; row++)
-		{
-			passed[found] = (uint32_t) row;
-			found += row_passes(prefilter, passes_with_avx2, rows[row], arena, width);
-		}
+		case 1:
+			return filter_rows(filter, at_width(parts, 1), rows, count, passed, arena);
+		case 2:
+			return filter_rows(filter, at_width(parts, 2), rows, count, passed, arena);
+		case 3:
+			return filter_rows(filter, at_width(parts, 3), rows, count, passed, arena);
+		default:
+			return filter_rows(filter, at_width(parts, MAX_FINGERPRINT_BYTES), rows, count, passed,
+			                   arena);
 	}
-	return found;
 }
 
 static TARGET_AVX2 size_t
 search_with_avx2(const Prefilter *prefilter, const Span *rows, size_t count, uint32_t *passed,
                  const Arena *arena)
 {
-	switch (prefilter->width)
+	return search_with(prefilter,
+	                   (FilterParts){hits_with_avx2, row_passes_with_avx2, prefilter->width}, rows,
+	                   count, passed, arena);
+}
+
+static TARGET_AVX512 size_t
+search_with_avx512(const Prefilter *prefilter, const Span *rows, size_t count, uint32_t *passed,
+                   const Arena *arena)
+{
+	WideTables tables;
+
+	tables.prefilter = prefilter;
+	tables.high_bits = _mm512_set1_epi8(prefilter->passes_non_ascii ? (char) 0x80 : 0);
+#pragma GCC unroll 4
+	for (int i = 0; i < MAX_FINGERPRINT_BYTES; i++)
 	{
-		case 1:
-			return search_at_width(prefilter, rows, count, passed, arena, 1);
-		case 2:
-			return search_at_width(prefilter, rows, count, passed, arena, 2);
-		case 3:
-			return search_at_width(prefilter, rows, count, passed, arena, 3);
-		default:
-			return search_at_width(prefilter, rows, count, passed, arena, MAX_FINGERPRINT_BYTES);
+		tables.halves[i][0] = _mm512_loadu_si512(prefilter->by_seven_bits[i]);
+		tables.halves[i][1] = _mm512_loadu_si512(prefilter->by_seven_bits[i] + 64);
 	}
+	return search_with(&tables,
+	                   (FilterParts){hits_with_avx512, row_passes_with_avx512, prefilter->width},
+	                   rows, count, passed, arena);
 }
 
 #endif
@@ -210,7 +210,8 @@ prefilter_search(const Prefilter *prefilter, const Span *rows, size_t count, uin
 {
 #ifdef WITH_AVX2
 	if (use_avx2)
-		return search_with_avx2(prefilter, rows, count, passed, arena);
+		return (use_avx512 ? search_with_avx512 : search_with_avx2)(prefilter, rows, count, passed,
+		                                                            arena);
 #endif
 
 	size_t found = 0;

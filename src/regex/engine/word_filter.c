@@ -1,7 +1,6 @@
 #include <limits.h>
 
-#include "common/lookahead.h"
-#include "common/simd.h"
+#include "regex/engine/stretch.h"
 #include "regex/engine/word_filter.h"
 
 #ifdef WITH_AVX2
@@ -110,10 +109,11 @@ word_starts(uint64_t bits, int length)
 
 /* Each block is judged together with the one before it, which is the low half of `window`. */
 SPECIALISED TARGET_AVX2 bool
-row_passes(const WordFilter *filter, Span row, const Arena *arena)
+row_passes(const void *filter, Span row, const Arena *arena, int length)
 {
+	lookahead_fetch(&lookahead, ROW_LOOKAHEAD);
 	if (row.length < sizeof(__m256i))
-		return row.length >= (size_t) filter->length;
+		return row.length >= (size_t) length;
 
 	size_t last = row.length - sizeof(__m256i);
 	size_t offset = 0;
@@ -122,7 +122,7 @@ row_passes(const WordFilter *filter, Span row, const Arena *arena)
 	for (; offset < last; offset += sizeof(__m256i))
 	{
 		window = window >> 32 | allowed_at(filter, row.data + offset) << 32;
-		if (word_starts(window, filter->length) != 0)
+		if (word_starts(window, length) != 0)
 			return true;
 		if ((offset + sizeof(__m256i)) % CANCEL_BYTES == 0)
 			arena->check_cancel();
@@ -130,22 +130,62 @@ row_passes(const WordFilter *filter, Span row, const Arena *arena)
 
 	/* The last block overlaps the one before it, so nothing past the row is read. */
 	window = window >> 32 | allowed_at(filter, row.data + last) >> (offset - last) << 32;
-	return word_starts(window, filter->length) != 0;
+	return word_starts(window, length) != 0;
+}
+
+SPECIALISED TARGET_AVX2 uint64_t
+hits_with_avx2(const void *filter, const uint8_t *end, int length)
+{
+	uint64_t allowed = allowed_at(filter, end - 64) | allowed_at(filter, end - 32) << 32;
+
+	return word_starts(allowed, length) << (length - 1);
+}
+
+SPECIALISED TARGET_AVX512 uint64_t
+hits_with_avx512(const void *words, const uint8_t *end, int length)
+{
+	const WordFilter *filter = words;
+	__m512i bytes = _mm512_loadu_si512(end - BLOCK_BYTES);
+	__m512i ascii = _mm512_broadcast_i32x4(_mm_loadu_si128((const __m128i *) filter->ascii));
+	__m512i bit = _mm512_permutexvar_epi8(_mm512_srli_epi16(bytes, 4),
+	                                      _mm512_set1_epi64((int64_t) 0x8040201008040201));
+	uint64_t allowed = _mm512_test_epi8_mask(_mm512_shuffle_epi8(ascii, bytes), bit);
+
+	allowed |= filter->non_ascii ? _mm512_movepi8_mask(bytes) : 0;
+	return word_starts(allowed, length) << (length - 1);
+}
+
+/* A block shows only the words that lie wholly in it, so blocks overlap. */
+SPECIALISED size_t
+search_with(HitsBefore hits_before, WordFilter filter, const Span *rows, uint32_t *chosen,
+            size_t count, const Arena *arena)
+{
+	FilterParts parts = {hits_before, row_passes, filter.length, BLOCK_BYTES,
+	                     BLOCK_BYTES - (filter.length - 1)};
+	size_t kept = 0;
+
+	if (count > 0 && chosen[count - 1] == count - 1)
+		return filter_rows(&filter, parts, rows, count, chosen, arena);
+	for (size_t i = 0; i < count; i++)
+	{
+		chosen[kept] = chosen[i];
+		kept += parts.row_passes(&filter, rows[chosen[i]], arena, filter.length);
+	}
+	return kept;
 }
 
 static TARGET_AVX2 size_t
-search_with_avx2(WordFilter filter, const Span *rows, uint32_t *chosen, size_t count,
+search_with_avx2(const WordFilter *filter, const Span *rows, uint32_t *chosen, size_t count,
                  const Arena *arena)
 {
-	size_t kept = 0;
+	return search_with(hits_with_avx2, *filter, rows, chosen, count, arena);
+}
 
-	for (size_t i = 0; i < count; i++)
-	{
-		lookahead_fetch(&lookahead, ROW_LOOKAHEAD);
-		chosen[kept] = chosen[i];
-		kept += row_passes(&filter, rows[chosen[i]], arena);
-	}
-	return kept;
+static TARGET_AVX512 size_t
+search_with_avx512(const WordFilter *filter, const Span *rows, uint32_t *chosen, size_t count,
+                   const Arena *arena)
+{
+	return search_with(hits_with_avx512, *filter, rows, chosen, count, arena);
 }
 
 #endif
@@ -157,7 +197,8 @@ word_filter_search(const WordFilter *filter, const Span *rows, uint32_t *chosen,
 {
 #ifdef WITH_AVX2
 	if (use_avx2)
-		return search_with_avx2(*filter, rows, chosen, count, arena);
+		return (use_avx512 ? search_with_avx512 : search_with_avx2)(filter, rows, chosen, count,
+		                                                            arena);
 #endif
 	return count;
 }

@@ -23,7 +23,7 @@ typedef struct WordFilter
 extern WordFilter *word_filter_build(const Automaton *automaton, const Arena *keep,
                                      const Arena *scratch);
 
-/* Takes rows that cannot match off the list, and returns how many are left. */
+/* Takes rows that cannot match off an ascending list, and returns how many are left. */
 extern size_t word_filter_search(const WordFilter *filter, const Span *rows, uint32_t *chosen,
                                  size_t count, const Arena *arena);
 
