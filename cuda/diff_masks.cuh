@@ -61,6 +61,31 @@ struct DigitMasks
 	}
 };
 
+/*
+ * Follows the slopes down a table's last column, from the cell where it starts. A cell is its rise
+ * and then its row in one number, so that one minimum finds the first of the lowest.
+ */
+struct RightEdge
+{
+	static constexpr int32_t ROW_BITS = 17;
+
+	int32_t cell = 0;
+	int32_t lowest = 0;
+
+	__device__ __forceinline__ void follow(Carry carry)
+	{
+		cell += slope_down(carry) * (1 << ROW_BITS) + 1;
+		lowest = min(lowest, cell);
+	}
+
+	static __device__ __forceinline__ int32_t rise_to(int32_t cell) { return cell >> ROW_BITS; }
+
+	static __device__ __forceinline__ int32_t rows_to(int32_t cell)
+	{
+		return cell & ((1 << ROW_BITS) - 1);
+	}
+};
+
 /* How much a row rises over a word, given how many columns are left from its first on. */
 __device__ __forceinline__ int32_t
 rise_of(Slopes slopes, int32_t columns)

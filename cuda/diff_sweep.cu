@@ -2,6 +2,8 @@
  * Sweeps, as diff/engine/sweep.h describes them. A group of lanes takes a tile, each lane a word of
  * its columns. A step takes four rows, whose loads are in flight together. Each lane works a step
  * behind the last, so that its carries are one shuffle away.
+ *
+ * With PARTS the table's left edge is level, and the lane that has its last column follows that.
  */
 #include "diff_masks.cuh"
 
@@ -15,10 +17,11 @@ warp_most(int32_t value)
 }
 
 /* Takes a step's rows, or as many as are left. `carries` has a byte for each. */
-template <Metric METRIC, uint32_t DIGITS>
+template <Metric METRIC, bool PARTS, uint32_t DIGITS>
 __device__ __forceinline__ void
 take_step(const uint32_t *tokens, int32_t place, int32_t step, int32_t left,
-          const DigitMasks &masks, Slopes &slopes, uint32_t &carries)
+          const DigitMasks &masks, Slopes &slopes, uint32_t &carries, uint32_t last,
+          RightEdge &edge)
 {
 	uint64_t matches[STEP_ROWS];
 	uint32_t passed = 0;
@@ -30,25 +33,29 @@ take_step(const uint32_t *tokens, int32_t place, int32_t step, int32_t left,
 	for (int32_t row = 0; row < STEP_ROWS; row++)
 	{
 		Carry carry = unpack_carry(METRIC, carries >> 8 * row & carry_mask(METRIC));
-		Slopes next = next_row(METRIC, slopes, matches[row], &carry);
+		Slopes next = next_row_up_to(METRIC, slopes, matches[row], &carry, last);
 
 		if (row < left)
 			slopes = next;
+		if (PARTS && row < left)
+			edge.follow(carry);
 		passed |= pack_carry(METRIC, carry) << 8 * row;
 	}
 	carries = passed;
 }
 
-template <Metric METRIC, uint32_t DIGITS>
+template <Metric METRIC, bool PARTS, uint32_t DIGITS>
 __device__ __forceinline__ Slopes
 sweep_rows(const TileLaunch &launch, const Tile &tile, const DigitMasks &masks, Slopes slopes,
-           int32_t lane, int32_t rows)
+           int32_t lane, int32_t rows, RightEdge &edge)
 {
 	int32_t lag = lane * STEP_ROWS;
 	int32_t end = warp_most(rows > 0 ? rows + lag : 0) - lag;
 	uint32_t *saved = (uint32_t *) (launch.carries + tile.carries);
 	bool loads = lane == 0 && tile.has_left;
 	bool stores = lane == WARP - 1 && tile.has_right;
+	uint32_t last =
+		(PARTS ? min(tile.columns - lane * WORD_COLUMNS, WORD_COLUMNS) : WORD_COLUMNS) - 1;
 	uint32_t carries = 0;
 
 #pragma unroll 1
@@ -58,16 +65,29 @@ sweep_rows(const TileLaunch &launch, const Tile &tile, const DigitMasks &masks, 
 		if ((uint32_t) row >= (uint32_t) rows)
 			continue;
 		if (lane == 0)
-			carries = loads ? saved[(uint32_t) row / STEP_ROWS] : 0;
-		take_step<METRIC, DIGITS>(launch.tokens, tile.first_row + row * tile.step, tile.step,
-		                          rows - row, masks, slopes, carries);
+			carries = loads   ? saved[(uint32_t) row / STEP_ROWS]
+			          : PARTS ? LEVEL_CARRY * 0x01010101
+			                  : 0;
+		take_step<METRIC, PARTS, DIGITS>(launch.tokens, tile.first_row + row * tile.step, tile.step,
+		                                 rows - row, masks, slopes, carries, last, edge);
 		if (stores)
 			saved[(uint32_t) row / STEP_ROWS] = carries;
 	}
 	return slopes;
 }
 
-template <Metric METRIC>
+__device__ __forceinline__ void
+save_edge(RightEdge edge, const Tile &tile, SavedEdge &saved)
+{
+	if (saved.rise + edge.rise_to(edge.lowest) < saved.lowest_rise)
+	{
+		saved.lowest_rise = saved.rise + edge.rise_to(edge.lowest);
+		saved.lowest_end = tile.first_row + edge.rows_to(edge.lowest);
+	}
+	saved.rise += edge.rise_to(edge.cell);
+}
+
+template <Metric METRIC, bool PARTS = false>
 __device__ __forceinline__ void
 sweep_tile(const TileLaunch &launch)
 {
@@ -80,6 +100,7 @@ sweep_tile(const TileLaunch &launch)
 	DigitMasks masks = {threadIdx.x * (uint32_t) sizeof(uint64_t), launch.digits};
 	SavedSlopes *saved = launch.slopes + tile.slopes + lane;
 	Slopes slopes = {};
+	RightEdge edge;
 
 	if (columns > 0)
 	{
@@ -93,18 +114,24 @@ sweep_tile(const TileLaunch &launch)
 		}
 	}
 	if (launch.digits == BYTE_DIGITS)
-		slopes = sweep_rows<METRIC, BYTE_DIGITS>(launch, tile, masks, slopes, lane, rows);
+		slopes =
+			sweep_rows<METRIC, PARTS, BYTE_DIGITS>(launch, tile, masks, slopes, lane, rows, edge);
 	else if (launch.digits == 2 * BYTE_DIGITS)
-		slopes = sweep_rows<METRIC, 2 * BYTE_DIGITS>(launch, tile, masks, slopes, lane, rows);
+		slopes = sweep_rows<METRIC, PARTS, 2 * BYTE_DIGITS>(launch, tile, masks, slopes, lane, rows,
+		                                                    edge);
 	else if (launch.digits == 3 * BYTE_DIGITS)
-		slopes = sweep_rows<METRIC, 3 * BYTE_DIGITS>(launch, tile, masks, slopes, lane, rows);
+		slopes = sweep_rows<METRIC, PARTS, 3 * BYTE_DIGITS>(launch, tile, masks, slopes, lane, rows,
+		                                                    edge);
 	else
-		slopes = sweep_rows<METRIC, TOKEN_DIGITS>(launch, tile, masks, slopes, lane, rows);
+		slopes =
+			sweep_rows<METRIC, PARTS, TOKEN_DIGITS>(launch, tile, masks, slopes, lane, rows, edge);
 	if (columns <= 0)
 		return;
 	*saved = {~slopes.rising, slopes.falling};
 	if constexpr (METRIC == METRIC_OSA)
 		launch.swaps[tile.slopes + lane] = {slopes.matches, slopes.free};
+	if (PARTS && !tile.has_right && lane == (tile.columns - 1) / WORD_COLUMNS)
+		save_edge(edge, tile, launch.edges[tile.sweep]);
 	if (tile.is_lowest)
 		atomicAdd(launch.rises + tile.sweep, rise_of(slopes, columns));
 }
@@ -125,6 +152,12 @@ extern "C" __global__ void
 __launch_bounds__(DIFF_WARP) diff_sweep_osa(TileLaunch launch)
 {
 	sweep_tile<METRIC_OSA>(launch);
+}
+
+extern "C" __global__ void
+__launch_bounds__(DIFF_WARP) diff_sweep_parts(TileLaunch launch)
+{
+	sweep_tile<METRIC_LEVENSHTEIN, true>(launch);
 }
 
 /* The 64 falling bits that end just below bit `end`. Those below the first are 0. */

@@ -68,7 +68,7 @@ __launch_bounds__(DECODE_THREADS) distance_decode(DecodeLaunch launch)
 	if (token_bits > UINT8_MAX)
 		atomicOr(&decoding.token_bits, token_bits);
 
-	Box middle = block_trim<DECODE_THREADS>(launch.tokens, box);
+	Box middle = launch.trims ? block_trim<DECODE_THREADS>(launch.tokens, box) : box;
 
 	if (threadIdx.x != 0)
 		return;

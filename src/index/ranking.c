@@ -21,6 +21,15 @@
 
 #define HANDED_ROWS 64
 
+/* The sorter's columns, of which the first two are its keys. */
+enum
+{
+	VALUE,
+	TID,
+	NUMBER, /* NUMBER_UNSURE if none stands for the value */
+	COLUMNS
+};
+
 struct Ranking
 {
 	const IndexRequest *request;
@@ -44,10 +53,11 @@ ranking_begin(const IndexRequest *request, Relation index, Snapshot snapshot, Ju
               void *context)
 {
 	Ranking *ranking = palloc(sizeof(Ranking));
-	TupleDesc columns = CreateTemplateTupleDesc(2);
+	TupleDesc columns = CreateTemplateTupleDesc(COLUMNS);
 
-	TupleDescInitEntry(columns, 1, "number", INT4OID, -1, 0);
-	TupleDescInitEntry(columns, 2, "tid", TIDOID, -1, 0);
+	TupleDescInitEntry(columns, VALUE + 1, "value", FLOAT8OID, -1, 0);
+	TupleDescInitEntry(columns, TID + 1, "tid", TIDOID, -1, 0);
+	TupleDescInitEntry(columns, NUMBER + 1, "number", INT4OID, -1, 0);
 	*ranking = (Ranking){
 		request,
 		index,
@@ -66,25 +76,57 @@ ranking_begin(const IndexRequest *request, Relation index, Snapshot snapshot, Ju
 static Tuplesortstate *
 begin_sort(const Ranking *ranking)
 {
-	Oid by_number = ranking->request->order == SINK_LOWEST ? Int4LessOperator
-	                                                       : get_commutator(Int4LessOperator);
+	Oid by_value = ranking->request->order == SINK_LOWEST ? Float8LessOperator
+	                                                      : get_commutator(Float8LessOperator);
 
-	return tuplesort_begin_heap(ranking->in->tts_tupleDescriptor, 2, (AttrNumber[]){1, 2},
-	                            (Oid[]){by_number, TIDLessOperator},
-	                            (Oid[]){InvalidOid, InvalidOid}, (bool[]){false, false}, work_mem,
-	                            NULL, TUPLESORT_NONE);
+	return tuplesort_begin_heap(ranking->in->tts_tupleDescriptor, 2,
+	                            (AttrNumber[]){VALUE + 1, TID + 1},
+	                            (Oid[]){by_value, TIDLessOperator}, (Oid[]){InvalidOid, InvalidOid},
+	                            (bool[]){false, false}, work_mem, NULL, TUPLESORT_NONE);
+}
+
+static int32
+number_of_value(const BatchFunction *function, double value)
+{
+	return function->number_of_real != NULL ? function->number_of_real(value) : (int32) value;
 }
 
 static void
-put(Ranking *ranking, Match match)
+put(Ranking *ranking, Match match, double value)
 {
 	ItemPointerData tid = pointer_of(match.tid);
 
 	ExecClearTuple(ranking->in);
-	ranking->in->tts_values[0] = Int32GetDatum(match.number);
-	ranking->in->tts_values[1] = PointerGetDatum(&tid);
-	ranking->in->tts_isnull[0] = ranking->in->tts_isnull[1] = false;
+	ranking->in->tts_values[VALUE] = Float8GetDatum(value);
+	ranking->in->tts_values[TID] = PointerGetDatum(&tid);
+	ranking->in->tts_values[NUMBER] = Int32GetDatum(match.number);
+	memset(ranking->in->tts_isnull, false, COLUMNS * sizeof(bool));
 	tuplesort_puttupleslot(ranking->sorter, ExecStoreVirtualTuple(ranking->in));
+}
+
+/* Gives a match to the sorter, and returns its number, unless it is not wanted. */
+static bool
+admit(Ranking *ranking, Match match, Bounds bounds, int32 *number)
+{
+	const BatchFunction *function = ranking->request->function;
+	bool is_real = function->real_of_number != NULL;
+	Datum result = 0;
+
+	*number = match.number;
+	if (match.number == NUMBER_UNSURE)
+	{
+		if (!ranking->judge(ranking->context, match.tid, &result))
+			return false;
+		*number = number_of_result(function, result);
+	}
+	if (!is_within(bounds, *number))
+		return false;
+	if (!is_real)
+		match.number = *number;
+	else if (match.number != NUMBER_UNSURE)
+		result = result_of_number(function, match.number);
+	put(ranking, match, is_real ? DatumGetFloat8(result) : *number);
+	return true;
 }
 
 /* Returns 0 for all that are left. */
@@ -115,14 +157,11 @@ run_round(Ranking *ranking)
 		best.sink.bounds = bounds_of_both(best.sink.bounds, search->bounds);
 		for (Match *match = search->matches; match < search->matches + search->count; match++)
 		{
+			int32 number;
+
 			CHECK_FOR_INTERRUPTS();
-			if ((match->number == NUMBER_UNSURE &&
-			     !ranking->judge(ranking->context, match->tid, &match->number)) ||
-			    !is_within(best.sink.bounds, match->number))
-				continue;
-			put(ranking, *match);
-			if (k > 0)
-				best_add(&best, match->number);
+			if (admit(ranking, *match, best.sink.bounds, &number) && k > 0)
+				best_add(&best, number);
 		}
 	}
 	tuplesort_performsort(ranking->sorter);
@@ -157,9 +196,10 @@ take_sorted(Ranking *ranking, Match *match)
 	{
 		slot_getallattrs(slot);
 		match->is_later_item = false;
-		match->number = DatumGetInt32(slot->tts_values[0]);
-		memcpy(&match->tid, DatumGetPointer(slot->tts_values[1]), sizeof(Tid));
-		if (is_within(ranking->round, match->number))
+		match->number = DatumGetInt32(slot->tts_values[NUMBER]);
+		memcpy(&match->tid, DatumGetPointer(slot->tts_values[TID]), sizeof(Tid));
+		if (is_within(ranking->round, number_of_value(ranking->request->function,
+		                                              DatumGetFloat8(slot->tts_values[VALUE]))))
 			return true;
 	}
 	ranking_end(ranking);

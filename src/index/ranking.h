@@ -1,11 +1,11 @@
-/* An index's rows in the order of their numbers, and of their TIDs where those are equal. */
+/* An index's rows in the order of their results, and of their TIDs where those are equal. */
 #ifndef GPUGREP_INDEX_RANKING_H
 #define GPUGREP_INDEX_RANKING_H
 
 #include "index/request.h"
 
-/* Works out the number of a row that the index is unsure of. Returns false if it is not wanted. */
-typedef bool (*Judge)(void *context, Tid tid, int32 *number);
+/* Works out the result of a row that the index is unsure of. Returns false if it is not wanted. */
+typedef bool (*Judge)(void *context, Tid tid, Datum *result);
 
 typedef struct Ranking Ranking;
 

@@ -58,12 +58,12 @@ fetch(IndexSource *source, Tid tid, TupleRow *row)
 }
 
 static bool
-judge(void *context, Tid tid, int32 *number)
+judge(void *context, Tid tid, Datum *result)
 {
 	IndexSource *source = context;
 	TupleRow row;
 
-	return fetch(source, tid, &row) && source->user.evaluate(source->tuples.context, &row, number);
+	return fetch(source, tid, &row) && source->user.evaluate(source->tuples.context, &row, result);
 }
 
 /* A DELETE does not touch the index, so SERIALIZABLE needs a lock on the rows that go unfetched. */

@@ -14,8 +14,8 @@ typedef struct IndexUser
 	/* Called as each scan starts, unless the index is empty. */
 	void (*make_request)(void *context, IndexRequest *request);
 
-	/* In an ordered scan: the number of a row that the index is unsure of, if it is wanted. */
-	bool (*evaluate)(void *context, const TupleRow *row, int32 *number);
+	/* In an ordered scan: the result of a row that the index is unsure of, if it is wanted. */
+	bool (*evaluate)(void *context, const TupleRow *row, Datum *result);
 } IndexUser;
 
 /* `texts` has the numbers of the table's attributes that are the source's columns. */

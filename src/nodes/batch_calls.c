@@ -52,6 +52,12 @@ with_given_text(Node *node, void *text) /* NOLINT(misc-no-recursion) */
 	return (Node *) given;
 }
 
+static bool
+needs_server(const BatchFunction *function)
+{
+	return function->is_operator && function->yield != YIELD_NUMBER;
+}
+
 static Call *
 new_call(BatchScan *scan, Node *expression, CallShape shape)
 {
@@ -80,7 +86,7 @@ call_create(BatchScan *scan, const Reach *reach)
 	ListCell *cell;
 
 	/* The server's operator is given its text, so as not to compute or detoast it again. */
-	if (call->shape.function->is_operator)
+	if (needs_server(call->shape.function))
 	{
 		call->stock = ExecInitExpr(
 			(Expr *) with_given_text(reach->call, linitial(call->shape.args)), &scan->node.ss.ps);
@@ -118,7 +124,7 @@ call_create_answered(BatchScan *scan, Node *expression, int varying_text)
 
 	Call *call = new_call(scan, expression, shape);
 
-	if (shape.function->is_operator)
+	if (needs_server(shape.function))
 		call->stock = ExecInitExpr((Expr *) expression, &scan->node.ss.ps);
 	call->varies[varying_text] = true;
 	foreach (cell, call->shape.args)

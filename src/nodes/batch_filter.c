@@ -1,32 +1,61 @@
 /*
  * A condition made only of boolean calls, AND, OR and NOT can be decided for a whole chunk from the
- * functions' verdicts. The rows that it drops never reach a slot or an expression.
+ * functions' verdicts. The rows that it drops never reach a slot or an expression. A call that
+ * yields a number counts as boolean where it is compared with a constant.
  */
 #include "compat.h"
 
 #include "miscadmin.h"
 
 #include "nodes/batch.h"
+#include "planner/index_plan.h"
 
-#define TRUTHS (VERDICT_NULL + 1)
+/* An unsure number. Its call may raise an error, so nothing that comes after may drop the row. */
+#define MAY_FAIL (VERDICT_NULL + 1)
+
+#define TRUTHS (MAY_FAIL + 1)
 
 #define F VERDICT_FALSE
 #define T VERDICT_TRUE
 #define U VERDICT_UNSURE
 #define N VERDICT_NULL
+#define E MAY_FAIL
 
-static const uint8 negation[TRUTHS] = {T, F, U, N};
+static const uint8 negation[TRUTHS] = {T, F, U, N, E};
 static const uint8 conjunction[TRUTHS][TRUTHS] = {
-	{F, F, F, F}, {F, T, U, N}, {F, U, U, U}, {F, N, U, N}};
+	{F, F, F, F, F}, {F, T, U, N, E}, {F, U, U, U, E}, {F, N, U, N, E}, {E, E, E, E, E}};
 static const uint8 disjunction[TRUTHS][TRUTHS] = {
-	{F, T, U, N}, {T, T, T, T}, {U, T, U, U}, {N, T, U, N}};
+	{F, T, U, N, E}, {T, T, T, T, T}, {U, T, U, U, E}, {N, T, U, N, E}, {E, E, E, E, E}};
 
 struct Filter
 {
-	Call *call; /* or NULL, for the operands joined by `kind` */
+	Call *call;    /* or NULL, for the operands joined by `kind` */
+	Bounds bounds; /* of the numbers that pass, if the call yields those */
 	BoolExprType kind;
 	List *operands;
 };
+
+static bool
+find_comparison(const BatchScan *scan, Node *condition, Filter *filter)
+{
+	ListCell *cell;
+
+	foreach (cell, scan->calls)
+	{
+		Call *call = lfirst(cell);
+		StrategyNumber strategy;
+		const Const *value = (Const *) bound_on_call(condition, call->expression, &strategy);
+
+		if (call->shape.function->yield != YIELD_NUMBER || value == NULL || !IsA(value, Const) ||
+		    value->constisnull)
+			continue;
+		filter->call = call;
+		filter->bounds = bounds_of_comparison(call->shape.function, strategy, value->constvalue,
+		                                      value->consttype);
+		return true;
+	}
+	return false;
+}
 
 Filter *
 filter_create(const BatchScan *scan, Node *condition) /* NOLINT(misc-no-recursion) */
@@ -38,7 +67,7 @@ filter_create(const BatchScan *scan, Node *condition) /* NOLINT(misc-no-recursio
 	if (!IsA(condition, BoolExpr))
 	{
 		filter->call = find_call(scan, condition);
-		return filter->call != NULL ? filter : NULL;
+		return filter->call != NULL || find_comparison(scan, condition, filter) ? filter : NULL;
 	}
 	filter->kind = castNode(BoolExpr, condition)->boolop;
 	foreach (cell, castNode(BoolExpr, condition)->args)
@@ -96,24 +125,41 @@ start_on_undecided(Call *call, Chunk *chunk, const bool *decided)
 }
 
 static const uint8 *
-truths_of_call(Call *call, Chunk *chunk, const bool *decided)
+truths_of_numbers(const Batch *batch, Bounds bounds)
 {
+	uint8 *truths = palloc(batch->rows);
+
+	for (int row = 0; row < batch->rows; row++)
+		truths[row] =
+			batch->numbers[row] == NUMBER_UNSURE ? E : is_within(bounds, batch->numbers[row]);
+	return truths;
+}
+
+static const uint8 *
+truths_of_call(const Filter *filter, Chunk *chunk, const bool *decided)
+{
+	Call *call = filter->call;
+
 	if (decided != NULL)
 		start_on_undecided(call, chunk, decided);
 
 	const Pass *pass = pass_finish(&call->scan->pipeline, call->step, chunk);
+	const uint8 *verdicts = call->shape.function->yield == YIELD_NUMBER
+	                            ? truths_of_numbers(&pass->run.batch, filter->bounds)
+	                            : pass->run.batch.verdicts;
 
 	call->rows_asked += chunk->wanted_count;
 	if (pass->places == NULL && chunk->wanted == NULL)
-		return pass->run.batch.verdicts;
+		return verdicts;
 
 	uint8 *truths = palloc(chunk->wanted_count);
+	uint8 unknown = call->shape.function->yield == YIELD_NUMBER ? E : U;
 
 	for (int i = 0; i < chunk->wanted_count; i++)
 	{
 		int place = place_of(pass, wanted_row(chunk, i));
 
-		truths[i] = place >= 0 ? pass->run.batch.verdicts[place] : place == PLACE_NULL ? N : U;
+		truths[i] = place >= 0 ? verdicts[place] : place == PLACE_NULL ? N : unknown;
 	}
 	return truths;
 }
@@ -124,7 +170,7 @@ truths_of(const Filter *filter, Chunk *chunk, const bool *decided) /* NOLINT(mis
 {
 	int count = chunk->wanted_count;
 	const uint8 *truths = filter->call != NULL
-	                          ? truths_of_call(filter->call, chunk, decided)
+	                          ? truths_of_call(filter, chunk, decided)
 	                          : truths_of(linitial(filter->operands), chunk, decided);
 	ListCell *cell;
 
@@ -162,17 +208,19 @@ filter_apply(const Filter *filter, BatchScan *scan, Chunk *chunk)
 	int *wanted = palloc(count * sizeof(int));
 	int kept = 0;
 	bool sure = true;
+	bool may_fail = false;
 
 	for (int i = 0; i < count; i++)
 	{
 		wanted[kept] = old != NULL ? old[i] : i;
-		kept += truths[i] == T || truths[i] == U;
+		kept += truths[i] == T || truths[i] == U || truths[i] == E;
 		sure &= truths[i] != U;
+		may_fail |= truths[i] == E;
 	}
 	MemoryContextSwitchTo(caller);
 	InstrCountFiltered1(scan, count - kept);
 	chunk->wanted = wanted;
 	chunk->wanted_count = kept;
-	scan->settled_filters += sure;
-	return true;
+	scan->settled_filters += sure && !may_fail;
+	return !may_fail;
 }

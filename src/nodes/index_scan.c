@@ -7,7 +7,6 @@
 #include EXPLAIN_FORMAT_HEADER
 #include EXPLAIN_STATE_HEADER
 #include "access/genam.h"
-#include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/builtins.h"
@@ -52,32 +51,14 @@ field_of(const IndexSearchScan *scan, IndexField field)
 }
 
 static Bounds
-evaluate_bound(const Bound *bound, ExprContext *context)
+evaluate_bound(const BatchFunction *function, const Bound *bound, ExprContext *context)
 {
 	bool is_null;
 	Datum datum = ExecEvalExprSwitchContext(bound->value, context, &is_null);
-	Oid type = exprType((Node *) bound->value->expr);
 
-	if (is_null)
-		return EMPTY_BOUNDS;
-
-	int64 value = type == INT8OID   ? DatumGetInt64(datum)
-	              : type == INT4OID ? DatumGetInt32(datum)
-	                                : DatumGetInt16(datum);
-
-	/* Just past the numbers' range, a value still compares as it did, and cannot overflow. */
-	value = Max(Min(value, (int64) INT32_MAX + 1), MIN_NUMBER - 1);
-
-	int64 low = bound->strategy < BTEqualStrategyNumber
-	                ? MIN_NUMBER
-	                : value + (bound->strategy == BTGreaterStrategyNumber);
-	int64 high = bound->strategy > BTEqualStrategyNumber
-	                 ? INT32_MAX
-	                 : value - (bound->strategy == BTLessStrategyNumber);
-
-	low = Max(low, MIN_NUMBER);
-	high = Min(high, INT32_MAX);
-	return low <= high ? (Bounds){(int32) low, (int32) high} : EMPTY_BOUNDS;
+	return is_null ? EMPTY_BOUNDS
+	               : bounds_of_comparison(function, bound->strategy, datum,
+	                                      exprType((Node *) bound->value->expr));
 }
 
 /* Returns false if the call is always NULL. */
@@ -98,8 +79,9 @@ request_call(const Answered *answered, IndexRequest *request)
 		request->bounds.low = request->bounds.high =
 			call->shape.negated ? VERDICT_FALSE : VERDICT_TRUE;
 	foreach (cell, answered->bounds)
-		request->bounds = bounds_of_both(
-			request->bounds, evaluate_bound(lfirst(cell), call->scan->node.ss.ps.ps_ExprContext));
+		request->bounds =
+			bounds_of_both(request->bounds, evaluate_bound(request->function, lfirst(cell),
+		                                                   call->scan->node.ss.ps.ps_ExprContext));
 	return has_values;
 }
 
@@ -137,7 +119,7 @@ make_request(void *context, IndexRequest *request)
 
 /* As in any scan, the call can fail only on a row that passes the conditions. */
 static bool
-evaluate(void *context, const TupleRow *row, int32 *number)
+evaluate(void *context, const TupleRow *row, Datum *result)
 {
 	IndexSearchScan *scan = context;
 	PlanState *state = &scan->batch.node.ss.ps;
@@ -150,7 +132,7 @@ evaluate(void *context, const TupleRow *row, int32 *number)
 
 	MemoryContext caller = MemoryContextSwitchTo(state->ps_ExprContext->ecxt_per_tuple_memory);
 
-	*number = DatumGetInt32(call_result(scan->call, NULL, &is_null));
+	*result = call_result(scan->call, NULL, &is_null);
 	MemoryContextSwitchTo(caller);
 	return !is_null;
 }

@@ -2,9 +2,10 @@
 #ifndef GPUGREP_PIPELINE_BEST_H
 #define GPUGREP_PIPELINE_BEST_H
 
+#include "access/stratnum.h"
 #include "lib/binaryheap.h"
 
-#include "common/sink.h"
+#include "pipeline/function.h"
 
 typedef struct Best
 {
@@ -20,6 +21,10 @@ typedef struct Best
 extern Best best_create(SinkKind kind, int k, Bounds bounds);
 
 extern void best_add(Best *best, int32 number);
+
+/* Just those of a function's numbers whose results compare so with a value of that type. */
+extern Bounds bounds_of_comparison(const BatchFunction *function, StrategyNumber strategy,
+                                   Datum value, Oid type);
 
 #define EMPTY_BOUNDS ((Bounds){1, 0})
 

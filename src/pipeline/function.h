@@ -96,7 +96,8 @@ typedef struct BatchFunction
 	/*
 	 * In place of a function: it stands in for one of the server's own operators, whose expression
 	 * is evaluated after all wherever prepare() returns NULL or result(), which gives a Verdict as
-	 * an int32, is unsure. It falls back on the CPU even if gpugrep.device is gpu.
+	 * an int32, is unsure. It falls back on the CPU even if gpugrep.device is gpu. One that
+	 * yields a number needs no such help, and its result() gives the real value.
 	 */
 	bool is_operator;
 
@@ -121,6 +122,9 @@ typedef struct BatchFunction
 	/* If set, gives an operator on x that stands for this one on f(x), such as upper(x); or NULL.
 	 */
 	const struct BatchFunction *(*through)(Oid f);
+
+	/* If set, it gives the first field of the result alone, and with less work. */
+	const struct BatchFunction *first_field;
 
 	/* How much memory a batch should take, if gpugrep.batch_size allows. */
 	size_t batch_bytes[DEVICES];

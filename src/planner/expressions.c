@@ -7,6 +7,7 @@
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
+#include "distance/sql/measures.h"
 #include "planner/expressions.h"
 #include "planner/batch_plan.h"
 
@@ -79,16 +80,40 @@ is_operator_call(Oid function, Quantifier quantifier, CallShape *shape)
 	return shape->function != NULL;
 }
 
+static bool
+is_levenshtein_call(Oid function, CallShape *shape)
+{
+	if (is_fuzzystrmatch_call(function, &shape->args))
+		shape->function = &fuzzystrmatch_function;
+	return shape->function != NULL;
+}
+
+static bool
+is_field_call(const FieldSelect *field, CallShape *shape)
+{
+	const FuncExpr *call = (FuncExpr *) field->arg;
+	const BatchFunction *whole =
+		field->fieldnum == 1 && IsA(call, FuncExpr) ? batch_function_of(call->funcid) : NULL;
+
+	if (whole == NULL || whole->first_field == NULL)
+		return false;
+	*shape = (CallShape){whole->first_field, call->args, call->inputcollid};
+	return true;
+}
+
 bool
 find_call_shape(Node *expression, bool with_operators, CallShape *shape)
 {
+	if (IsA(expression, FieldSelect))
+		return is_field_call((FieldSelect *) expression, shape);
 	if (IsA(expression, FuncExpr))
 	{
 		const FuncExpr *call = (FuncExpr *) expression;
 
 		*shape = (CallShape){batch_function_of(call->funcid), call->args, call->inputcollid};
 		return shape->function != NULL ||
-		       (with_operators && is_operator_call(call->funcid, QUANTIFIER_NONE, shape));
+		       (with_operators && (is_operator_call(call->funcid, QUANTIFIER_NONE, shape) ||
+		                           is_levenshtein_call(call->funcid, shape)));
 	}
 	if (!with_operators)
 		return false;

@@ -1,6 +1,7 @@
 #include "compat.h"
 
 #include "access/stratnum.h"
+#include "catalog/pg_opclass.h"
 #include "catalog/pg_opfamily.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
@@ -91,14 +92,22 @@ index_calls_in(PlannerInfo *root, IndexOptInfo *index, Node *expression)
 	return collecting.calls;
 }
 
+Oid
+family_of_numbers(Oid type)
+{
+	if (type == FLOAT8OID)
+		return get_opclass_family(FLOAT8_BTREE_OPS_OID);
+	return type == INT4OID ? INTEGER_BTREE_FAM_OID : InvalidOid;
+}
+
 Expr *
 bound_on_call(Node *condition, const Node *call, StrategyNumber *strategy)
 {
 	const OpExpr *comparison = (const OpExpr *) condition;
 
-	if (!is_opclause(condition) || list_length(comparison->args) != 2 || exprType(call) != INT4OID)
+	if (!is_opclause(condition) || list_length(comparison->args) != 2)
 		return NULL;
-	*strategy = get_op_opfamily_strategy(comparison->opno, INTEGER_BTREE_FAM_OID);
+	*strategy = get_op_opfamily_strategy(comparison->opno, family_of_numbers(exprType(call)));
 	if (*strategy == InvalidStrategy)
 		return NULL;
 	if (equal(linitial(comparison->args), call))

@@ -5,7 +5,6 @@
 
 #include "access/table.h"
 #include "access/tableam.h"
-#include "catalog/pg_opfamily.h"
 #include "optimizer/appendinfo.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
@@ -247,15 +246,15 @@ propose_in_order(PlannerInfo *root, IndexOptInfo *index, ParamPathInfo *paramete
 	RelOptInfo *table = index->rel;
 	PathKey *first = root->query_pathkeys != NIL ? linitial(root->query_pathkeys) : NULL;
 
-	if (first == NULL || root->parse->limitCount == NULL ||
-	    first->pk_opfamily != INTEGER_BTREE_FAM_OID || first->pk_eclass->ec_has_volatile ||
+	if (first == NULL || root->parse->limitCount == NULL || first->pk_eclass->ec_has_volatile ||
 	    contain_volatile_functions((Node *) table->baserestrictinfo))
 		return;
 
 	const EquivalenceMember *member = find_computable_ec_member(
 		root, first->pk_eclass, table->reltarget->exprs, table->relids, false);
 
-	if (member != NULL && bms_equal(member->em_relids, table->relids))
+	if (member != NULL && bms_equal(member->em_relids, table->relids) &&
+	    first->pk_opfamily == family_of_numbers(member->em_datatype))
 		propose(root, index, (Node *) member->em_expr, parameters, first);
 }
 

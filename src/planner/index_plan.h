@@ -42,8 +42,10 @@ extern Path *index_path_create(RelOptInfo *table, List *fields, List *calls);
 /* What it costs to run a call on so many of the index's rows. */
 extern Cost index_call_cost(const IndexOptInfo *index, double rows, Cost each);
 
-/* If a condition compares the call with an integer: that, and the comparison with the call first.
- */
+/* The B-tree operator family that orders a call's numbers as they are, by its type; or none. */
+extern Oid family_of_numbers(Oid type);
+
+/* If a condition compares the call with a value: that, and the comparison with the call first. */
 extern Expr *bound_on_call(Node *condition, const Node *call, StrategyNumber *strategy);
 
 /* A scan of the rows whose text may match a pattern join's rules, or NULL. */

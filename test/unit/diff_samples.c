@@ -82,8 +82,8 @@ random_pairs(const Comparison *comparison, size_t count, Shape shape, const Aren
 	return (Pairs){comparison, {texts, texts + count}, count};
 }
 
-static size_t
-decode(Span text, uint32_t **characters, const Arena *arena)
+size_t
+decode_characters(Span text, uint32_t **characters, const Arena *arena)
 {
 	size_t count = 0;
 
@@ -102,8 +102,8 @@ plain_distance(Metric metric, Span old, Span new, const Arena *arena)
 {
 	uint32_t *a;
 	uint32_t *b;
-	size_t rows = decode(old, &a, arena);
-	size_t columns = decode(new, &b, arena);
+	size_t rows = decode_characters(old, &a, arena);
+	size_t columns = decode_characters(new, &b, arena);
 	int32_t *cells = arena_allocate(arena, columns + 1, sizeof(int32_t));
 	int32_t replacing = metric == METRIC_INDEL ? 2 : 1;
 

@@ -24,6 +24,9 @@ extern void random_pair(Shape shape, Span *old, Span *new, const Arena *arena);
 extern Pairs random_pairs(const Comparison *comparison, size_t count, Shape shape,
                           const Arena *arena);
 
+/* Returns how many there are. */
+extern size_t decode_characters(Span text, uint32_t **characters, const Arena *arena);
+
 /* Between the texts' characters, from the whole table. */
 extern int32_t plain_distance(Metric metric, Span old, Span new, const Arena *arena);
 

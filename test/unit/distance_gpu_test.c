@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "device/cache.h"
-#include "diff_samples.h"
+#include "distance_samples.h"
 #include "distance/gpu/plan.h"
 #include "distance/gpu/request.h"
 #include "tap.h"
@@ -83,17 +83,6 @@ agrees_with_cpu(const Pairs *pairs, int constant, Sink sink, const Arena *arena)
 		right &= gives(&input, expected, pairs->count, arena);
 	}
 	return right;
-}
-
-static Pairs
-with_constant(Pairs pairs, int side, Span constant, const Arena *arena)
-{
-	Span *same = arena_allocate(arena, pairs.count, sizeof(Span));
-
-	for (size_t row = 0; row < pairs.count; row++)
-		same[row] = constant;
-	pairs.texts[side] = same;
-	return pairs;
 }
 
 static size_t
@@ -295,25 +284,86 @@ test_resident(const char *name, Shape shape, int side, const Arena *arena)
 }
 
 static void
+measure_on_gpu(const Pairs *pairs, Measure measure, int32_t max_distance, int32_t *numbers,
+               const Arena *arena)
+{
+	JobInput input = input_of(pairs, 0, arena);
+
+	input.program = distance_request(pairs->comparison, measure, max_distance, arena);
+	for (int side = OLD; side < SIDES; side++)
+		if (pairs->texts[side][0].data == pairs->texts[side][pairs->count - 1].data)
+			input.columns[side].rows = 1;
+
+	const SinkOutput *output = (const SinkOutput *) gpu_run(&distance_family, &input, arena).data;
+
+	for (size_t row = 0; row < pairs->count; row++)
+		numbers[row] = output != NULL && row < output->listed ? answers_of(output)[row].number
+		                                                      : NUMBER_SKIPPED;
+}
+
+static void
+test_measures(const Arena *arena)
+{
+	static const size_t lengths[] = {0, 1, 12, 32, 33, 64, 65, 130, 200, 256, 300};
+	Comparison comparison = by_character();
+	Pairs varied = swapped_pairs(&comparison, few(40), (Shape){300, 100, 8}, arena);
+	Pairs lengthy = swapped_pairs(&comparison, 2, (Shape){5000, 5, 300}, arena);
+	size_t wrong[2] = {0};
+
+	for (size_t i = 0; i < few(sizeof(lengths) / sizeof(lengths[0])); i++)
+	{
+		Pairs near =
+			pairs_near_constant(&comparison, 12, (Shape){lengths[i], i % 2 ? 4 : 100, 3}, arena);
+		Pairs around = pairs_around_needle(&comparison, 12, (Shape){lengths[i], i % 2 ? 100 : 4, 3},
+		                                   100, arena);
+
+		wrong[0] += count_wrong_wholes(measure_on_gpu, &near, arena);
+		wrong[1] += count_wrong_parts(measure_on_gpu, &around, arena);
+	}
+	ok(wrong[0] == 0, "each measure from constants");
+	ok(wrong[1] == 0, "the parts nearest to constants");
+	ok(count_wrong_wholes(measure_on_gpu, &varied, arena) == 0, "each measure of short pairs");
+	ok(count_wrong_parts(measure_on_gpu, &varied, arena) == 0, "their nearest parts");
+	random_pair((Shape){2500, 4, 60}, (Span *) lengthy.texts[OLD], (Span *) lengthy.texts[NEW],
+	            arena);
+	*(Span *) lengthy.texts[NEW] = with_swaps(lengthy.texts[NEW][0], 200, arena);
+	ok(count_wrong_wholes(measure_on_gpu, &lengthy, arena) == 0 && gpu_last_run.steps > 1,
+	   "each measure of long pairs");
+	ok(count_wrong_parts(measure_on_gpu, &lengthy, arena) == 0 && gpu_last_run.steps > 1,
+	   "their nearest parts");
+
+	Pairs documents = pairs_around_needle(&comparison, 2, (Shape){70, 100, 3}, 40000, arena);
+
+	ok(count_wrong_parts(measure_on_gpu, &documents, arena) == 0 && gpu_last_run.steps > 1,
+	   "and those of long texts, in stretches");
+	comparison.max_cells = 1e6;
+	ok(count_wrong_parts(measure_on_gpu, &documents, arena) == 0, "unless max_cells refuses them");
+	comparison.max_cells = 1e4;
+	ok(count_wrong_parts(measure_on_gpu, &varied, arena) == 0, "as it may short ones");
+}
+
+static void
 test_bad_requests(const Arena *arena)
 {
 	Comparison comparison = by_character();
 	Pairs pairs = random_pairs(&comparison, 3, (Shape){50, 4, 5}, arena);
 	int refused = 0;
 
-	for (int flaw = 0; flaw < 6; flaw++)
+	for (int flaw = 0; flaw < 7; flaw++)
 	{
 		comparison.max_cells = flaw == 0 ? NAN : 1e12;
 		comparison.spare_cells = flaw == 1 ? -1 : 0;
 
 		JobInput input = input_of(&pairs, flaw == 2 ? -1 : 5, arena);
 
+		if (flaw == 6)
+			input.program = distance_request(&comparison, MEASURES, 5, arena);
 		input.program.length -= flaw == 3;
 		input.columns[NEW].rows = flaw == 4 ? 2 : flaw == 5 ? 0 : 3;
 		refused += gpu_run(&distance_family, &input, arena).data == NULL &&
 		           strstr(gpu_last_run.error, "malformed") != NULL;
 	}
-	ok(refused == 6, "damaged requests are refused");
+	ok(refused == 7, "damaged requests are refused");
 }
 
 int
@@ -337,6 +387,7 @@ main(void)
 	               &arena);
 	test_resident("a name", (Shape){12, 100, 1}, OLD, &arena);
 	test_resident("a long text", (Shape){2200, 20, 10}, NEW, &arena);
+	test_measures(&arena);
 	test_bad_requests(&arena);
 	cache_empty_and_limit(0);
 	malloc_arena_destroy(&arena);

@@ -32,9 +32,13 @@ typedef struct Sweeper
 	const Arena *arena;
 	uint16_t *mask_of; /* by token, for the strip in hand; made at the first sweep */
 	uint8_t *carries;
+	uint8_t left_edge; /* a packed carry */
 } Sweeper;
 
 extern int32_t sweep_distance(Sweeper *sweeper, Metric metric, Box box, int32_t cap);
+
+/* Leaves the slopes down the last strip's edge in `carries`. */
+extern void sweep_table(Sweeper *sweeper, Metric metric, Sweep sweep);
 
 /* The box's distance must be known. */
 extern Split sweep_split(Sweeper *sweeper, Box box);

@@ -106,7 +106,7 @@ run_sweep(Sweeper *sweeper, Metric metric, Sweep sweep, int32_t bound, uint64_t 
 		sweeper->mask_of = arena_zeroed(sweeper->arena, sweeper->pair->alphabet, sizeof(uint16_t));
 		sweeper->carries = arena_allocate(sweeper->arena, box_size(sweeper->pair->box), 1);
 	}
-	memset(sweeper->carries, 0, sweep.rows);
+	memset(sweeper->carries, sweeper->left_edge, sweep.rows);
 	while (edge.column < sweep.columns)
 	{
 		Strip strip = strip_at(&sweep, edge.column, width);
@@ -116,6 +116,12 @@ run_sweep(Sweeper *sweeper, Metric metric, Sweep sweep, int32_t bound, uint64_t 
 		cross_strip(sweeper, metric, &sweep, strip, &edge, falling);
 	}
 	return edge.last_distance;
+}
+
+void
+sweep_table(Sweeper *sweeper, Metric metric, Sweep sweep)
+{
+	run_sweep(sweeper, metric, sweep, NO_NARROWING, NULL);
 }
 
 int32_t

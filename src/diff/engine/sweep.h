@@ -122,6 +122,16 @@ unpack_carry(Metric metric, uint32_t byte)
 	return carry;
 }
 
+/* The left edge of a table in which a script may start at any row. */
+#define LEVEL_CARRY 2
+
+/* Not under METRIC_INDEL. */
+ANY_DEVICE int32_t
+slope_down(Carry carry)
+{
+	return 1 - (int32_t) carry.not_rising - (int32_t) carry.falling;
+}
+
 /* The bits of a word that stand for columns, given how many are left from its first on. */
 ANY_DEVICE uint64_t
 column_bits(int32_t columns)
@@ -201,6 +211,16 @@ sweep_of(Box box, Portion portion, int32_t bound)
 	}
 	else if (portion == BEFORE_CUT)
 		sweep.rows = rows_before_cut(box);
+	return sweep;
+}
+
+/* The whole table, with the old side as its columns however long that is. */
+ANY_DEVICE Sweep
+sweep_of_parts(Box box)
+{
+	Sweep sweep = {box.start[NEW],  box.start[OLD], 1, box.length[NEW], box.length[OLD],
+	               box.length[OLD], box.length[NEW]};
+
 	return sweep;
 }
 

@@ -90,6 +90,14 @@ typedef struct Tile
 	uint32_t sweep;
 } Tile;
 
+/* How a sweep's last column has gone so far, where its left edge is level. */
+typedef struct SavedEdge
+{
+	int32_t rise;
+	int32_t lowest_rise;
+	int32_t lowest_end; /* just past the place of that row's token */
+} SavedEdge;
+
 typedef struct TileLaunch
 {
 	const uint32_t *tokens;
@@ -101,6 +109,7 @@ typedef struct TileLaunch
 	SavedSlopes *slopes;
 	SavedSwaps *swaps; /* beside each of those, under METRIC_OSA */
 	int32_t *rises;    /* for each sweep, its distance less its rows */
+	SavedEdge *edges;  /* for each sweep, if they search for parts */
 } TileLaunch;
 
 typedef struct Encoding

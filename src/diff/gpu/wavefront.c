@@ -167,6 +167,8 @@ wavefront_advance(GpuJob *job, Wavefront *wavefront)
 		if (wavefront->has_swaps)
 			launch->swaps =
 				zeroed(job, &wavefront->swaps, wavefront->word_count * sizeof(SavedSwaps));
+		if (wavefront->has_edges)
+			launch->edges = zeroed(job, &wavefront->edges, wavefront->sweeps * sizeof(SavedEdge));
 		launch->rises = zeroed(job, &wavefront->rises, wavefront->sweeps * sizeof(int32_t));
 	}
 	tiles[WIDE].count = tiles[NARROW].count = 0;

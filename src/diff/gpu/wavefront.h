@@ -37,6 +37,7 @@ typedef struct Wavefront
 {
 	const char *kernel;
 	bool has_swaps;
+	bool has_edges;
 	TileLaunch launch;
 
 	DynArray running;
@@ -51,6 +52,7 @@ typedef struct Wavefront
 	Scratch slopes;
 	Scratch swaps;
 	Scratch rises;
+	Scratch edges;
 } Wavefront;
 
 /* No token has a higher bit than token_bits. */

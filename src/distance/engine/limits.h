@@ -13,6 +13,11 @@ typedef enum Measure
 	MEASURE_OSA,
 	MEASURE_SIMILARITY,    /* as similarity_number() gives it */
 	MEASURE_FUZZYSTRMATCH, /* Levenshtein's again, with that extension's exceptions */
+
+	/* Of the part of one text that is nearest to the other, the needle. */
+	MEASURE_PART_DISTANCE,
+	MEASURE_PART_MATCH, /* 1 if that is at most max_distance, or else 0 */
+	MEASURE_PART_END,
 	MEASURES
 } Measure;
 
@@ -29,6 +34,12 @@ ANY_DEVICE Metric
 metric_of(Measure measure)
 {
 	return measure == MEASURE_OSA ? METRIC_OSA : METRIC_LEVENSHTEIN;
+}
+
+ANY_DEVICE bool
+finds_part(Measure measure)
+{
+	return measure >= MEASURE_PART_DISTANCE;
 }
 
 static inline double
@@ -97,6 +108,41 @@ reported_distance(int32_t found, int32_t cap, int32_t max_distance)
 	if (found != TOO_FAR && found <= cap)
 		return found;
 	return cap == max_distance ? max_distance + 1 : NUMBER_UNSURE;
+}
+
+/* The part of a text that is nearest to a needle. */
+typedef struct Nearest
+{
+	int32_t distance;
+	int32_t
+		end; /* the first such part's last character, from 1; or 0 if the empty one is as near */
+} Nearest;
+
+/* Parts are to be offered in the order of their ends, or of the stretches that hold them. */
+ANY_DEVICE void
+keep_nearer(Nearest *nearest, int32_t distance, int32_t end)
+{
+	Nearest other = {distance, end};
+
+	if (distance < nearest->distance)
+		*nearest = other;
+}
+
+/* A search for a part has no band, so its whole table counts. Lengths are in characters. */
+ANY_DEVICE bool
+is_searchable(DistanceLimits limits, size_t needle, size_t text)
+{
+	double cells = (double) needle * (double) text;
+
+	return cells <= limits.max_cells && (limits.spare_cells == 0 || cells <= limits.spare_cells);
+}
+
+ANY_DEVICE int32_t
+part_number(Measure measure, int32_t max_distance, Nearest nearest)
+{
+	if (measure == MEASURE_PART_MATCH)
+		return nearest.distance <= max_distance;
+	return measure == MEASURE_PART_END ? nearest.end : nearest.distance;
 }
 
 #endif

@@ -37,17 +37,17 @@ make_text(int pair, size_t gap, const Arena *arena)
 }
 
 static bool
-agrees(const Pairs *pairs, size_t old_rows, const Arena *arena)
+agrees(const Pairs *pairs, Measure measure, size_t new_rows, const Arena *arena)
 {
-	JobInput input = {distance_request(pairs->comparison, MEASURE_LEVENSHTEIN, INT32_MAX, arena),
-	                  {{pairs->texts[OLD], old_rows}, {pairs->texts[NEW], PAIRS}},
+	JobInput input = {distance_request(pairs->comparison, measure, INT32_MAX, arena),
+	                  {{pairs->texts[OLD], PAIRS}, {pairs->texts[NEW], new_rows}},
 	                  sink_output_size(PAIRS),
 	                  sink_of_all_rows()};
 	Span output = gpu_run(&distance_family, &input, arena);
 	int32_t distances[PAIRS];
 	Answer expected[PAIRS];
 
-	distances_on_cpu(pairs, MEASURE_LEVENSHTEIN, INT32_MAX, distances, arena);
+	distances_on_cpu(pairs, measure, INT32_MAX, distances, arena);
 	for (uint32_t row = 0; row < PAIRS; row++)
 		expected[row] = (Answer){row, distances[row]};
 	return output.length == input.output_capacity &&
@@ -57,6 +57,7 @@ agrees(const Pairs *pairs, size_t old_rows, const Arena *arena)
 bool
 distance_self_check(const Arena *arena)
 {
+	static const Measure measures[] = {MEASURE_LEVENSHTEIN, MEASURE_OSA, MEASURE_PART_END};
 	uint8_t lengths[256];
 	Comparison comparison = {UNIT_CHARACTER, .character_lengths = lengths, .max_cells = 1e12};
 	Span constant = make_text(1, 7, arena);
@@ -72,6 +73,9 @@ distance_self_check(const Arena *arena)
 		new[pair] = make_text(pair, 37, arena);
 		constants[pair] = constant;
 	}
-	return agrees(&(Pairs){&comparison, {old, new}, PAIRS}, PAIRS, arena) &&
-	       agrees(&(Pairs){&comparison, {constants, new}, PAIRS}, 1, arena);
+	for (size_t i = 0; i < sizeof(measures) / sizeof(measures[0]); i++)
+		if (!agrees(&(Pairs){&comparison, {old, new}, PAIRS}, measures[i], PAIRS, arena) ||
+		    !agrees(&(Pairs){&comparison, {old, constants}, PAIRS}, measures[i], 1, arena))
+			return false;
+	return true;
 }

@@ -16,13 +16,22 @@ typedef struct DistanceRequest
 /* A thread takes a pair of up to so many words of the table, in 3 ms by calculation. */
 #define MAX_SHORT_WORDS 65536
 
-ANY_DEVICE bool
-is_short_pair(uint32_t old_bytes, uint32_t new_bytes)
+/* On the card a needle is the old text, and gives the columns. Otherwise the shorter text does. */
+ANY_DEVICE uint32_t
+column_bytes(Measure measure, uint32_t old_bytes, uint32_t new_bytes)
 {
-	uint64_t columns = old_bytes < new_bytes ? old_bytes : new_bytes;
-	uint64_t rows = old_bytes < new_bytes ? new_bytes : old_bytes;
+	return finds_part(measure) || old_bytes < new_bytes ? old_bytes : new_bytes;
+}
 
-	return (columns / WORD_COLUMNS + 1) * rows <= MAX_SHORT_WORDS;
+/* A strip's masks cost as much as a word's worth of rows. */
+ANY_DEVICE bool
+is_short_pair(Measure measure, uint32_t old_bytes, uint32_t new_bytes)
+{
+	uint64_t columns = column_bytes(measure, old_bytes, new_bytes);
+	uint64_t rows = (uint64_t) old_bytes + new_bytes - columns;
+
+	return (columns / WORD_COLUMNS + 1) * (rows > WORD_COLUMNS ? rows : WORD_COLUMNS) <=
+	       MAX_SHORT_WORDS;
 }
 
 /* In place of a long pair's number, until that is stored. */
@@ -68,7 +77,7 @@ typedef struct ListLaunch
 typedef struct Decoding
 {
 	uint32_t row;
-	Box box; /* where the tokens go, and then what lies between their common ends */
+	Box box; /* where the tokens go, and then what is left of them if they are trimmed */
 	uint32_t characters;
 	uint32_t token_bits; /* no token has a higher bit than these */
 } Decoding;
@@ -78,6 +87,7 @@ typedef struct DecodeLaunch
 	DevicePairs pairs;
 	Decoding *decodings; /* one for each block */
 	uint32_t *tokens;
+	bool trims;
 } DecodeLaunch;
 
 typedef struct StoreLaunch

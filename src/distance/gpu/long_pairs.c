@@ -2,12 +2,19 @@
  * Pairs that are too long for a thread. The card lists them, some thousands at a time. For as many
  * as memory allows, it then decodes both texts and reports what lies between their common ends.
  * Those boxes are swept as one wavefront, in bands that widen until they hold the answers.
+ *
+ * A search for a part has no band and trims nothing. Its text is cut into stretches, as
+ * distance/engine/parts.c tells, and each is a sweep of its own.
  */
 #include "diff/gpu/wavefront.h"
 #include "distance/gpu/plan.h"
 
 /* For each multiprocessor. */
 #define LIST_BLOCKS 8
+
+/* Stretches start at least so many characters apart, and so many needles. */
+#define MIN_STRIDE 2048
+#define STRIDE_NEEDLES 8
 
 typedef struct Attempt
 {
@@ -40,6 +47,7 @@ struct LongPairs
 	Attempt *attempts;
 	uint32_t attempt_count;
 	int32_t *rises;
+	SavedEdge *edges; /* for each stretch */
 	Wavefront wavefront;
 
 	Answer *answers;
@@ -67,6 +75,12 @@ long_pairs_begin(GpuJob *job, const ShortLaunch *launch)
 	                                                           : "diff_sweep_levenshtein",
 	                  .has_swaps = launch->measure == MEASURE_OSA},
 	};
+	if (finds_part(plan->measure))
+	{
+		plan->wavefront = (Wavefront){"diff_sweep_parts", .has_edges = true};
+		plan->edges = arena_allocate(&job->arena, room + distance_tuning.decoded_bytes / MIN_STRIDE,
+		                             sizeof(SavedEdge));
+	}
 	return plan;
 }
 
@@ -121,6 +135,46 @@ add_sweep(GpuJob *job, LongPairs *plan, Attempt attempt, int32_t bound)
 	              sweep_of(attempt.box, WHOLE_BOX, band_bound(metric_of(plan->measure), bound)));
 }
 
+static int64_t
+stride_of(Box box)
+{
+	return (int64_t) larger(MIN_STRIDE, (size_t) box.length[OLD] * STRIDE_NEEDLES);
+}
+
+static void
+answer_part(LongPairs *plan, uint32_t row, Nearest nearest)
+{
+	plan->answers[plan->answer_count++] =
+		(Answer){row, part_number(plan->measure, plan->limits.max_distance, nearest)};
+}
+
+static void
+add_stretches(GpuJob *job, LongPairs *plan, Attempt attempt)
+{
+	Box box = attempt.box;
+
+	if (!is_searchable(plan->limits, box.length[OLD], box.length[NEW]))
+	{
+		plan->answers[plan->answer_count++] = (Answer){attempt.row, NUMBER_UNSURE};
+		return;
+	}
+	if (is_one_sided(box))
+	{
+		answer_part(plan, attempt.row, (Nearest){box.length[OLD], 0});
+		return;
+	}
+	plan->attempts[plan->attempt_count++] = attempt;
+	for (int64_t start = 0; start < box.length[NEW]; start += stride_of(box))
+	{
+		Box stretch = box;
+
+		stretch.start[NEW] += (int32_t) start;
+		stretch.length[NEW] = (int32_t) smaller(stride_of(box) + 2 * (int64_t) box.length[OLD],
+		                                        box.length[NEW] - start);
+		wavefront_add(job, &plan->wavefront, sweep_of_parts(stretch));
+	}
+}
+
 static void
 take_decodings(GpuJob *job, LongPairs *plan)
 {
@@ -140,6 +194,8 @@ take_decodings(GpuJob *job, LongPairs *plan)
 		if ((uint32_t) box.length[OLD] > pair.bytes[OLD] ||
 		    (uint32_t) box.length[NEW] > pair.bytes[NEW])
 			gpu_reject(job, "the GPU decoded an impossible pair");
+		else if (finds_part(plan->measure))
+			add_stretches(job, plan, attempt);
 		else if (is_one_sided(box) || box_excess(box) > attempt.cap)
 			answer(plan, attempt, box_excess(box));
 		else
@@ -169,7 +225,7 @@ decode(GpuJob *job, LongPairs *plan)
 	DecodeLaunch launch = {
 		plan->list.pairs,
 		scratch_upload(job, &plan->device_decodings, decodings, count * sizeof(Decoding)),
-		scratch_reserve(job, &plan->tokens, room * sizeof(uint32_t))};
+		scratch_reserve(job, &plan->tokens, room * sizeof(uint32_t)), !finds_part(plan->measure)};
 
 	gpu_launch(job, "distance_decode", (GpuGrid){count, DECODE_THREADS, 0}, &launch);
 	gpu_download(job, decodings, launch.decodings, count * sizeof(Decoding));
@@ -199,10 +255,37 @@ take_rises(GpuJob *job, LongPairs *plan)
 }
 
 static void
+take_edges(GpuJob *job, LongPairs *plan)
+{
+	const SavedEdge *edge = plan->edges;
+
+	for (uint32_t i = 0; i < plan->attempt_count; i++)
+	{
+		Box box = plan->attempts[i].box;
+		Nearest nearest = {box.length[OLD], 0};
+
+		for (int64_t start = 0; start < box.length[NEW]; start += stride_of(box), edge++)
+			keep_nearer(&nearest, box.length[OLD] + edge->lowest_rise,
+			            edge->lowest_end - box.start[NEW]);
+		if (nearest.distance < 0 || nearest.end < 0 || nearest.end > box.length[NEW])
+			gpu_reject(job, "the GPU found an impossible part");
+		answer_part(plan, plan->attempts[i].row, nearest);
+	}
+	plan->attempt_count = 0;
+}
+
+static void
 sweep(GpuJob *job, LongPairs *plan)
 {
 	if (!wavefront_advance(job, &plan->wavefront))
 		return;
+	if (finds_part(plan->measure))
+	{
+		gpu_download(job, plan->edges, plan->wavefront.launch.edges,
+		             plan->wavefront.sweeps * sizeof(SavedEdge));
+		plan->take = take_edges;
+		return;
+	}
 	gpu_download(job, plan->rises, plan->wavefront.launch.rises,
 	             plan->attempt_count * sizeof(int32_t));
 	plan->take = take_rises;

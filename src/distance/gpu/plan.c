@@ -30,6 +30,8 @@ static const Kernels levenshtein_kernels = {"distance_from_constant", "distance_
                                             "distance_of_characters"};
 static const Kernels osa_kernels = {"distance_osa_from_constant", "distance_osa_of_bytes",
                                     "distance_osa_of_characters"};
+static const Kernels part_kernels = {"distance_part_from_constant", "distance_part_of_bytes",
+                                     "distance_part_of_characters"};
 
 typedef struct DistancePlan
 {
@@ -83,7 +85,7 @@ size_grid(GpuJob *job, DistancePlan *plan)
 		return;
 	}
 	plan->blocks = smaller(divide_up(count, DIFF_WARP), multiprocessors * PAIR_BLOCKS);
-	if (smaller(plan->longest[OLD], plan->longest[NEW]) <= WORD_COLUMNS)
+	if (column_bytes(plan->launch.measure, plan->longest[OLD], plan->longest[NEW]) <= WORD_COLUMNS)
 		return;
 
 	/* Only a pair of two strips or more has carries. */
@@ -116,7 +118,7 @@ begin(GpuJob *job, DistancePlan *plan)
 		return false;
 
 	const GpuColumn *given[SIDES] = {gpu_column(job, OLD), gpu_column(job, NEW)};
-	int first = is_small_constant(given[NEW]) ? NEW : OLD;
+	int first = finds_part(request->measure) || is_small_constant(given[NEW]) ? NEW : OLD;
 	const GpuColumn *columns[SIDES] = {given[first], given[!first]};
 
 	for (int side = OLD; side < SIDES; side++)
@@ -126,15 +128,17 @@ begin(GpuJob *job, DistancePlan *plan)
 	}
 	plan->launch.numbers = gpu_allocate(job, pairs->count * sizeof(int32_t));
 	plan->launch.measure = request->measure;
-	plan->launch.limits = request->measure == MEASURE_SIMILARITY
+	plan->launch.limits = request->measure == MEASURE_SIMILARITY || finds_part(request->measure)
 	                          ? request->limits
 	                          : narrow_limits(request->limits, plan->longest, job->sink.bounds);
-	plan->kernels = request->measure == MEASURE_OSA ? &osa_kernels : &levenshtein_kernels;
+	plan->kernels = finds_part(request->measure)      ? &part_kernels
+	                : request->measure == MEASURE_OSA ? &osa_kernels
+	                                                  : &levenshtein_kernels;
 	plan->launch.max_pair_bytes = distance_tuning.decoded_bytes;
 	plan->launch.slices = count_slices(columns, pairs->count);
 	plan->has_constant = is_small_constant(columns[OLD]);
 	size_grid(job, plan);
-	if (!is_short_pair(plan->longest[OLD], plan->longest[NEW]))
+	if (!is_short_pair(request->measure, plan->longest[OLD], plan->longest[NEW]))
 		plan->long_pairs = long_pairs_begin(job, &plan->launch);
 	return true;
 }

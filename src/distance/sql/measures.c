@@ -42,15 +42,17 @@ double
 distance_work(void *program, const Batch *batch)
 {
 	size_t band = ((DistanceProgram *) program)->max_distance;
+	bool has_band = !finds_part(((DistanceProgram *) program)->measure);
 	double words = 0;
 
 	for (int row = 0; row < batch->rows; row++)
 	{
 		size_t a = batch->texts[OLD][row].length;
 		size_t b = batch->texts[NEW][row].length;
-		size_t width = smaller(smaller(a, b), band) / WORD_COLUMNS + 1;
+		size_t columns = has_band ? smaller(smaller(a, b), band) : b;
+		size_t width = columns / WORD_COLUMNS + 1;
 
-		words += (double) ((larger(a, b) + 1) * width);
+		words += (double) (((has_band ? larger(a, b) : a) + 1) * width);
 	}
 	return words;
 }
@@ -106,4 +108,6 @@ distance_init(void)
 	batch_function_register(&edit_distance_function);
 	batch_function_register(&osa_distance_function);
 	batch_function_register(&similarity_function);
+	batch_function_register(&fuzzy_match_function);
+	batch_function_register(&fuzzy_find_function);
 }

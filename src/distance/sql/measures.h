@@ -16,6 +16,8 @@ extern const BatchFunction edit_distance_function;
 extern const BatchFunction osa_distance_function;
 extern const BatchFunction similarity_function;
 extern const BatchFunction fuzzystrmatch_function;
+extern const BatchFunction fuzzy_match_function;
+extern const BatchFunction fuzzy_find_function;
 
 /* Returns false unless the function compares two whole texts. Any third argument is its bound. */
 extern bool function_measure(const BatchFunction *function, Measure *measure);
