@@ -24,6 +24,20 @@ CREATE FUNCTION gpu_osa_distance(a text, b text, max_distance integer) RETURNS i
 COMMENT ON FUNCTION gpu_osa_distance(text, text, integer)
     IS 'the edit distance with swaps, or max_distance + 1 if it is greater';
 
+CREATE FUNCTION gpu_fuzzy_match(value text, needle text, max_distance integer) RETURNS boolean
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE
+    SUPPORT @extschema@.gpugrep_support;
+COMMENT ON FUNCTION gpu_fuzzy_match(text, text, integer)
+    IS 'whether some part of a text is within so many edits of a needle';
+
+CREATE TYPE gpu_fuzzy_hit AS (distance integer, match_start integer, match_end integer);
+COMMENT ON TYPE gpu_fuzzy_hit IS 'the result of gpu_fuzzy_find';
+
+CREATE FUNCTION gpu_fuzzy_find(value text, needle text) RETURNS gpu_fuzzy_hit
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE
+    SUPPORT @extschema@.gpugrep_support;
+COMMENT ON FUNCTION gpu_fuzzy_find(text, text) IS 'the part of a text that is nearest to a needle';
+
 -- Alignment
 
 -- These two are not STRICT, since matrix and gap_open may be NULL.

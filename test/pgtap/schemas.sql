@@ -35,6 +35,8 @@ INSERT INTO calls VALUES
     ($$SELECT %1$s.gpu_edit_similarity("old line", 'teal') FROM %2$s$$, '(0.75)(0.25)(0.5)'),
     ($$SELECT %1$s.gpu_osa_distance("old line", 'eta') FROM %2$s$$, '(1)(2)(2)'),
     ($$SELECT %1$s.gpu_osa_distance("old line", 'eta', 0) FROM %2$s$$, '(1)(1)(1)'),
+    ($$SELECT %1$s.gpu_fuzzy_match("old line", 'eat', 1) FROM %2$s$$, '(t)(t)(t)'),
+    ($$SELECT (%1$s.gpu_fuzzy_find("old line", 'ea')).* FROM %2$s$$, '(0,2,3)(1,2,2)(0,2,3)'),
     ($$SELECT %1$s.gpugrep_match_flagged("old line", '{T.A,i}') FROM %2$s$$, '(t)(f)(f)'),
     ($$SELECT "old line" FROM %2$s WHERE "old line" OPERATOR(%1$s.~@) '{S.A,i}'$$, '(sea)'),
     ($$SELECT %1$s.gpugrep_prewarm('test.packed') IS NULL$$, '(f)'),
