@@ -61,6 +61,8 @@ typedef struct JobInput
 	 */
 	int64_t statement;
 	bool insists; /* these values are worth more than all that earlier statements used */
+
+	const char *family; /* that runs it, which need not be the one that counts it */
 } JobInput;
 
 #endif

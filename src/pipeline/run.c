@@ -131,7 +131,9 @@ static JobInput
 input_of(const Run *run)
 {
 	const Batch *batch = &run->batch;
-	JobInput input = {.sink = sink_on_gpu(run), .statement = GetCurrentStatementStartTimestamp()};
+	JobInput input = {.sink = sink_on_gpu(run),
+	                  .statement = GetCurrentStatementStartTimestamp(),
+	                  .family = family_names[run->function->family]};
 	ColumnInput *varying = &input.columns[varying_text(batch)];
 
 	for (int i = 0; i < run->function->text_count; i++)
@@ -179,7 +181,6 @@ void
 run_start_together(Run **runs, int count, Device preferred)
 {
 	MemoryContext caller = MemoryContextSwitchTo(runs[0]->memory);
-	const char *family = family_names[runs[0]->function->family];
 	JobInput inputs[MAX_PROGRAMS];
 	Run *sent[MAX_PROGRAMS];
 	int loaded = 0;
@@ -194,12 +195,12 @@ run_start_together(Run **runs, int count, Device preferred)
 				run_on_cpu(runs[i]);
 		}
 		else if (memcmp(input->columns, inputs[0].columns, sizeof(input->columns)) != 0)
-			runs[i]->ticket = device_send(family, input, 1); /* it has columns of its own */
+			runs[i]->ticket = device_send(input->family, input, 1); /* it has columns of its own */
 		else
 			sent[loaded++] = runs[i];
 	}
 
-	Ticket *ticket = loaded > 0 ? device_send(family, inputs, loaded) : NULL;
+	Ticket *ticket = loaded > 0 ? device_send(inputs[0].family, inputs, loaded) : NULL;
 
 	for (int place = 0; place < loaded; place++)
 	{

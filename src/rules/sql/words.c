@@ -234,5 +234,6 @@ words_load_for_gpu(Rules *words, Batch *batch, JobInput *input)
 	Arena arena = arena_in(CurrentMemoryContext);
 	RulesQuestion any = {.needed = 1, .if_enough = VERDICT_TRUE, .if_too_few = VERDICT_FALSE};
 
+	input->family = family_names[FAMILY_RULES];
 	rules_load(words->set, any, batch->texts[0], batch->rows, input, &arena);
 }
