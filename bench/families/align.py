@@ -1,11 +1,11 @@
-"""gpu_sw_score beside parasail, and gpu_sw_align on one long pair."""
+"""Scores in each mode beside parasail, and whole alignments of one long pair."""
 
 import gzip
 import os
 import subprocess
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import chart
@@ -16,6 +16,7 @@ from session import PSQL, Session, literal
 from settings import FULL_SIZE, BenchError, generated_rows
 
 QUERY_LENGTHS = [150, 400, 1000]
+OTHER_MODES = ["global", "infix", "overlap"]
 
 # At the full size. The emulated driver gets little enough to finish in seconds.
 PROTEINS = 3000
@@ -28,6 +29,12 @@ LONG_PAIR_QUERIES = {
     f"`{function}`": f"SELECT md5({function}(seq, query, 'DNA')::text) FROM long_pair"
     for function in ["gpu_sw_score", "gpu_sw_align"]
 }
+GLOBAL_PAIR_QUERIES = {
+    f"`{function}`, global": (
+        f"SELECT md5({function}(seq, query, 'global', 'DNA')::text) FROM long_pair"
+    )
+    for function in ["gpu_align_score", "gpu_align"]
+}
 
 
 @dataclass
@@ -36,9 +43,15 @@ class Workload:
     table: str
     query: str  # SQL, as is the matrix
     matrix: str = "NULL"
+    mode: str = "local"
 
     def summing(self) -> str:
-        return f"SELECT sum(gpu_sw_score(seq, {self.query}, {self.matrix})) FROM {self.table}"
+        call = (
+            f"gpu_sw_score(seq, {self.query}, {self.matrix})"
+            if self.mode == "local"
+            else f"gpu_align_score(seq, {self.query}, '{self.mode}', {self.matrix})"
+        )
+        return f"SELECT sum({call}) FROM {self.table}"
 
 
 class Parasail:
@@ -68,7 +81,8 @@ class Parasail:
         query = f"COPY (SELECT seq, {workload.query} FROM {workload.table}) TO STDOUT"
         subprocess.run([*PSQL, "-o", pairs], input=query, text=True, check=True)
         matrix = "none" if workload.matrix == "NULL" else str(self.write_blosum62())
-        name, ms, total = subprocess.check_output([self.program, pairs, matrix], text=True).split()
+        command = [str(self.program), str(pairs), matrix, workload.mode]
+        name, ms, total = subprocess.check_output(command, text=True).split()
         return f"`{name}`", Result(total, float(ms))
 
 
@@ -133,8 +147,9 @@ def compare(session: Session, devices: Devices, peer: Parasail, workloads: list[
         if len({result.answer for result in results if result}) > 1:
             raise BenchError(f"the sums of the scores differ for {load.name}: {results}")
         times = [result.ms if result else None for result in results]
+        kind = "column pairs" if load.query == "query" else "proteins"
         chart.record(
-            f"Alignment of {'column pairs' if load.query == 'query' else 'proteins'}",
+            f"Alignment of {kind}" if load.mode == "local" else "Alignment in other modes",
             dict(zip(["parasail", *devices.names], times, strict=True)),
         )
         rates = [cells / ms / 1e6 if ms else None for ms in times]
@@ -155,7 +170,7 @@ def compare_long_pair(session: Session, devices: Devices, length: int) -> None:
     paragraph(f"Two similar sequences of {length:,} bases, with the DNA matrix. Times in ms.")
     load_long_pair(session, length)
     report = Table("Function", *(LABELS[device] for device in devices.names))
-    for name, query in LONG_PAIR_QUERIES.items():
+    for name, query in (LONG_PAIR_QUERIES | GLOBAL_PAIR_QUERIES).items():
         results = [devices.measure(device, query) for device in devices.names]
         if len({result.answer for result in results}) > 1:
             raise BenchError(f"the devices disagree on {query}")
@@ -196,7 +211,17 @@ def run(session: Session, devices: Devices) -> None:
             f"{reads:,} pairs of 150 bases and {names:,} pairs of 20 to 40 letters, with the "
             "default scoring. Rates are in GCUPS."
         )
-        compare(session, devices, peer, load_pairs(session, reads, names))
+        pairs = load_pairs(session, reads, names)
+        compare(session, devices, peer, pairs)
+
+        heading("Alignment: the other modes")
+        paragraph("The same proteins and reads, with `gpu_align_score`. Rates are in GCUPS.")
+        in_modes = [
+            replace(load, name=f"{mode.capitalize()}: {load.name.lower()}", mode=mode)
+            for mode in OTHER_MODES
+            for load in workloads + pairs[:2]
+        ]
+        compare(session, devices, peer, in_modes)
     compare_long_pair(session, devices, long_pair)
 
 

@@ -1,12 +1,13 @@
 /*
- * Usage: parasail_pairs PAIRS MATRIX
+ * Usage: parasail_pairs PAIRS MATRIX MODE
  *
- * Times parasail's vectorised Smith-Waterman functions on a file with a seq, a tab and a query on
- * each line, and prints the name, the milliseconds and the sum of the scores of the fastest one
- * whose every score is right. MATRIX is a file in NCBI's format, with gaps of 11 and 1, or "none"
- * for gpugrep's default scoring. Where all the queries are the same, their profile is made only
- * once.
+ * Times parasail's vectorised functions for one of gpu_align's modes, on a file with a seq, a tab
+ * and a query on each line. Prints the name, the milliseconds and the sum of the scores of the
+ * fastest one whose every score is right. MATRIX is a file in NCBI's format, with gaps of 11 and 1,
+ * or "none" for gpugrep's default scoring. Where all the queries are the same, their profile is
+ * made only once.
  */
+#include <limits.h>
 #include <parasail.h>
 #include <parasail/cpuid.h>
 #include <stdbool.h>
@@ -17,7 +18,7 @@
 #include "common/clock.h"
 
 /* The functions race on this fraction of the pairs, and those near the front on all of them. */
-#define SAMPLE_STRIDE 16
+#define SAMPLE_STRIDE 32
 #define NEAR_THE_FRONT 1.5
 #define RUNS 3
 #define NAME_SIZE 64
@@ -38,6 +39,16 @@ typedef struct Candidate
 	double ms;
 } Candidate;
 
+typedef struct Mode
+{
+	const char *name;
+	const char *prefix; /* of parasail's functions */
+	int least_score;
+} Mode;
+
+static const Mode modes[] = {{"local", "sw", 0}, {"global", "nw", INT_MIN}, {"infix", "sg_dx", INT_MIN}, {"overlap", "sg", 0}, {NULL}};
+
+static const Mode *mode = modes;
 static Pair *pairs;
 static size_t count;
 static bool shares_query = true;
@@ -74,10 +85,11 @@ read_pairs(const char *path)
 static int
 take_score(parasail_result_t *result)
 {
-	int score = parasail_result_is_saturated(result) ? -1 : parasail_result_get_score(result);
+	bool is_saturated = parasail_result_is_saturated(result);
+	int score = parasail_result_get_score(result);
 
 	parasail_result_free(result);
-	return score;
+	return is_saturated ? INT_MIN : score > mode->least_score ? score : mode->least_score;
 }
 
 /* Returns the best of a few runs, or 0 if a score is wrong. */
@@ -125,7 +137,7 @@ list_candidates(Candidate *candidates)
 		{
 			if (strstr(widths[width], "sse41") != NULL && !parasail_can_use_sse41())
 				continue;
-			(void) snprintf(next->name, NAME_SIZE, "sw_%s_%s", methods[method], widths[width]);
+			(void) snprintf(next->name, NAME_SIZE, "%s_%s_%s", mode->prefix, methods[method], widths[width]);
 			next->function = parasail_lookup_function(next->name);
 			next->profiled = shares_query ? parasail_lookup_pfunction_info(next->name) : NULL;
 			next += next->function != NULL || next->profiled != NULL;
@@ -149,14 +161,19 @@ main(int argc, char **argv)
 	double fastest_ms = 0;
 	long long sum = 0;
 
-	if (argc != 3)
+	while (argc == 4 && mode->name != NULL && strcmp(mode->name, argv[3]) != 0)
+		mode++;
+	if (argc != 4 || mode->name == NULL)
 		return EXIT_FAILURE;
 	read_pairs(argv[1]);
 	gap_open = strcmp(argv[2], "none") == 0 ? 1 : 11;
 	matrix = gap_open == 1 ? parasail_matrix_create("ABCDEFGHIJKLMNOPQRSTUVWXYZ ", 2, -1)
 	                       : parasail_matrix_from_file(argv[2]);
+
+	parasail_function_t *scalar = parasail_lookup_function(mode->prefix);
+
 	for (Pair *pair = pairs; pair < pairs + count; pair++)
-		sum += pair->score = take_score(parasail_sw(pair->query, pair->query_length, pair->seq,
+		sum += pair->score = take_score(scalar(pair->query, pair->query_length, pair->seq,
 		                                            pair->seq_length, gap_open, 1, matrix));
 
 	size_t entered = list_candidates(candidates);

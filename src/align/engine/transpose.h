@@ -12,12 +12,6 @@
 VECTOR_FUNCTION __m128i
 load_chunk(Sequence sequence, size_t position)
 {
-#if VECTOR_BITS == 512
-	size_t start = smaller(position, sequence.length);
-
-	return _mm_maskz_loadu_epi8(_bzhi_u32(UINT16_MAX, smaller(sequence.length - start, CHUNK)),
-	                            sequence.symbols + start);
-#else
 	static const int8_t slide[2 * CHUNK] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10,
 	                                        11, 12, 13, 14, 15, -1, -1, -1, -1, -1, -1,
 	                                        -1, -1, -1, -1, -1, -1, -1, -1, -1, -1};
@@ -33,8 +27,12 @@ load_chunk(Sequence sequence, size_t position)
 
 	__m128i chunk = _mm_setzero_si128();
 
-	if (position < sequence.length)
-		memcpy(&chunk, sequence.symbols, sequence.length);
+	if (position >= sequence.length)
+		return chunk;
+#if VECTOR_BITS == 512
+	return _mm_maskz_loadu_epi8((1 << sequence.length) - 1, sequence.symbols);
+#else
+	memcpy(&chunk, sequence.symbols, sequence.length);
 	return chunk;
 #endif
 }
