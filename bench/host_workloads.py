@@ -7,13 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from diff_pairs import Maker, loaded
-from families import align, diff, grep, rules
+from families import align, diff, fuzzy, grep, rules
 from logs import load_tables, log_patterns
 from session import Session, literal
 from settings import scaled
 
 RESIDUES = 71_000_000
-NAMES = 1_000_000
 DOCUMENT_BYTES = 20_000_000
 PAIRS = 2_000
 
@@ -137,16 +136,25 @@ def protein_workloads(session: Session, emulated: bool) -> Iterator[Workload]:
 
 
 def name_workloads(session: Session) -> Iterator[Workload]:
-    session.run(f"""
-        CREATE UNLOGGED TABLE people AS
-        SELECT n AS id, pg_temp.person(n) AS name FROM generate_series(1, {scaled(NAMES)}) n""")
-    session.warm("people")
-    query = f"""
-        SELECT gpu_edit_distance(name, {literal(session.run("SELECT pg_temp.person(0)"))}) AS edits
-        FROM people ORDER BY edits LIMIT 5"""
-    name = f"Distance: nearest 5 of {scaled(NAMES):,} names"
-    yield from both_ways(session, "people", "name", {name: query})
-    session.run("DROP TABLE people")
+    with fuzzy.loaded_names(session) as person:
+        query = f"SELECT gpu_edit_distance(name, {person}) AS edits FROM people ORDER BY 1 LIMIT 5"
+        name = f"Distance: nearest 5 of {scaled(fuzzy.NAMES):,} names"
+        yield from both_ways(session, "people", "name", {name: query})
+
+
+def fuzzy_workloads(session: Session) -> Iterator[Workload]:
+    """The emulator is slow to sweep, so these have a tenth of the rows."""
+    session.run("""
+        CREATE UNLOGGED TABLE some_logs AS
+        SELECT * FROM logs LIMIT (SELECT count(*) / 10 + 1 FROM logs)""")
+    session.warm("some_logs")
+    needle = fuzzy.NEEDLES[0]
+    name = f"Fuzzy: `{needle}` in {count_rows(session, 'some_logs')} rows"
+    for each in both_ways(
+        session, "some_logs", "line", {name: fuzzy.counting(needle, "some_logs")}
+    ):
+        yield Workload(each.name, each.query, each.index, in_baseline=False)
+    session.run("DROP TABLE some_logs")
 
 
 def grep_workloads(session: Session) -> Iterator[Workload]:
@@ -168,6 +176,7 @@ def workloads(session: Session, emulated: bool) -> Iterator[Workload]:
     yield from regex_workloads(session)
     yield from protein_workloads(session, emulated)
     yield from name_workloads(session)
+    yield from fuzzy_workloads(session)
     yield from rule_workloads(session)
     yield from grep_workloads(session)
     yield from diff_workloads(session)

@@ -101,13 +101,13 @@ class Bench:
         check_same(query, [*results.values(), *peers])
         return {device: result.ms for device, result in results.items()}
 
-    def build_peer(self, name: str, header: str) -> Path | None:
+    def build_peer(self, name: str, header: str, variant: str = "") -> Path | None:
         probe = ["cc", "-fsyntax-only", "-include", header, "-xc", "/dev/null"]
         library = name.removeprefix("lib")
         if subprocess.run(probe, capture_output=True).returncode != 0:
             paragraph(f"{name} is skipped: it is not installed (Debian's lib{library}-dev).")
             return None
-        sources = ["bench/peers/pairs_peer.c", f"bench/peers/pairs_{name}.c"]
+        sources = ["bench/peers/pairs_peer.c", f"bench/peers/pairs_{name}{variant}.c"]
         program = self.folder / name
         subprocess.run(["cc", "-O2", "-Isrc", "-o", program, *sources, f"-l{library}"], check=True)
         paragraph(f"{name} is timed on pairs that are already in memory.")
