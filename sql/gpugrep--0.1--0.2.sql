@@ -2,6 +2,26 @@
 
 -- Extraction
 
+CREATE FUNCTION gpu_regex_extract(value text, pattern text, flags text DEFAULT '')
+    RETURNS text[]
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE
+    SUPPORT @extschema@.gpugrep_support;
+COMMENT ON FUNCTION gpu_regex_extract(text, text, text) IS 'regexp_match, batched across rows';
+
+CREATE FUNCTION gpu_regex_replace(value text, pattern text, replacement text, flags text DEFAULT '')
+    RETURNS text
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE
+    SUPPORT @extschema@.gpugrep_support;
+COMMENT ON FUNCTION gpu_regex_replace(text, text, text, text)
+    IS 'regexp_replace, batched across rows';
+
+CREATE FUNCTION gpu_regex_find(value text, pattern text, flags text DEFAULT '')
+    RETURNS TABLE (match_start integer, match_end integer, content text, groups text[])
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE ROWS 10
+    SUPPORT @extschema@.gpugrep_support;
+COMMENT ON FUNCTION gpu_regex_find(text, text, text)
+    IS 'each match of a regex, with its position and groups';
+
 -- Patterns in PCRE's dialect
 
 -- Fuzzy matching

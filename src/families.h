@@ -11,6 +11,7 @@
 	X(diff, FAMILY_DIFF)                                                                           \
 	X(distance, FAMILY_DISTANCE)                                                                   \
 	X(rules, FAMILY_RULES)                                                                         \
-	X(grep, FAMILY_GREP)
+	X(grep, FAMILY_GREP)                                                                           \
+	X(extract, FAMILY_EXTRACT)
 
 #endif

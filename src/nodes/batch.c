@@ -215,8 +215,7 @@ next_in_chunk(BatchScan *scan, const Chunk *chunk)
 		scan->row = wanted_row(chunk, scan->next++);
 		if (scan->ranked != NULL && rank_rules_out(scan, chunk, scan->row))
 			continue;
-		ResetExprContext(state->ps_ExprContext);
-		scan->pipeline.source->store(scan->pipeline.source, chunk, scan->row, scan->slot);
+		visit_row(scan, chunk);
 		if (!passes_conditions(scan, chunk))
 		{
 			InstrCountFiltered1(scan, 1);

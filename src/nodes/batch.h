@@ -13,6 +13,7 @@
 #define GPUGREP_NODES_BATCH_H
 
 #include "access/parallel.h"
+#include "executor/executor.h"
 #include "nodes/extensible.h"
 
 #include "pipeline/best.h"
@@ -82,6 +83,10 @@ typedef struct Call
 	bool prepared;
 	void *program; /* NULL until then, and if the function leaves an operator to the server */
 
+	/* Its value for the row in the slot, if that is the scan's visit. */
+	uint64 visit;
+	NullableDatum value;
+
 	/* Under CASE, say, so few rows may reach a call that batches cost more than they save. */
 	int rows_asked; /* in the current chunk */
 	bool is_common; /* nearly every row of the last one did */
@@ -128,6 +133,7 @@ struct BatchScan
 	/* In the current chunk. */
 	int next;               /* among the wanted rows */
 	int row;                /* the one in the slot, or NO_ROW */
+	uint64 visit;           /* counts the times that a chunk's row has been put there */
 	int settled_filters;    /* that every wanted row is known to pass */
 	uint64 window_requests; /* 0 if no window is due */
 	bool only_peeks;        /* calls give only the answers that they have, as none may fail */
@@ -198,6 +204,15 @@ extern TupleTableSlot *stock_next_row(CustomScanState *node);
 
 /* batch_explain.c */
 extern void explain_batches(CustomScanState *node, List *ancestors, struct ExplainState *explain);
+
+/* Puts the scan's row in the slot. */
+static inline void
+visit_row(BatchScan *scan, const Chunk *chunk)
+{
+	scan->visit++;
+	ResetExprContext(scan->node.ss.ps.ps_ExprContext);
+	scan->pipeline.source->store(scan->pipeline.source, chunk, scan->row, scan->slot);
+}
 
 static inline bool
 call_can_start(const Call *call, const Chunk *chunk)

@@ -86,7 +86,7 @@ call_create(BatchScan *scan, const Reach *reach)
 	ListCell *cell;
 
 	/* The server's operator is given its text, so as not to compute or detoast it again. */
-	if (needs_server(call->shape.function))
+	if (needs_server(call->shape.function) && !expression_returns_set(reach->call))
 	{
 		call->stock = ExecInitExpr(
 			(Expr *) with_given_text(reach->call, linitial(call->shape.args)), &scan->node.ss.ps);

@@ -69,10 +69,18 @@ evaluate_operand(ExprState *state, ExprEvalStep *step, ExprContext *context)
 	*step->resvalue = operand_value(step->d.cparam.paramarg, step->resnull);
 }
 
+/* Several subscripts of one call share its array. A peek's guess is not kept. */
 static void
 evaluate_call(ExprState *state, ExprEvalStep *step, ExprContext *context)
 {
-	*step->resvalue = call_result(step->d.cparam.paramarg, NULL, step->resnull);
+	Call *call = step->d.cparam.paramarg;
+	const BatchScan *scan = call->scan;
+
+	if (call->visit != scan->visit || scan->row == NO_ROW)
+		call->value.value = call_result(call, NULL, &call->value.isnull);
+	call->visit = scan->row != NO_ROW && !scan->only_peeks ? scan->visit : 0;
+	*step->resvalue = call->value.value;
+	*step->resnull = call->value.isnull;
 }
 
 static void
@@ -184,6 +192,18 @@ compile_guards(BatchScan *scan)
 	}
 }
 
+/* A call's text may come from another call, as in a chain of replacements. */
+static void
+compile_nested_calls(Call *call)
+{
+	ListCell *cell;
+
+	foreach (cell, call->computes ? call->shape.args : NIL)
+		if (!is_fixed(lfirst(cell)) && has_batch_call(lfirst(cell), NULL))
+			call->arguments[foreach_current_index(cell)] =
+				ExecInitExpr((Expr *) replace(lfirst(cell), call->scan), &call->scan->node.ss.ps);
+}
+
 static void
 create_calls(BatchScan *scan, List *conditions, List *offers)
 {
@@ -259,6 +279,8 @@ compile_expressions(BatchScan *scan, int harmless_count, int drained_count, List
 
 	state->state->es_param_list_info = &hook;
 	compile_guards(scan);
+	for (int i = 0; i < list_length(scan->calls); i++)
+		compile_nested_calls(list_nth(scan->calls, i));
 	state->qual = ExecInitQual((List *) replace((Node *) conditions, scan), state);
 	if (state->ps_ProjInfo != NULL || outerPlanState(state) != NULL)
 		state->ps_ProjInfo = ExecBuildProjectionInfo(

@@ -138,8 +138,7 @@ gather(Call *call, Chunk *chunk, Batch *batch)
 
 		CHECK_FOR_INTERRUPTS();
 		scan->row = wanted_row(chunk, scan->next++);
-		ResetExprContext(scan->node.ss.ps.ps_ExprContext);
-		scan->pipeline.source->store(scan->pipeline.source, chunk, scan->row, scan->slot);
+		visit_row(scan, chunk);
 		row->is_reached = passes_guard(call, chunk);
 		if (row->is_reached)
 			row->place = take_texts(call, batch, row->texts);

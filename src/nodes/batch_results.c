@@ -163,6 +163,14 @@ is_patient(Call *call)
 	return true;
 }
 
+static Datum
+cut_current_row(Call *call, RowList offsets)
+{
+	take_texts(call);
+	return call->shape.function->cut_text(
+		call->program, span_of_text(DatumGetTextPP(call->args[0].value)), offsets);
+}
+
 /* Like the next one, returns false if there is no answer. */
 static bool
 ask_source(Call *call, Datum *result)
@@ -180,6 +188,8 @@ ask_source(Call *call, Datum *result)
 		*result = recheck_current_row(call);
 	else if (!is_sure)
 		*result = run_current_row(call, NULL);
+	else if (function->cut_text != NULL)
+		*result = cut_current_row(call, list_of_known(known));
 	else if (function->yield == YIELD_LIST)
 		*result = function->result_of_list(call->program, list_of_known(known));
 	else
@@ -230,6 +240,12 @@ take_text_back(Call *call, Span copy)
 			PointerGetDatum(cstring_to_text_with_len((const char *) copy.data, (int) copy.length));
 }
 
+static inline bool
+gives_verdict(const Call *call)
+{
+	return call->stock != NULL && call->shape.function->yield == YIELD_VERDICT;
+}
+
 /* Where it has no sure answer for an operator, it leaves the text among the call's arguments. */
 static bool
 ask_step(Call *call, ReturnSetInfo *set, Datum *result)
@@ -250,7 +266,7 @@ ask_step(Call *call, ReturnSetInfo *set, Datum *result)
 	}
 	run_finish(run);
 	*result = run_result(run, place, set);
-	if (call->stock != NULL && DatumGetInt32(*result) == VERDICT_UNSURE)
+	if (gives_verdict(call) && DatumGetInt32(*result) == VERDICT_UNSURE)
 		take_text_back(call, run->batch.texts[0][place]);
 	return true;
 }
@@ -292,9 +308,14 @@ call_result(Call *call, ReturnSetInfo *set, bool *is_null)
 		return peek(call, is_null);
 	*is_null = call->step != NULL && call->scan->row != NO_ROW ? !ask_step(call, set, &result)
 	                                                           : !ask_source(call, &result);
-	if (call->stock == NULL)
+	if (*is_null && call->stock != NULL)
+		return ask_server(call, is_null);
+	if (!gives_verdict(call))
+	{
+		*is_null |= result_is_null(call->shape.function, result);
 		return result;
-	if (*is_null || DatumGetInt32(result) == VERDICT_UNSURE)
+	}
+	if (DatumGetInt32(result) == VERDICT_UNSURE)
 		return ask_server(call, is_null);
 	*is_null = DatumGetInt32(result) == VERDICT_NULL;
 	return BoolGetDatum((DatumGetInt32(result) == VERDICT_TRUE) != call->shape.negated);

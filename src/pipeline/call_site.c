@@ -144,6 +144,17 @@ take_offer(const BatchFunction *function, FunctionCallInfo fcinfo, ReturnSetInfo
 }
 
 Datum
+call_site_call(CallSite *site, FunctionCallInfo fcinfo, ReturnSetInfo *set)
+{
+	Datum result;
+
+	if (take_offer(site->function, fcinfo, set, &result))
+		return result;
+	return run_single(site->function, call_site_program(site, fcinfo->args), fcinfo->args,
+	                  site->single_memory, NULL, set);
+}
+
+Datum
 batch_function_call(const BatchFunction *function, FunctionCallInfo fcinfo)
 {
 	ReturnSetInfo *set =
@@ -153,12 +164,5 @@ batch_function_call(const BatchFunction *function, FunctionCallInfo fcinfo)
 		InitMaterializedSRF(fcinfo, 0);
 	if (call_gives_null(function, fcinfo->args, 0, fcinfo->nargs))
 		PG_RETURN_NULL();
-
-	CallSite *site = call_site_of(function, fcinfo);
-	Datum result;
-
-	if (take_offer(function, fcinfo, set, &result))
-		return result;
-	return run_single(function, call_site_program(site, fcinfo->args), fcinfo->args,
-	                  site->single_memory, NULL, set);
+	return call_site_call(call_site_of(function, fcinfo), fcinfo, set);
 }

@@ -41,6 +41,9 @@ typedef bool (*Offer)(void *context, FunctionCallInfo fcinfo, ReturnSetInfo *set
 extern void offer_post(const BatchFunction *function, Offer serve, void *context,
                        MemoryContext memory);
 
+/* Takes an offer, or else runs the call alone. No argument may make the result NULL. */
+extern Datum call_site_call(CallSite *site, FunctionCallInfo fcinfo, ReturnSetInfo *set);
+
 /* The whole of a value shape's C function. */
 extern Datum batch_function_call(const BatchFunction *function, FunctionCallInfo fcinfo);
 

@@ -19,7 +19,7 @@ typedef struct StandIn
 	bool negated;
 } StandIn;
 
-#define MAX_STAND_INS 48
+#define MAX_STAND_INS 96
 
 static List *functions;
 static StandIn stand_ins[MAX_STAND_INS];

@@ -174,6 +174,12 @@ typedef struct BatchFunction
 	RowList (*list_of_row)(void *program, Batch *batch, int row);
 	Datum (*result_of_list)(void *program, RowList list); /* no item is unsure */
 
+	/* In place of the last, if the list has offsets in the row's text, and need not ascend. */
+	Datum (*cut_text)(void *program, Span value, RowList offsets);
+
+	/* If set, a result of (Datum) 0 is NULL, as it is for a row with an empty list. */
+	bool may_give_null;
+
 	Datum (*result)(void *program, Batch *batch, int row);
 
 	/* In place of result(), for a set-returning function: adds the rows to set->setResult. */
@@ -218,6 +224,12 @@ number_of_result(const BatchFunction *function, Datum result)
 {
 	return function->number_of_real != NULL ? function->number_of_real(DatumGetFloat8(result))
 	                                        : DatumGetInt32(result);
+}
+
+static inline bool
+result_is_null(const BatchFunction *function, Datum result)
+{
+	return function->may_give_null && result == (Datum) 0;
 }
 
 /* An arena for engines that allocates in a memory context and obeys query cancel. */

@@ -215,10 +215,19 @@ follow(Node *node, void *context) /* NOLINT(misc-no-recursion) */
 	ListCell *cell;
 
 	/* A subplan's test sees parameters that change within one row. */
-	if (node == NULL || is_input(node) || IsA(node, SubPlan) || !has_batch_call(node, NULL) ||
-	    (is_row_call(node, &shape) && note_call(search, node, &shape)))
+	if (node == NULL || is_input(node) || IsA(node, SubPlan) || !has_batch_call(node, NULL))
 		return false;
-	if (is_andclause(node) || is_orclause(node))
+	if (is_row_call(node, &shape) && note_call(search, node, &shape))
+		follow((Node *) reach_of(search, node)->computed, search);
+	else if (IsA(node, SubscriptingRef) && castNode(SubscriptingRef, node)->refassgnexpr == NULL)
+	{
+		const SubscriptingRef *element = (SubscriptingRef *) node;
+
+		follow((Node *) element->refexpr, search);
+		search->way.is_lost = true;
+		follow((Node *) list_make2(element->refupperindexpr, element->reflowerindexpr), search);
+	}
+	else if (is_andclause(node) || is_orclause(node))
 		foreach (cell, castNode(BoolExpr, node)->args)
 		{
 			follow(lfirst(cell), search);

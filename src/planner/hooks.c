@@ -12,6 +12,7 @@
 #include "utils/memutils.h"
 
 #include "planner/batch_plan.h"
+#include "planner/lone_calls.h"
 #include "planner/plan_cache.h"
 
 bool gpugrep_enable_batching = true;
@@ -81,6 +82,8 @@ start_query(QueryDesc *query, int flags)
 		                          (explains_cursor && would_scroll(original, cursor_options)),
 		                      &memory);
 	next_start(query, flags);
+	if (query->plannedstmt != original || (gpugrep_enable_batching && IsParallelWorker()))
+		redirect_lone_calls(query->planstate);
 
 	/* The copy may go with the executor's state, which the QueryDesc outlives. */
 	query->plannedstmt = original;

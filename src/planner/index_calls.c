@@ -50,7 +50,7 @@ is_index_call(PlannerInfo *root, IndexOptInfo *index, Node *expression, IndexCal
 	*call = (IndexCall){expression, .text = -1};
 	return is_batch_call(expression, &call->shape) && call->shape.function->yield != YIELD_OTHER &&
 	       (call->shape.function->support == NULL || call->shape.negated) &&
-	       find_indexed_text(root, index, call);
+	       !expression_returns_set(expression) && find_indexed_text(root, index, call);
 }
 
 typedef struct Collecting
@@ -167,15 +167,55 @@ substitute(Node *node, void *context) /* NOLINT(misc-no-recursion) */
 	return expression_tree_mutator(node, substitute, context);
 }
 
+/* Whether an expression is NULL, or a condition fails, wherever the call is NULL. */
+static bool
+needs_value(Node *node, void *call) /* NOLINT(misc-no-recursion) */
+{
+	if (equal(node, call))
+		return true;
+	if (IsA(node, SubscriptingRef))
+		return castNode(SubscriptingRef, node)->refassgnexpr == NULL &&
+		       needs_value((Node *) castNode(SubscriptingRef, node)->refexpr, call);
+	if (IsA(node, ScalarArrayOpExpr))
+		return castNode(ScalarArrayOpExpr, node)->useOr &&
+		       op_strict(castNode(ScalarArrayOpExpr, node)->opno) &&
+		       expression_tree_walker(node, needs_value, call);
+	return (IsA(node, List) || IsA(node, RelabelType) || IsA(node, CoerceViaIO) ||
+	        (IsA(node, OpExpr) && op_strict(castNode(OpExpr, node)->opno)) ||
+	        (IsA(node, FuncExpr) && func_strict(castNode(FuncExpr, node)->funcid))) &&
+	       expression_tree_walker(node, needs_value, call);
+}
+
+static bool
+drops_null(Node *condition, Node *call)
+{
+	const NullTest *test = (const NullTest *) condition;
+
+	return needs_value(IsA(condition, NullTest) && test->nulltesttype == IS_NOT_NULL
+	                       ? (Node *) test->arg
+	                       : condition,
+	                   call);
+}
+
 /* Whether a condition on a list, such as cardinality(list) > 0, fails for the empty one or NULL. */
 static bool
 drops_list(Node *condition, const IndexCall *call, bool is_null)
 {
-	if (is_beyond_folding(condition, call->expression))
+	const BatchFunction *function = call->shape.function;
+
+	if (function->may_give_null)
+		return drops_null(condition, call->expression);
+	if (is_beyond_folding(condition, call->expression) ||
+	    (function->cut_text != NULL && exprType(call->expression) != INT4OID))
 		return false;
 
-	Datum empty = is_null ? (Datum) 0 : call->shape.function->result_of_list(NULL, (RowList){0});
-	Const *value = makeConst(exprType(call->expression), -1, InvalidOid, -1, empty, is_null, false);
+	/* With no offsets, a count or a position is 0. */
+	Datum empty = is_null || function->cut_text != NULL
+	                  ? (Datum) 0
+	                  : function->result_of_list(NULL, (RowList){0});
+	Oid type = exprType(call->expression);
+	Const *value =
+		makeConst(type, -1, InvalidOid, get_typlen(type), empty, is_null, get_typbyval(type));
 	Node *folded = eval_const_expressions(
 		NULL, substitute(condition, &(Substitution){call->expression, value}));
 

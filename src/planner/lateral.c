@@ -1,11 +1,14 @@
 /*
  * Has a nested loop's outer plan run the calls of a lateral function scan. That scan still makes
- * each call, and finds the answer waiting: see Offer in call_site.h.
+ * each call, and finds the answer waiting: see Offer in call_site.h. The same goes for a set in a
+ * select list.
  */
 #include "compat.h"
 
 #include "access/htup_details.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
+#include "optimizer/optimizer.h"
 
 #include "planner/guards.h"
 #include "planner/placement.h"
@@ -65,6 +68,35 @@ pass_computed_texts(Placing *placing, NestLoop *loop, FuncExpr *call, Demand dem
 	}
 }
 
+/* Whether an expression over a plan's output could be one more of its columns. */
+static bool
+can_hand_down(Node *expression, const Plan *plan)
+{
+	return !contain_volatile_functions(expression) && !contain_subplans(expression) &&
+	       list_length(plan->targetlist) < MaxTupleAttributeNumber - 1;
+}
+
+static bool
+has_row_call(Node *expression)
+{
+	return find_reaches(NIL, list_make1(expression), true, false) != NIL;
+}
+
+/* For another function's argument, as in unnest(regexp_split_to_array(line, ' ')). */
+static void
+pass_batched_arguments(Placing *placing, NestLoop *loop, FuncExpr *call)
+{
+	ListCell *cell;
+
+	foreach (cell, call->args)
+	{
+		Node *argument = from_outer_row(lfirst(cell), loop);
+
+		if (has_row_call(argument) && can_hand_down(argument, loop->join.plan.lefttree))
+			lfirst(cell) = as_loop_parameter(placing, loop, argument);
+	}
+}
+
 void
 offer_lateral_calls(Placing *placing, Plan *loop, Demand demand)
 {
@@ -77,15 +109,51 @@ offer_lateral_calls(Placing *placing, Plan *loop, Demand demand)
 		Node *call = lfirst_node(RangeTblFunction, cell)->funcexpr;
 		CallShape shape;
 
-		if (!is_batch_call(call, &shape) || shape.function->is_operator)
-			continue;
-
 		/* A cache may spare the scan, and a subquery of its own may change with each run. */
-		if (inner == loop->righttree && inner->initPlan == NIL)
+		bool can_pass = inner == loop->righttree && inner->initPlan == NIL;
+
+		if (!IsA(call, FuncExpr))
+			continue;
+		if (!is_batch_call(call, &shape) || shape.function->entry == NULL)
+		{
+			if (can_pass && demand != DEMAND_SOME)
+				pass_batched_arguments(placing, (NestLoop *) loop, (FuncExpr *) call);
+			continue;
+		}
+		if (can_pass)
 			pass_computed_texts(placing, (NestLoop *) loop, (FuncExpr *) call, demand);
 		calls = lappend(calls, from_outer_row(call, loop));
 	}
 	foreach (cell, calls)
 		if (is_column_call(lfirst(cell)))
 			hand_down(placing, &loop->lefttree, lfirst(cell), true);
+}
+
+/* The node evaluates each set's arguments, and its other outputs, for every row of its input. */
+void
+offer_set_calls(Placing *placing, Plan *projection)
+{
+	List *calls = NIL;
+	ListCell *cell;
+
+	foreach (cell, projection->targetlist)
+	{
+		Node *output = (Node *) lfirst_node(TargetEntry, cell)->expr;
+		Node **part = (Node **) &lfirst_node(TargetEntry, cell)->expr;
+		bool is_set = expression_returns_set(output);
+		CallShape shape;
+		bool is_ours = is_set && is_row_call(output, &shape) && shape.function->cut_text != NULL;
+
+		if (is_set && (!IsA(output, FuncExpr) || castNode(FuncExpr, output)->args == NIL))
+			continue;
+		if (is_set)
+			part = (Node **) &linitial(castNode(FuncExpr, output)->args);
+		if ((is_ours ? column_of(*part) == NULL : has_row_call(*part)) &&
+		    can_hand_down(*part, projection->lefttree))
+			*part = (Node *) hand_down(placing, &projection->lefttree, *part, false);
+		if (is_ours && is_column_call(output))
+			calls = lappend(calls, output);
+	}
+	foreach (cell, calls)
+		hand_down(placing, &projection->lefttree, lfirst(cell), true);
 }

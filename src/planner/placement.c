@@ -243,6 +243,8 @@ hand_down_calls(Placing *placing, Plan *plan, Demand demand)
 		drop_unread_columns(plan);
 	if (IsA(plan, NestLoop))
 		offer_lateral_calls(placing, plan, demand);
+	if (IsA(plan, ProjectSet))
+		offer_set_calls(placing, plan);
 }
 
 static bool
@@ -266,8 +268,14 @@ place_in(Plan **slot, void *context) /* NOLINT(misc-no-recursion) */
 	{
 		Plan *batch = split_node(&placing->rewriting, plan, visit.place, offers_of(placing, plan));
 
-		if (batch != NULL)
+		/* The texts that are left to the lower half may have calls of their own. */
+		for (; batch != NULL; slot = &(*slot)->lefttree)
+		{
 			*slot = batch;
+			batch = batch->lefttree == plan && !visit.place.under_cursor
+			            ? split_node(&placing->rewriting, plan, visit.place, NIL)
+			            : NULL;
+		}
 
 		if (!visit.place.is_foreign)
 			hand_down_calls(placing, plan, visit.place.demand);

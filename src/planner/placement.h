@@ -19,5 +19,6 @@ typedef struct Placing
 extern Var *hand_down(Placing *placing, Plan **slot, Node *expression, bool as_offer);
 
 extern void offer_lateral_calls(Placing *placing, Plan *loop, Demand demand);
+extern void offer_set_calls(Placing *placing, Plan *projection);
 
 #endif

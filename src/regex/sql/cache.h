@@ -15,6 +15,7 @@ typedef struct Regex
 	bool exact;       /* otherwise the rows that the matcher accepts must be rechecked */
 	Span like;        /* if it has data, a LIKE pattern that the CPU compares instead */
 	Needles *needles; /* or NULL until an index asks */
+	struct Extracting *extracting; /* or NULL until offsets are wanted */
 
 	/* The cache's own. */
 	Recheck *recheck; /* or NULL */

@@ -1,7 +1,7 @@
 /*
  * Copies the search NFA out of a regex that the server has compiled. Starting from that, rather
  * than from the pattern's text, is what makes our answers the server's in every syntax, flag and
- * collation. This is the only file that reads the regex library's internals, and the compiled
+ * collation. Only this file and extract/sql/import.c read the regex library's internals. Compiled
  * regexes stay in the server's own cache.
  *
  * The NFA's arcs carry colours: sets of characters that the pattern does not tell apart. A search
@@ -264,7 +264,7 @@ regex_import(const RegexSource *source, const Arena *keep, const Arena *scratch)
 		.last_closure = arena_zeroed(scratch, nfa->nstates, sizeof(int)),
 		.closure = arena_allocate(scratch, nfa->nstates, sizeof(int)),
 	};
-	RegexImport import = {automaton};
+	RegexImport import = {automaton, .symbols_of_color = copying.symbols_of_color};
 
 	*alphabet = (Alphabet){source, arena_zeroed(keep, nfa->ncolors, 1), .keep = *keep};
 	automaton->folds_case = guts->cflags & REG_ICASE;

@@ -24,6 +24,9 @@ typedef struct RegexImport
 	Automaton *automaton; /* NULL if it would be too large */
 	bool exact;           /* otherwise the automaton also accepts rows that do not match */
 	Recoder *recoder;     /* for a multibyte encoding */
+
+	/* In the server's dialect, for each of its compiler's colours. It lies in `scratch`. */
+	const SymbolSet *symbols_of_color;
 } RegexImport;
 
 /* regexp_like()'s flags as the compiler's, with its errors. */
