@@ -25,16 +25,20 @@
 #if PG_VERSION_NUM >= 170000
 #define TEST_FOR_OLD_SNAPSHOT(snapshot, relation, page) ((void) 0)
 #define ESTIMATE_ARRAY_LENGTH(root, array) estimate_array_length(root, array)
+#define PARALLEL_KEY_COUNTS int key_count, int order_count
 #define RESTART_HEAP_READS(scan) read_stream_reset((scan)->rs_read_stream)
 #else
 #define TEST_FOR_OLD_SNAPSHOT(snapshot, relation, page) TestForOldSnapshot(snapshot, relation, page)
 #define ESTIMATE_ARRAY_LENGTH(root, array) estimate_array_length(array)
+#define PARALLEL_KEY_COUNTS void
 #define RESTART_HEAP_READS(scan) ((void) 0)
 #endif
 
 #if PG_VERSION_NUM >= 180000
 #define EXPLAIN_FORMAT_HEADER "commands/explain_format.h"
 #define EXPLAIN_STATE_HEADER "commands/explain_state.h"
+#define PARALLEL_ESTIMATE_PARAMETERS Relation index, PARALLEL_KEY_COUNTS
+#define PARALLEL_METHOD_OFFSET(shared) ((shared)->ps_offset_am)
 #define EXECUTE_ONCE_PARAMETER
 #define EXECUTE_ONCE_ARGUMENT
 #define INHERIT_DISABLED_NODES(path, a, b)                                                         \
@@ -47,6 +51,8 @@
 #else
 #define EXPLAIN_FORMAT_HEADER "commands/explain.h"
 #define EXPLAIN_STATE_HEADER "commands/explain.h"
+#define PARALLEL_ESTIMATE_PARAMETERS PARALLEL_KEY_COUNTS
+#define PARALLEL_METHOD_OFFSET(shared) ((shared)->ps_offset)
 #define EXECUTE_ONCE_PARAMETER , bool execute_once
 #define EXECUTE_ONCE_ARGUMENT , execute_once
 #define INHERIT_DISABLED_NODES(path, a, b) ((void) 0)

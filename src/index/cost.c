@@ -16,6 +16,7 @@
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/paths.h"
+#include "optimizer/restrictinfo.h"
 #include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
 #include "utils/spccache.h"
@@ -92,9 +93,10 @@ pages_touched(double rows, double pages)
 }
 
 /* The planner thinks that workers share a scan's rows but not its pages. They share both. */
-static double
-parallel_handicap(RelOptInfo *table)
+double
+index_serial_handicap(const IndexOptInfo *index)
 {
+	RelOptInfo *table = index->rel;
 	int workers =
 		table->consider_parallel
 			? compute_parallel_worker(table, table->pages, -1, max_parallel_workers_per_gather)
@@ -103,8 +105,15 @@ parallel_handicap(RelOptInfo *table)
 	return Max(1, (workers + 1.0) / EVEN_PROCESSES);
 }
 
+double
+index_scan_share_read(PlannerInfo *root, const IndexPath *path)
+{
+	return index_share_read(root, path->indexinfo,
+	                        extract_actual_clauses(written_clauses(path), false));
+}
+
 Cost
-index_search_cost(const IndexOptInfo *index, double matches)
+index_search_cost(const IndexOptInfo *index, double share_read, double matches)
 {
 	double pages = Min(index->pages, MAX_PAGES_PER_TABLE_PAGE * index->rel->pages);
 	double share = index_resident_share(index);
@@ -113,14 +122,13 @@ index_search_cost(const IndexOptInfo *index, double matches)
 	double page_cost;
 
 	get_tablespace_page_costs(index->reltablespace, NULL, &page_cost);
-	return (share * resident + (1 - share) * pages * parallel_handicap(index->rel)) * page_cost;
+	return (share * resident + (1 - share) * pages * share_read) * page_cost;
 }
 
 Cost
-index_pattern_cost(const IndexOptInfo *index)
+index_pattern_cost(const IndexOptInfo *index, double share_read)
 {
-	return (1 - index_resident_share(index)) * parallel_handicap(index->rel) * index->tuples *
-	       cpu_operator_cost;
+	return (1 - index_resident_share(index)) * share_read * index->tuples * cpu_operator_cost;
 }
 
 double
@@ -144,8 +152,10 @@ index_fetch_cost(void)
  * takes it where it can, as that rechecks a row against its candidate patterns and not against all.
  */
 static Cost
-matching_cost(PlannerInfo *root, const IndexOptInfo *index, const List *conditions)
+matching_cost(PlannerInfo *root, const IndexOptInfo *index, const List *conditions,
+              double share_read)
 {
+	double rows = Min(share_read, 1) * index->tuples;
 	Cost cost = 0;
 	ListCell *cell;
 
@@ -155,9 +165,9 @@ matching_cost(PlannerInfo *root, const IndexOptInfo *index, const List *conditio
 			(ScalarArrayOpExpr *) lfirst_node(RestrictInfo, cell)->clause;
 
 		cost += IsA(any, ScalarArrayOpExpr)
-		            ? Max(0.5 * ESTIMATE_ARRAY_LENGTH(root, lsecond(any->args)), 1) *
-		                  index->tuples * cpu_operator_cost
-		            : index_pattern_cost(index);
+		            ? Max(0.5 * ESTIMATE_ARRAY_LENGTH(root, lsecond(any->args)), 1) * rows *
+		                  cpu_operator_cost
+		            : index_pattern_cost(index, share_read);
 	}
 	return cost;
 }
@@ -212,13 +222,16 @@ estimate_scan(PlannerInfo *root, IndexPath *path, double loops, Cost *startup, C
 	                                      (int) table->relid, JOIN_INNER, NULL);
 
 	double matches = *selectivity * table->tuples;
+	double share_read = index_scan_share_read(root, path) *
+	                    (path->path.param_info != NULL ? index_serial_handicap(index) : 1);
 
 	/* Matches come in the table's order, so no page is read twice. */
 	*correlation = 1;
 	*pages = index->pages;
 	*startup = index_other_operands_eval_cost(root, conditions) + random_page_cost;
-	*total = *startup + index_search_cost(index, matches) + matching_cost(root, index, conditions) +
-	         matches * index_fetch_cost() + lossy_cost(path, pages_touched(matches, table->pages));
+	*total = *startup + index_search_cost(index, share_read, matches) +
+	         matching_cost(root, index, conditions, share_read) + matches * index_fetch_cost() +
+	         lossy_cost(path, pages_touched(matches, table->pages));
 
 	/*
 	 * The planner takes a join's probe that finds nothing to cost no more than a first row. Here it

@@ -50,6 +50,7 @@ gpugrep_handler(PG_FUNCTION_ARGS)
 
 	method->amstrategies = STRATEGIES;
 	method->amsearcharray = true;
+	method->amcanparallel = true;
 	method->amparallelvacuumoptions =
 		VACUUM_OPTION_PARALLEL_BULKDEL | VACUUM_OPTION_PARALLEL_COND_CLEANUP;
 
@@ -66,5 +67,8 @@ gpugrep_handler(PG_FUNCTION_ARGS)
 	method->amgettuple = scan_next;
 	method->amgetbitmap = scan_to_bitmap;
 	method->amendscan = scan_end;
+	method->amestimateparallelscan = scan_estimate_shared;
+	method->aminitparallelscan = scan_init_shared;
+	method->amparallelrescan = scan_restart_shared;
 	PG_RETURN_POINTER(method);
 }

@@ -22,6 +22,9 @@ extern void scan_restart(IndexScanDesc scan, ScanKey keys, int key_count, ScanKe
 extern bool scan_next(IndexScanDesc scan, ScanDirection direction);
 extern int64 scan_to_bitmap(IndexScanDesc scan, TIDBitmap *bitmap);
 extern void scan_end(IndexScanDesc scan);
+extern Size scan_estimate_shared(PARALLEL_ESTIMATE_PARAMETERS);
+extern void scan_init_shared(void *shared);
+extern void scan_restart_shared(IndexScanDesc scan);
 
 extern void estimate_scan(PlannerInfo *root, IndexPath *path, double loops, Cost *startup,
                           Cost *total, Selectivity *selectivity, double *correlation,

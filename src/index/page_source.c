@@ -126,8 +126,8 @@ read_sealed_pages(PageSource *pages, const Segment *segment, Chunk *chunk)
 	chunk->segment = (Segments){part, 1};
 }
 
-static bool
-may_have_matches(PageSource *pages, uint32 number, const SegmentState *state)
+bool
+page_source_may_match(PageSource *pages, uint32 number, const SegmentState *state)
 {
 	Summary *summary = summary_open(&pages->summaries, number, state->id);
 	ListCell *cell;
@@ -152,7 +152,7 @@ enter_segment(PageSource *pages)
 	SegmentState state = reader_state(pages->reader, number);
 
 	pages->tail = state.tail;
-	if (!may_have_matches(pages, number, &state))
+	if (!page_source_may_match(pages, number, &state))
 		return true;
 
 	/* If it has changed, it is read as it now is. */

@@ -35,6 +35,9 @@ extern PageSource page_source_create(Reader *reader);
 extern void page_source_open(PageSource *pages, uint32 first_segment, uint32 stop_segment);
 extern void page_source_open_tail(PageSource *pages, BlockNumber tail);
 
+/* Whether the segment's sealed pages would be read. */
+extern bool page_source_may_match(PageSource *pages, uint32 number, const SegmentState *state);
+
 /* An empty chunk in the current memory context, for a caller that has no pipeline. */
 extern Chunk page_chunk(void);
 

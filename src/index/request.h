@@ -18,6 +18,7 @@ typedef struct IndexRequest
 	int text;      /* which of the function's is the indexed one */
 	Span constant; /* the other, if it has two */
 	Tally *tally;
+	SharedSearch *shared; /* in a parallel scan, which is never in order */
 
 	/* Which rows are wanted. Others may come too. */
 	Bounds bounds;
@@ -39,6 +40,7 @@ request_search(const IndexRequest *request, Relation index, Snapshot snapshot, c
 {
 	IndexSearch *search = search_create(index, snapshot, request->tally);
 
+	search->shared = request->shared;
 	search->wants_empty_lists = request->wants_empty_lists;
 	for (const IndexRequest *each = request; each != NULL; each = each->further)
 		if (each->program == NULL)

@@ -177,7 +177,7 @@ read_round(IndexSearch *search, Round *round)
 	if (round->segments != NULL)
 		pfree(round->segments);
 	round->count =
-		(int) Min((uint32) round->next_size, search->reader.segments - search->next_segment);
+		(int) Min((uint32) round->next_size, search->stop_segment - search->next_segment);
 	round->segments =
 		MemoryContextAlloc(search->pipeline.memory, round->count * sizeof(ListedSegment));
 	round->next = round->stop = round->countable = 0;

@@ -50,6 +50,32 @@ scan_end(IndexScanDesc description)
 	pfree(scanner);
 }
 
+Size
+scan_estimate_shared(PARALLEL_ESTIMATE_PARAMETERS)
+{
+	return sizeof(SharedSearch);
+}
+
+void
+scan_init_shared(void *shared)
+{
+	shared_search_init(shared);
+}
+
+static SharedSearch *
+shared_of(IndexScanDesc description)
+{
+	ParallelIndexScanDesc scan = description->parallel_scan;
+
+	return scan != NULL ? (SharedSearch *) ((char *) scan + PARALLEL_METHOD_OFFSET(scan)) : NULL;
+}
+
+void
+scan_restart_shared(IndexScanDesc description)
+{
+	shared_search_init(shared_of(description));
+}
+
 static void
 start(Scanner *scanner, IndexScanDesc description)
 {
@@ -58,6 +84,7 @@ start(Scanner *scanner, IndexScanDesc description)
 	pgstat_count_index_scan(description->indexRelation);
 	COUNT_INDEX_SEARCH(description);
 	scanner->search = search_create(description->indexRelation, description->xs_snapshot, NULL);
+	scanner->search->shared = shared_of(description);
 	scanner->fit =
 		query_add_steps(scanner->search, description->keyData, description->numberOfKeys);
 	MemoryContextSwitchTo(caller);

@@ -6,6 +6,16 @@
 #include "index/search.h"
 #include "pipeline/best.h"
 
+/* The CPU takes one at a time, so that the processes finish together. A GPU wants more at once. */
+#define SEGMENTS_FOR_GPU 32
+
+void
+shared_search_init(SharedSearch *shared)
+{
+	pg_atomic_init_u32(&shared->next_segment, 0);
+	pg_atomic_init_u32(&shared->are_nulls_taken, false);
+}
+
 IndexSearch *
 search_create(Relation index, Snapshot snapshot, Tally *tally)
 {
@@ -170,6 +180,23 @@ stream(IndexSearch *search)
 		search->is_streaming = search->pipeline.is_exhausted = false;
 }
 
+/* Returns false if none are left. */
+static bool
+take_segments(IndexSearch *search)
+{
+	uint32 count = search->reader.segments;
+
+	if (search->shared != NULL)
+	{
+		count = search->round != NULL ? SEGMENTS_FOR_GPU : 1;
+		search->next_segment =
+			pg_atomic_fetch_add_u32(&search->shared->next_segment, (int32) count);
+	}
+	search->next_segment = Min(search->next_segment, search->reader.segments);
+	search->stop_segment = Min(search->next_segment + count, search->reader.segments);
+	return search->next_segment < search->stop_segment;
+}
+
 /* Returns false at the end. */
 static bool
 advance(IndexSearch *search)
@@ -178,14 +205,14 @@ advance(IndexSearch *search)
 		stream(search);
 	else if (search->pages.broken.count > 0)
 		take_broken_rows(search);
-	else if (search->next_segment == search->reader.segments)
+	else if (search->next_segment == search->stop_segment && !take_segments(search))
 		return false;
 	else if (search->round != NULL)
 		resident_advance(search);
 	else
 	{
-		page_source_open(&search->pages, search->next_segment, search->reader.segments);
-		search->next_segment = search->reader.segments;
+		page_source_open(&search->pages, search->next_segment, search->stop_segment);
+		search->next_segment = search->stop_segment;
 		search->is_streaming = true;
 	}
 	return true;

@@ -8,6 +8,8 @@
 #ifndef GPUGREP_INDEX_SEARCH_H
 #define GPUGREP_INDEX_SEARCH_H
 
+#include "port/atomics.h"
+
 #include "index/page_source.h"
 #include "pipeline/pipeline.h"
 
@@ -22,8 +24,21 @@ typedef struct Match
 /* As the one item of an empty list. */
 #define NO_ITEMS (-1)
 
+/*
+ * What the processes of a parallel search share. Each takes the next segments as it needs them. One
+ * that started later may know of more, but their rows are too young for the snapshot.
+ */
+typedef struct SharedSearch
+{
+	pg_atomic_uint32 next_segment;
+	pg_atomic_uint32 are_nulls_taken;
+} SharedSearch;
+
+extern void shared_search_init(SharedSearch *shared);
+
 typedef struct IndexSearch
 {
+	SharedSearch *shared; /* or NULL */
 	bool wants_empty_lists;
 	bool reads_to_end; /* so it need not start small */
 
@@ -42,6 +57,7 @@ typedef struct IndexSearch
 	bool has_started;
 	bool is_streaming;
 	uint32 next_segment;
+	uint32 stop_segment; /* of those that this process has taken */
 	struct Round *round; /* NULL if the GPU's cache is not in use */
 	MemoryContext match_memory;
 } IndexSearch;

@@ -95,7 +95,9 @@ start(IndexSource *source)
 	*request = (IndexRequest){.bounds = sink_of_all_rows().bounds};
 	source->user.make_request(source->tuples.context, request);
 	source->sink = (Sink){SINK_ROWS, .bounds = request->bounds};
-	source->has_nulls_left = request->wants_nulls;
+	source->has_nulls_left =
+		request->wants_nulls && (request->shared == NULL ||
+	                             !pg_atomic_exchange_u32(&request->shared->are_nulls_taken, true));
 	if (bounds_are_empty(request->bounds))
 		return;
 	if (request->order != SINK_ROWS && request->program != NULL)

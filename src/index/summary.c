@@ -44,7 +44,7 @@ summary_reader_create(const Reader *reader)
 Summary *
 summary_open(SummaryReader *summaries, uint32 segment, uint64 id)
 {
-	if (!summaries->reader->has_nulls || segment + 1 >= summaries->reader->segments)
+	if (!summaries->reader->has_directory || segment + 1 >= summaries->reader->segments)
 		return NULL;
 	summaries->segment = segment;
 	summaries->id = id;

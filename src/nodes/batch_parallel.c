@@ -1,10 +1,14 @@
-/* A parallel GpuBatch shares the server's block allocator, and its counts for EXPLAIN. */
+/*
+ * A parallel GpuBatch shares the server's block allocator, and a GpuIndexScan its search. Both
+ * share their counts for EXPLAIN.
+ */
 #include "compat.h"
 
 #include "access/tableam.h"
 #include "storage/spin.h"
 
 #include "nodes/batch.h"
+#include "planner/index_plan.h"
 
 /* For a heap, a ParallelTableScanDesc follows it. */
 typedef struct SharedScan
@@ -13,11 +17,13 @@ typedef struct SharedScan
 	Tally tally;
 } SharedScan;
 
-/* NULL if the node has a child instead. */
+/* NULL if the node has a child or an index instead. */
 static Relation
 heap_of(const CustomScanState *node)
 {
-	return outerPlanState(node) == NULL ? node->ss.ss_currentRelation : NULL;
+	bool has_index = ((const CustomScan *) node->ss.ps.plan)->methods == &index_scan_methods;
+
+	return outerPlanState(node) == NULL && !has_index ? node->ss.ss_currentRelation : NULL;
 }
 
 static ParallelTableScanDesc

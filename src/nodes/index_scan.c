@@ -33,6 +33,16 @@ typedef struct Answered
 	List *bounds;
 } Answered;
 
+/* What any BatchScan shares follows it. */
+typedef struct SharedIndexScan
+{
+	SharedSearch search;
+	pg_atomic_uint64 rows_counted; /* by workers, for EXPLAIN */
+	pg_atomic_uint64 fetches;
+} SharedIndexScan;
+
+#define SHARED_BYTES MAXALIGN(sizeof(SharedIndexScan))
+
 typedef struct IndexSearchScan
 {
 	BatchScan batch;
@@ -41,7 +51,8 @@ typedef struct IndexSearchScan
 	List *answered;
 	IndexRequest of_join;
 	IndexCounts counts;
-	uint64 rows_taken; /* of those */
+	uint64 rows_taken;       /* of those */
+	SharedIndexScan *shared; /* in a parallel scan */
 } IndexSearchScan;
 
 static int
@@ -97,6 +108,7 @@ make_request(void *context, IndexRequest *request)
 		return;
 	}
 	request->tally = &scan->batch.tally;
+	request->shared = scan->shared != NULL ? &scan->shared->search : NULL;
 	request->wants_nulls = field_of(scan, INDEX_WANTS_NULLS);
 	request->wants_empty_lists = field_of(scan, INDEX_WANTS_EMPTY_LISTS);
 	request->order = field_of(scan, INDEX_ORDER);
@@ -244,12 +256,69 @@ explain_node(CustomScanState *node, List *ancestors, ExplainState *explain)
 		explain_batches(node, ancestors, explain);
 }
 
+static Size
+estimate_shared(CustomScanState *node, ParallelContext *context)
+{
+	return SHARED_BYTES + parallel_estimate(node, context);
+}
+
+static void
+begin_shared(CustomScanState *node, ParallelContext *context, void *memory)
+{
+	SharedIndexScan *shared = ((IndexSearchScan *) node)->shared = memory;
+
+	shared_search_init(&shared->search);
+	pg_atomic_init_u64(&shared->rows_counted, 0);
+	pg_atomic_init_u64(&shared->fetches, 0);
+	parallel_begin(node, context, (char *) memory + SHARED_BYTES);
+}
+
+static void
+restart_shared(CustomScanState *node, ParallelContext *context, void *memory)
+{
+	shared_search_init(&((SharedIndexScan *) memory)->search);
+}
+
+static void
+join_shared(CustomScanState *node, shm_toc *contents, void *memory)
+{
+	((IndexSearchScan *) node)->shared = memory;
+	parallel_join(node, contents, (char *) memory + SHARED_BYTES);
+}
+
+/* A count reads to the end, so its workers have left by the time the leader does. */
+static void
+leave_shared(CustomScanState *node)
+{
+	IndexSearchScan *scan = (IndexSearchScan *) node;
+	SharedIndexScan *shared = scan->shared;
+
+	if (shared != NULL && IsParallelWorker())
+	{
+		pg_atomic_fetch_add_u64(&shared->rows_counted, (int64) scan->counts.rows);
+		pg_atomic_fetch_add_u64(&shared->fetches, (int64) scan->counts.fetches);
+	}
+	else if (shared != NULL)
+	{
+		scan->counts.fetches += pg_atomic_read_u64(&shared->fetches);
+		scan->counts.rows += pg_atomic_read_u64(&shared->rows_counted);
+		scan->rows_taken = scan->counts.rows;
+	}
+	scan->shared = NULL;
+	parallel_shutdown(node);
+}
+
 static const CustomExecMethods exec_methods = {
 	.CustomName = "GpuIndexScan",
 	.BeginCustomScan = begin_node,
 	.ExecCustomScan = next_row,
 	.EndCustomScan = end_node,
 	.ReScanCustomScan = batch_rescan,
+	.EstimateDSMCustomScan = estimate_shared,
+	.InitializeDSMCustomScan = begin_shared,
+	.ReInitializeDSMCustomScan = restart_shared,
+	.InitializeWorkerCustomScan = join_shared,
+	.ShutdownCustomScan = leave_shared,
 	.ExplainCustomScan = explain_node,
 };
 
@@ -294,7 +363,7 @@ index_scan_search_for(PlanState *node, const BatchFunction *function, void *prog
                       bool wants_empty_lists, Tally *tally)
 {
 	((IndexSearchScan *) node)->of_join =
-		(IndexRequest){function, program, .tally = tally, sink_of_all_rows().bounds,
+		(IndexRequest){function, program, .tally = tally, .bounds = sink_of_all_rows().bounds,
 	                   .wants_empty_lists = wants_empty_lists};
 }
 

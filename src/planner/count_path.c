@@ -3,6 +3,8 @@
  * condition:
  *
  *     Finalize Aggregate  ->  GpuIndexCount  ->  Append  ->  GpuIndexScan, or any other scan
+ *
+ * With workers, a Gather comes above the GpuIndexCount, and each process counts its share.
  */
 #include "compat.h"
 
@@ -14,6 +16,7 @@
 #include "optimizer/prep.h"
 #include "optimizer/tlist.h"
 #include "parser/parsetree.h"
+#include "port/pg_bitutils.h"
 #include "rewrite/rewriteManip.h"
 #include "utils/fmgroids.h"
 #include "utils/partcache.h"
@@ -21,6 +24,7 @@
 
 #include "index/cost.h"
 #include "planner/index_calls.h"
+#include "planner/index_parallel.h"
 #include "planner/index_plan.h"
 #include "regex/sql/operators.h"
 
@@ -57,23 +61,23 @@ typedef struct Counting
 {
 	List *calls;
 	List *texts;
+	List *shapes; /* an IndexCall for each */
 	bool wants_nulls;
-	Cost cost; /* of the calls */
 } Counting;
 
 /* The index has the text, so an expression for that costs nothing. */
 static Cost
-call_cost(PlannerInfo *root, const IndexOptInfo *index, const IndexCall *call)
+call_cost(PlannerInfo *root, const IndexOptInfo *index, const IndexCall *call, double share_read)
 {
 	PatternKind kind;
 	QualCost whole;
 	QualCost text;
 
 	if (function_pattern_kind(call->shape.function, &kind))
-		return index_pattern_cost(index);
+		return index_pattern_cost(index, share_read);
 	cost_qual_eval_node(&whole, call->expression, root);
 	cost_qual_eval_node(&text, list_nth(call->shape.args, call->text), root);
-	return index_call_cost(index, index->tuples, whole.per_tuple - text.per_tuple);
+	return index_call_cost(index, share_read, index->tuples, whole.per_tuple - text.per_tuple);
 }
 
 /* Returns false unless the index's answers alone tell which rows pass. */
@@ -103,20 +107,30 @@ find_calls(PlannerInfo *root, IndexOptInfo *index, Counting *counting)
 			continue;
 		counting->calls = lappend(counting->calls, call.expression);
 		counting->texts = lappend_int(counting->texts, call.text);
-		counting->cost += call_cost(root, index, &call);
+		counting->shapes =
+			lappend(counting->shapes, memcpy(palloc(sizeof(call)), &call, sizeof(call)));
 	}
 	if (settled == NIL || list_length(counting->calls) > MAX_PROGRAMS)
 		return false;
 	if (others == NIL)
 		return true;
 
-	List *known = list_concat(list_concat(settled, index->indpred), partition_bounds(root, index->rel));
+	List *known =
+		list_concat(list_concat(settled, index->indpred), partition_bounds(root, index->rel));
 
-	return !contain_mutable_functions((Node *) others) && predicate_implied_by(others, known, false);
+	return !contain_mutable_functions((Node *) others) &&
+	       predicate_implied_by(others, known, false);
 }
 
+/* A way to scan one table in one process, and one for many, or NULL. */
+typedef struct TablePaths
+{
+	Path *serial;
+	Path *partial;
+} TablePaths;
+
 /* The matches that are fetched come in the table's order, as from a correlated index. */
-static Path *
+static TablePaths
 counting_scan(PlannerInfo *root, IndexOptInfo *index, const Counting *counting)
 {
 	RelOptInfo *table = index->rel;
@@ -125,16 +139,20 @@ counting_scan(PlannerInfo *root, IndexOptInfo *index, const Counting *counting)
 	                list_concat(list_make4_int(SINK_ROWS, false, 0, true), counting->texts));
 	Path *path = index_path_create(table, fields, counting->calls);
 	double fetched = table->rows * (1 - index_visible_share(index));
+	double share_read = index_share_read(root, index, counting->calls);
+	Cost search = index_search_cost(index, share_read, fetched);
 	double random_cost;
 	double sequential_cost;
+	ListCell *cell;
 
+	foreach (cell, counting->shapes)
+		search += call_cost(root, index, lfirst(cell), share_read);
 	get_tablespace_page_costs(table->reltablespace, &random_cost, &sequential_cost);
 	path->rows = 1;
 	path->startup_cost = path->total_cost =
-		random_cost + index_search_cost(index, fetched) +
-		counting->cost +
+		random_cost + search +
 		fetched * (index_fetch_cost() + table->pages / Max(table->tuples, 1) * sequential_cost);
-	return path;
+	return (TablePaths){path, index_partial_path(path, index, share_read, search)};
 }
 
 static Cost
@@ -143,14 +161,31 @@ cost_to_count(const Path *path)
 	return path->total_cost + path->rows * cpu_operator_cost;
 }
 
+/* Either may be NULL. */
+static Path *
+cheaper_to_count(Path *a, Path *b)
+{
+	if (a == NULL || b == NULL)
+		return a != NULL ? a : b;
+
+	Path first = *a;
+	Path second = *b;
+
+	first.total_cost = cost_to_count(a);
+	second.total_cost = cost_to_count(b);
+	return compare_path_costs(&second, &first, TOTAL_COST) < 0 ? b : a;
+}
+
+/* One path for each table. */
 typedef struct Scans
 {
-	List *paths; /* one for each table */
+	List *paths;
 	bool has_counting;
 } Scans;
 
 static void
-add_scans(PlannerInfo *root, RelOptInfo *table, Scans *scans) /* NOLINT(misc-no-recursion) */
+add_scans(PlannerInfo *root, RelOptInfo *table, Scans *serial,
+          Scans *partial) /* NOLINT(misc-no-recursion) */
 {
 	ListCell *cell;
 
@@ -162,11 +197,14 @@ add_scans(PlannerInfo *root, RelOptInfo *table, Scans *scans) /* NOLINT(misc-no-
 			if (lfirst_node(AppendRelInfo, cell)->parent_relid == table->relid)
 				add_scans(root,
 				          root->simple_rel_array[lfirst_node(AppendRelInfo, cell)->child_relid],
-				          scans);
+				          serial, partial);
 		return;
 	}
 
-	Path *best = NULL;
+	TablePaths ordinary = {table->cheapest_total_path, table->partial_pathlist != NIL
+	                                                       ? linitial(table->partial_pathlist)
+	                                                       : NULL};
+	TablePaths best = ordinary;
 	Counting counting;
 
 	foreach (cell, usable_indexes(root, table))
@@ -174,19 +212,47 @@ add_scans(PlannerInfo *root, RelOptInfo *table, Scans *scans) /* NOLINT(misc-no-
 		if (!find_calls(root, lfirst(cell), &counting))
 			continue;
 
-		Path *path = counting_scan(root, lfirst(cell), &counting);
+		TablePaths scan = counting_scan(root, lfirst(cell), &counting);
 
-		best = best == NULL || path->total_cost < best->total_cost ? path : best;
+		best = (TablePaths){cheaper_to_count(best.serial, scan.serial),
+		                    cheaper_to_count(best.partial, scan.partial)};
 	}
+	serial->paths = lappend(serial->paths, best.serial);
+	serial->has_counting |= best.serial != ordinary.serial;
+	partial->has_counting |= best.partial != ordinary.partial;
 
-	Path ordinary = *table->cheapest_total_path;
+	/* One process can take a whole partition, as for one that has only another kind of index. */
+	partial->paths = lappend(partial->paths, IS_OTHER_REL(table) && enable_parallel_append &&
+	                                                 best.serial->parallel_safe
+	                                             ? cheaper_to_count(best.partial, best.serial)
+	                                             : best.partial);
+}
 
-	ordinary.total_cost = cost_to_count(&ordinary);
-	if (best != NULL && compare_path_costs(best, &ordinary, TOTAL_COST) < 0)
-		scans->has_counting = true;
-	else
-		best = table->cheapest_total_path;
-	scans->paths = lappend(scans->paths, best);
+/* Returns NULL unless workers can run them all. */
+static Path *
+append_partial(PlannerInfo *root, RelOptInfo *table, const List *paths)
+{
+	List *whole = NIL;
+	List *partial = NIL;
+	int workers =
+		Min(pg_leftmost_one_pos32(list_length(paths)) + 1, max_parallel_workers_per_gather);
+	ListCell *cell;
+
+	foreach (cell, paths)
+	{
+		Path *path = lfirst(cell);
+
+		if (path == NULL)
+			return NULL;
+		if (path->parallel_workers > 0)
+			partial = lappend(partial, path);
+		else
+			whole = lappend(whole, path);
+		workers = Max(workers, path->parallel_workers);
+	}
+	return &create_append_path(root, table, whole, partial, NIL, NULL, workers,
+	                           enable_parallel_append, -1)
+	            ->path;
 }
 
 static bool
@@ -250,12 +316,28 @@ count_over(RelOptInfo *grouped, PathTarget *counts, Path *child)
 	path->parent = grouped;
 	path->pathtarget = counts;
 	path->parallel_safe = grouped->consider_parallel && child->parallel_safe;
+	path->parallel_workers = child->parallel_workers;
 	path->rows = 1;
 	path->startup_cost = path->total_cost = cost_to_count(child);
 	COPY_DISABLED_NODES(path, child);
 	custom->custom_paths = list_make1(child);
 	custom->methods = &path_methods;
 	return path;
+}
+
+static void
+add_count(PlannerInfo *root, RelOptInfo *grouped, PathTarget *counts, Node *having, Path *child)
+{
+	Path *path = count_over(grouped, counts, child);
+	double rows = path->parallel_workers + 1;
+	AggClauseCosts costs = {0};
+
+	if (path->parallel_workers > 0)
+		path = &create_gather_path(root, grouped, path, counts, NULL, &rows)->path;
+	get_agg_clause_costs(root, AGGSPLIT_FINAL_DESERIAL, &costs);
+	add_path(grouped, &create_agg_path(root, grouped, path, grouped->reltarget, AGG_PLAIN,
+	                                   AGGSPLIT_FINAL_DESERIAL, NIL, (List *) having, &costs, 1)
+	                       ->path);
 }
 
 static void
@@ -271,24 +353,26 @@ consider_count(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input, Re
 
 	Node *having = ((GroupPathExtraData *) extra)->havingQual;
 	PathTarget *counts = partial_counts(root, grouped, having);
-	Scans scans = {0};
-	AggClauseCosts costs = {0};
+	bool is_appended = planner_rt_fetch(input->relid, root)->inh;
+	Scans serial = {0};
+	Scans partial = {0};
 
 	if (counts != NULL)
-		add_scans(root, input, &scans);
-	if (!scans.has_counting)
+		add_scans(root, input, &serial, &partial);
+	if (serial.has_counting)
+		add_count(
+			root, grouped, counts, having,
+			is_appended
+				? &create_append_path(root, input, serial.paths, NIL, NIL, NULL, 0, false, -1)->path
+				: linitial(serial.paths));
+	if (!partial.has_counting || !grouped->consider_parallel)
 		return;
 
 	Path *child =
-		planner_rt_fetch(input->relid, root)->inh
-			? &create_append_path(root, input, scans.paths, NIL, NIL, NULL, 0, false, -1)->path
-			: linitial(scans.paths);
+		is_appended ? append_partial(root, input, partial.paths) : linitial(partial.paths);
 
-	get_agg_clause_costs(root, AGGSPLIT_FINAL_DESERIAL, &costs);
-	add_path(grouped,
-	         &create_agg_path(root, grouped, count_over(grouped, counts, child), grouped->reltarget,
-	                          AGG_PLAIN, AGGSPLIT_FINAL_DESERIAL, NIL, (List *) having, &costs, 1)
-	              ->path);
+	if (child != NULL)
+		add_count(root, grouped, counts, having, child);
 }
 
 void

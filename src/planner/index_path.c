@@ -18,6 +18,7 @@
 #include "index/method.h"
 #include "planner/batch_plan.h"
 #include "planner/index_calls.h"
+#include "planner/index_parallel.h"
 #include "planner/index_plan.h"
 #include "planner/secrecy.h"
 #include "rules/sql/which.h"
@@ -46,6 +47,7 @@ typedef struct Proposal
 	List *conditions;
 	List *applied;
 	Selectivity fetched; /* of the table's rows */
+	double share_read;   /* of the index */
 } Proposal;
 
 static set_rel_pathlist_hook_type next_hook;
@@ -92,11 +94,11 @@ cost_of(const Proposal *proposal, List *expressions)
 }
 
 Cost
-index_call_cost(const IndexOptInfo *index, double rows, Cost each)
+index_call_cost(const IndexOptInfo *index, double share_read, double rows, Cost each)
 {
 	double share = index_resident_share(index);
 
-	return rows * each * (share * RESIDENT_SHARE + (1 - share) * PACKED_SHARE);
+	return rows * each * (share * RESIDENT_SHARE + (1 - share) * share_read * PACKED_SHARE);
 }
 
 /*
@@ -115,10 +117,11 @@ call_cost(const Proposal *proposal, List *others, bool is_in_conditions)
 	double rows = index->tuples *
 	              (proposal->call.expression == NULL ? spared : 1 + is_in_conditions * spared);
 
-	return index_call_cost(index, rows, each);
+	return index_call_cost(index, proposal->share_read, rows, each);
 }
 
-static void
+/* Returns the part of the cost that workers would divide. */
+static Cost
 estimate(const Proposal *proposal, Path *path)
 {
 	const IndexOptInfo *index = proposal->index;
@@ -139,8 +142,12 @@ estimate(const Proposal *proposal, Path *path)
 			others = lappend(others, lfirst(cell));
 	get_tablespace_page_costs(table->reltablespace, &random_cost, &sequential_cost);
 
+	bool is_serial = proposal->order != NULL || proposal->parameters != NULL ||
+	                 proposal->call.expression == NULL;
+	double share_read = proposal->share_read * (is_serial ? index_serial_handicap(index) : 1);
+
 	/* Unless they are in the call's order, rows come in the table's, as from a correlated index. */
-	Cost search = index_search_cost(index, proposal->order != NULL ? 0 : rows) +
+	Cost search = index_search_cost(index, share_read, proposal->order != NULL ? 0 : rows) +
 	              call_cost(proposal, others, is_in_conditions);
 	Cost pages = proposal->order != NULL
 	                 ? rows * random_cost
@@ -155,6 +162,8 @@ estimate(const Proposal *proposal, Path *path)
 		random_cost + table->reltarget->cost.startup + (searches_first ? search : 0);
 	path->total_cost = random_cost + table->reltarget->cost.startup + search + fetching +
 	                   path->rows * table->reltarget->cost.per_tuple;
+	return search + rows * cost_of(proposal, others) +
+	       path->rows * table->reltarget->cost.per_tuple;
 }
 
 /* How many rows must be fetched in order, for LIMIT to get its own. */
@@ -201,6 +210,7 @@ index_path_create(RelOptInfo *table, List *fields, List *calls)
 	return &custom->path;
 }
 
+/* Also offers its partial form, if it is not for a join. */
 static Path *
 make_path(const Proposal *proposal)
 {
@@ -213,7 +223,14 @@ make_path(const Proposal *proposal)
 	path->param_info = proposal->parameters;
 	path->rows = rows;
 	path->pathkeys = proposal->order != NULL ? list_make1(proposal->order) : NIL;
-	estimate(proposal, path);
+
+	Cost shared = estimate(proposal, path);
+	Path *partial = call != NULL
+	                    ? index_partial_path(path, proposal->index, proposal->share_read, shared)
+	                    : NULL;
+
+	if (partial != NULL)
+		add_partial_path(table, partial);
 	return path;
 }
 
@@ -233,6 +250,8 @@ propose(PlannerInfo *root, IndexOptInfo *index, Node *call, ParamPathInfo *param
 		proposal.conditions = list_concat_copy(proposal.conditions, parameters->ppi_clauses);
 	proposal.applied = conditions_applied(root, index, &proposal.call, proposal.conditions);
 	proposal.fetched = selectivity_of(&proposal, proposal.applied);
+	proposal.share_read =
+		index_share_read(root, index, extract_actual_clauses(proposal.applied, false));
 	if (yield == YIELD_LIST && proposal.applied != NIL)
 		proposal.fetched = Min(proposal.fetched, MAX_SHARE_MATCHING);
 	if (order != NULL ? yield == YIELD_NUMBER : yield != YIELD_VERDICT || proposal.applied != NIL)
@@ -342,6 +361,7 @@ consider_table(PlannerInfo *root, RelOptInfo *table, Index number, RangeTblEntry
 
 	if (next_hook != NULL)
 		next_hook(root, table, number, entry);
+	add_partial_index_scans(root, table);
 	foreach (index, usable_indexes(root, table))
 	{
 		ParamPathInfo *lateral = get_baserel_parampathinfo(root, table, table->lateral_relids);
@@ -363,7 +383,8 @@ index_path_for_join(PlannerInfo *root, RelOptInfo *table, Node *text, double sha
 		if (match_index_to_operand(text, 0, lfirst(cell)) &&
 		    (!needs_gpu || index_resident_share(lfirst(cell)) == 1))
 			return make_path(&(Proposal){root, lfirst(cell), .conditions = table->baserestrictinfo,
-			                             .fetched = Min(share_matching, MAX_SHARE_MATCHING)});
+			                             .fetched = Min(share_matching, MAX_SHARE_MATCHING),
+			                             .share_read = 1});
 	return NULL;
 }
 

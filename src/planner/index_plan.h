@@ -40,7 +40,7 @@ extern List *usable_indexes(PlannerInfo *root, const RelOptInfo *table);
 extern Path *index_path_create(RelOptInfo *table, List *fields, List *calls);
 
 /* What it costs to run a call on so many of the index's rows. */
-extern Cost index_call_cost(const IndexOptInfo *index, double rows, Cost each);
+extern Cost index_call_cost(const IndexOptInfo *index, double share_read, double rows, Cost each);
 
 /* The B-tree operator family that orders a call's numbers as they are, by its type; or none. */
 extern Oid family_of_numbers(Oid type);

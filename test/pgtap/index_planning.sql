@@ -45,6 +45,6 @@ RESET work_mem;
 
 SET max_parallel_workers_per_gather = 8;
 ALTER TABLE logs SET (parallel_workers = 8);
-SELECT is(plan_for($$line ~ 'abc'$$), 'Seq Scan', 'many workers beat one backend');
+SELECT is(plan_for($$line ~ 'abc'$$), 'Index Scan on logs_line_idx', 'workers do not tip it to the table');
 
 SELECT * FROM finish();
