@@ -22,7 +22,21 @@ CREATE FUNCTION gpu_regex_find(value text, pattern text, flags text DEFAULT '')
 COMMENT ON FUNCTION gpu_regex_find(text, text, text)
     IS 'each match of a regex, with its position and groups';
 
+CREATE TYPE gpu_regex_hit AS (rule integer, groups text[]);
+COMMENT ON TYPE gpu_regex_hit IS 'the result of gpu_regex_first';
+
+CREATE FUNCTION gpu_regex_first(value text, patterns text[], flags text DEFAULT '')
+    RETURNS @extschema@.gpu_regex_hit
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE
+    SUPPORT @extschema@.gpugrep_support;
+COMMENT ON FUNCTION gpu_regex_first(text, text[], text)
+    IS 'the position of the first regex that matches, and its groups';
+
 -- Patterns in PCRE's dialect
+
+CREATE FUNCTION gpu_regex_names(pattern text, flags text DEFAULT '') RETURNS text[]
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION gpu_regex_names(text, text) IS 'the name of each group of a regex, or NULL for it';
 
 -- Fuzzy matching
 

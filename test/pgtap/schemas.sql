@@ -13,6 +13,8 @@ INSERT INTO calls VALUES
     ($$SELECT * FROM %1$s.gpu_regex_match(NULL::%2$s, 'new.line', 'n')$$, '(tea,ten)'),
     ($$SELECT exact FROM %1$s.gpu_regex_explain('(a)\1')$$, '(f)'),
     ($$SELECT %1$s.gpu_regex_which("old line", '{^t,at}') FROM %2$s$$, '({1})({2})({})'),
+    ($$SELECT (%1$s.gpu_regex_first("old line", '{^s,e}')).rule FROM %2$s$$, '(2)()(1)'),
+    ($$SELECT %1$s.gpu_regex_names('(?<n>a)', 'P')$$, '({n})'),
     ($$SELECT %1$s.gpu_regex_extract("old line", '(.)ea') FROM %2$s$$, '({t})()({s})'),
     ($$SELECT %1$s.gpu_regex_replace("old line", 'a', 'o') FROM %2$s$$, '(teo)(cot)(seo)'),
     ($$SELECT match_start FROM %2$s, %1$s.gpu_regex_find("old line", 't')$$, '(1)(3)'),

@@ -6,6 +6,7 @@
 #include "utils/memutils.h"
 
 #include "extract/sql/finder.h"
+#include "pcre/sql/find.h"
 
 static const uint8 *
 character_lengths(void)
@@ -77,6 +78,14 @@ find_as_server(const Finder *finder, Span text, Wanted wanted, DynArray *offsets
 		offsets_to_bytes(character_lengths(), text, offsets->items, offsets->count, &arena);
 }
 
+/* Only the gpu_* functions know P, and they start at the first match. */
+static void
+find_as_pcre(const Finder *finder, Span text, Wanted wanted, DynArray *offsets)
+{
+	Assert(wanted.start == 0 && wanted.skip == 0);
+	pcre_find(finder->context, text, wanted.most, offsets);
+}
+
 static Extracting *
 compile_extractor(Regex *regex)
 {
@@ -98,6 +107,13 @@ finder_create(const RegexSource *source, bool needs_groups)
 
 	with_groups.flags &= ~REG_NOSUB;
 	finder->regex = regex_acquire_source(needs_groups ? &with_groups : source);
+	if (regex_is_pcre(source))
+	{
+		PcreCode *code = recheck_code(regex_recheck_for(finder->regex));
+
+		*finder = (Finder){finder->regex, {(int) code->groups}, find_as_pcre, code};
+		return finder;
+	}
 	if (finder->regex->extracting == NULL)
 		finder->regex->extracting = compile_extractor(finder->regex);
 	finder->own = *finder->regex->extracting;

@@ -181,6 +181,20 @@ skip_character_escape(Parser *parser, char letter)
 	return true;
 }
 
+/*
+ * PCRE2 makes a repeat possessive if it holds nothing that can come next, and for some pairs of
+ * properties it is wrong about that: 10.42 finds no '\P{Lu}+\P{Ll}' in "11". Its answer must stand.
+ */
+static Term *
+note_property(Parser *parser, char letter, Term *term)
+{
+	if (strchr(parser->options & SYNTAX_UCP ? "pPhvSsdDwW" : "pPhvS", letter) == NULL)
+		return term;
+	if (parser->property == NULL)
+		parser->property = term->characters;
+	return term->characters == parser->property ? term : widened(parser, term);
+}
+
 static Term *
 parse_escape(Parser *parser)
 {
@@ -215,8 +229,9 @@ parse_escape(Parser *parser)
 		case 'X':
 			return widened(parser, parser->anything);
 		default:
-			return skip_character_escape(parser, letter) ? term_since(parser, start)
-			                                             : give_up(parser);
+			if (!skip_character_escape(parser, letter))
+				return give_up(parser);
+			return note_property(parser, letter, term_since(parser, start));
 	}
 }
 

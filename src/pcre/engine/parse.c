@@ -174,20 +174,13 @@ parse_verb(Parser *parser)
 	return dropped(parser);
 }
 
-static bool
-take_look_around(Parser *parser)
-{
-	return take(parser, "?=") || take(parser, "?!") || take(parser, "?<=") || take(parser, "?<!") ||
-	       take(parser, "?*") || take(parser, "?<*");
-}
-
 /* After "(?(". It becomes a choice of its branches, of which the second may be left out. */
 static Term *
 parse_conditional(Parser *parser) /* NOLINT(misc-no-recursion) */
 {
 	int outer = parser->options;
 
-	if (take_look_around(parser))
+	if (take(parser, "?=") || take(parser, "?!") || take(parser, "?<=") || take(parser, "?<!"))
 		parse_body(parser, outer);
 	else if (take_one_of(parser, "?*"))
 		return give_up(parser);
@@ -203,6 +196,15 @@ is_call_or_reference(const char *at)
 	       (at[0] == 'P' && at[1] != '<');
 }
 
+static Term *
+parse_look_around(Parser *parser, TermKind kind) /* NOLINT(misc-no-recursion) */
+{
+	Term *term = term_create(parser, kind);
+
+	add_part(parser, term, parse_body(parser, parser->options));
+	return widened(parser, term);
+}
+
 /* After "(". */
 static Term *
 parse_group(Parser *parser) /* NOLINT(misc-no-recursion) */
@@ -211,7 +213,11 @@ parse_group(Parser *parser) /* NOLINT(misc-no-recursion) */
 
 	if (take(parser, "*"))
 		return parse_verb(parser);
-	if (take_look_around(parser))
+	if (take(parser, "?=") || take(parser, "?*"))
+		return parse_look_around(parser, TERM_AHEAD);
+	if (take(parser, "?<=") || take(parser, "?<*"))
+		return parse_look_around(parser, TERM_BEHIND);
+	if (take(parser, "?!") || take(parser, "?<!"))
 	{
 		parse_body(parser, outer);
 		return dropped(parser);

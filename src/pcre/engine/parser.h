@@ -14,7 +14,8 @@ typedef struct Parser
 	bool is_lost;
 	Syntax syntax;
 	CharactersOf characters_of;
-	Term *anything; /* any text at all */
+	const CharacterSet *property; /* the first in the pattern */
+	Term *anything;               /* any text at all */
 	const Arena *arena;
 } Parser;
 

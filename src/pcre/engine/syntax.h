@@ -7,7 +7,7 @@
  *
  *     (?<!\d)(?>\d+)-(\w)\1    becomes    \d+-\w(?s:.*)
  *
- * A look-around goes whole, since widening inside a negative one would narrow the pattern. If
+ * A negative look-around goes whole, since widening inside it would narrow the pattern. If
  * nothing was widened, the order in which PCRE2 tries things cannot change whether a row matches,
  * and no row needs a recheck.
  *
@@ -62,8 +62,12 @@ typedef enum TermKind
 	TERM_CHARACTER,
 	TERM_ASSERTION,
 	TERM_SEQUENCE,
-	TERM_CHOICE,
-	TERM_REPEAT /* of its one part */
+	TERM_CHOICE, /* of sequences */
+
+	/* These have one part. */
+	TERM_REPEAT,
+	TERM_AHEAD,
+	TERM_BEHIND
 } TermKind;
 
 typedef struct Term

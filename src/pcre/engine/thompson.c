@@ -5,6 +5,12 @@
  * '.{0,200}Teams/\d+(\.\d+)?' finds the same rows as 'Teams/\d'. A long counted repeat that remains
  * becomes a loop. And branches that begin alike share their nodes, as in a trie. That is sound
  * since a term adds no move into the node that it starts from.
+ *
+ * A look-ahead can take the place of all that follows it, and a look-behind of all that precedes
+ * it. One does if it says more, as in '(?<=user=)\w+'. The others are left out.
+ *
+ * A loop in one branch doubles the DFA of all the others. So where there are many, a branch is cut
+ * down to its longest stretch without a loop.
  */
 #include "pcre/engine/thompson.h"
 
@@ -13,6 +19,8 @@
 /* A repeat is written out while it has at most so many characters, and so many optional copies. */
 #define MAX_REPEATED_SIZE 128
 #define MAX_OPTIONAL_COPIES 8
+
+#define FEW_BRANCHES 16
 
 typedef struct Builder
 {
@@ -71,9 +79,64 @@ step(Builder *builder, int from, Move move)
 	return add_move(builder, from, move);
 }
 
+/* How many of the parts from `first` to `stop` to leave out at one end, for a look-around's sake.
+ */
+static size_t
+parts_outweighed(const Term *sequence, size_t first, size_t stop, TermKind kind)
+{
+	size_t size = 0;
+	size_t outweighed = 0;
+
+	for (size_t i = 0; i < stop - first; i++)
+	{
+		const Term *part = term_part(sequence, kind == TERM_AHEAD ? stop - 1 - i : first + i);
+
+		if (part->kind != kind)
+			size += part->size;
+		else if (part->size > size)
+		{
+			size = part->size;
+			outweighed = i;
+		}
+	}
+	return outweighed;
+}
+
+static bool
+is_loop(const Term *term)
+{
+	return term->kind == TERM_REPEAT &&
+	       (term->max == UNBOUNDED || term->max > term->min + MAX_OPTIONAL_COPIES);
+}
+
+/* A stretch keeps the loops at its ends, since one at an open end is no loop. */
+static void
+choose_stretch(const Term *sequence, size_t *first, size_t *stop, int open)
+{
+	size_t begin = *first;
+	size_t end = *stop;
+	size_t longest = 0;
+
+	for (size_t i = begin, start = begin, size = 0; i < end; i++)
+	{
+		size += term_part(sequence, i)->size;
+		if (i + 1 < end && (i == start || !is_loop(term_part(sequence, i))))
+			continue;
+		if (size > longest && (start == begin || (open & OPEN_BEFORE)) &&
+		    (i + 1 == end || (open & OPEN_AFTER)))
+		{
+			longest = size;
+			*first = start;
+			*stop = i + 1;
+		}
+		start = i;
+		size = 1;
+	}
+}
+
 static int
 build_sequence(Builder *builder, const Term *term, int from, /* NOLINT(misc-no-recursion) */
-               int open)
+               int open, bool is_one_of_many)
 {
 	size_t first = 0;
 	size_t stop = term->parts.count;
@@ -82,6 +145,16 @@ build_sequence(Builder *builder, const Term *term, int from, /* NOLINT(misc-no-r
 		first++;
 	while ((open & OPEN_AFTER) && first < stop && term_part(term, stop - 1)->is_optional)
 		stop--;
+	if (open & OPEN_AFTER)
+		stop -= parts_outweighed(term, first, stop, TERM_AHEAD);
+	if (open & OPEN_BEFORE)
+		first += parts_outweighed(term, first, stop, TERM_BEHIND);
+
+	size_t parts = stop - first;
+
+	if (is_one_of_many)
+		choose_stretch(term, &first, &stop, open);
+	builder->exact &= stop - first == parts;
 	for (size_t i = first; i < stop; i++)
 		from = build(builder, term_part(term, i), from,
 		             open & ((i == first ? OPEN_BEFORE : 0) | (i == stop - 1 ? OPEN_AFTER : 0)));
@@ -97,7 +170,10 @@ build_choice(Builder *builder, const Term *term, int from, int open) /* NOLINT(m
 	int end = add_node(builder);
 
 	for (size_t i = 0; i < term->parts.count; i++)
-		join(builder, build(builder, term_part(term, i), from, open), end);
+		join(builder,
+		     build_sequence(builder, term_part(term, i), from, open,
+		                    term->parts.count > FEW_BRANCHES),
+		     end);
 	return end;
 }
 
@@ -150,11 +226,15 @@ build(Builder *builder, const Term *term, int from, int open) /* NOLINT(misc-no-
 		case TERM_ASSERTION:
 			return step(builder, from, (Move){MOVE_ASSERTING, term->assertion});
 		case TERM_SEQUENCE:
-			return build_sequence(builder, term, from, open);
+			return build_sequence(builder, term, from, open, false);
 		case TERM_CHOICE:
 			return build_choice(builder, term, from, open);
-		default:
+		case TERM_REPEAT:
 			return build_repeat(builder, term, from, open);
+		default:
+			if (open & (term->kind == TERM_AHEAD ? OPEN_AFTER : OPEN_BEFORE))
+				return build(builder, term_part(term, 0), from, open);
+			return from;
 	}
 }
 

@@ -36,6 +36,14 @@ extern Regex *regex_acquire(text *pattern, const text *flags, Oid collation);
 /* Until error_context_stack is hint->previous again, the pattern's error gets PCRE_HINT if due. */
 extern void regex_hint_begin(ErrorContextCallback *hint, const RegexSource *source);
 
+static inline Recheck *
+regex_recheck_for(Regex *regex)
+{
+	if (regex->recheck == NULL)
+		regex->recheck = recheck_create(&regex->source, regex->memory);
+	return regex->recheck;
+}
+
 /* Rechecks a row. */
 extern bool regex_confirms(Regex *regex, Span value);
 

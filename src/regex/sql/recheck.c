@@ -106,6 +106,12 @@ recheck_matches(Recheck *recheck, Span value)
 	return result == REG_OKAY;
 }
 
+PcreCode *
+recheck_code(const Recheck *recheck)
+{
+	return recheck->code;
+}
+
 static Recent
 compile_to_keep(const RegexSource *source)
 {

@@ -11,4 +11,7 @@ extern Recheck *recheck_create(const RegexSource *source, MemoryContext memory);
 
 extern bool recheck_matches(Recheck *recheck, Span value);
 
+/* For a pattern in PCRE's dialect. */
+extern struct PcreCode *recheck_code(const Recheck *recheck);
+
 #endif

@@ -69,6 +69,7 @@ extern void rules_compile(Rules *rules, bool stops_at_declined);
 
 /* The answer for a row that is unsure of a rule, which must not be declined. */
 extern bool rules_recheck(Rules *rules, int rule, Span value);
+extern Recheck *rules_recheck_for(Rules *rules, int rule);
 
 /* Whether any of the rules from `first` on may match a row with this summary, or with `all` each.
  */

@@ -180,14 +180,20 @@ rules_compile(Rules *rules, bool stops_at_declined)
 }
 
 /* The server keeps only 32 regexes compiled, so each rule has its own. */
+Recheck *
+rules_recheck_for(Rules *rules, int rule)
+{
+	if (rules->rechecks == NULL)
+		rules->rechecks = MemoryContextAllocZero(rules->memory, rules->count * sizeof(Recheck *));
+	if (rules->rechecks[rule] == NULL)
+		rules->rechecks[rule] = recheck_create(&rules->sources[rule], rules->memory);
+	return rules->rechecks[rule];
+}
+
 bool
 rules_recheck(Rules *rules, int rule, Span value) /* NOLINT(misc-no-recursion) */
 {
 	if (rules->words != NULL && rules->words[rule] != NULL)
 		return words_match(rules->words[rule], value);
-	if (rules->rechecks == NULL)
-		rules->rechecks = MemoryContextAllocZero(rules->memory, rules->count * sizeof(Recheck *));
-	if (rules->rechecks[rule] == NULL)
-		rules->rechecks[rule] = recheck_create(&rules->sources[rule], rules->memory);
-	return recheck_matches(rules->rechecks[rule], value);
+	return recheck_matches(rules_recheck_for(rules, rule), value);
 }

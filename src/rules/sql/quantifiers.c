@@ -376,6 +376,7 @@ void
 rules_init(void)
 {
 	batch_function_register(&regex_which_function);
+	batch_function_register(&regex_first_function);
 	for (const PatternOperator *each = pattern_operators; OidIsValid(each->funcid); each++)
 		register_quantifiers(each->funcid, each->kind, each->negated);
 	register_quantifiers(F_STARTS_WITH, PATTERN_PREFIX, false);

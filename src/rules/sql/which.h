@@ -10,6 +10,7 @@
 /* Its program is a Rules, its result is gpu_regex_which's, and its verdict is whether any matches.
  */
 extern const BatchFunction regex_which_function;
+extern const BatchFunction regex_first_function;
 
 /* For a batch that has run. The answer lasts until another row is asked for. */
 extern RowList matches_of_row(void *program, Batch *batch, int row);
