@@ -21,13 +21,19 @@
 #define WINDOW_LENGTH 10
 #define GRAM_LENGTH 8
 
-/* It is set in every byte before hashing, which makes a capital its small letter in most cases. */
+/* It is set in every byte before hashing, which folds the case of ASCII and Latin-1. */
 #define FOLDING_BIT 0x20
 
+/* Before that, UTF-8's other Latin and Cyrillic capitals become small letters, in place. */
+extern void fold_utf8(uint8_t *text, size_t length);
+
 /*
- * No window has this key. A row has it if lower() or upper() might make an ASCII letter of a
- * character that is not one, as of the Kelvin sign, or the reverse.
+ * Whether a character in the lower() or upper() of a row, in any language, stands for one in the
+ * row itself that folds alike. That holds unless the row has KEY_ODD_CASE.
  */
+extern bool has_plain_case(uint32_t code);
+
+/* No window has this key. It marks a row with the Kelvin sign, say, whose lower() is k. */
 #define KEY_ODD_CASE 0
 
 static inline uint64_t
@@ -78,5 +84,8 @@ typedef struct Summary
 {
 	bool (*may_have)(struct Summary *summary, uint64_t key);
 } Summary;
+
+/* With `is_cased`, the literal is looked for in a row's lower() or upper(). */
+extern bool summary_may_have_literal(Summary *summary, Span literal, bool is_utf8, bool is_cased);
 
 #endif

@@ -109,6 +109,35 @@ check_places(const Arena *arena)
 	   "other letters have no odd case, unless the encoding is unknown");
 }
 
+/* Each is compared with its lower case, wherever a piece ends. */
+static void
+check_capitals(const Arena *arena)
+{
+	static const char *const pairs[][2] = {{"ЁЖ ПРЫГАЕТ", "ёж прыгает"},
+	                                       {"ŁÓDŹ, ŽĎÁR", "łódź, žďár"},
+	                                       {"接続が切れた", "接続が切れた"}};
+	uint8_t row[2100];
+	bool right = true;
+
+	for (size_t pair = 0; pair < 3; pair++)
+		for (size_t place = 2020; place < 2060; place++)
+		{
+			Span capitals = span_of(pairs[pair][0]);
+			Span small = span_of(pairs[pair][1]);
+
+			memcpy((uint8_t *) memset(row, '.', sizeof(row)) + place, capitals.data,
+			       capitals.length);
+
+			Summary *summary = summarise((Span){row, sizeof(row)}, true, arena);
+
+			right &=
+				summary_may_have_literal(summary, small, true, true) &&
+				summary_may_have_literal(summary, capitals, true, false) &&
+				!summary_may_have_literal(summary, span_of(pairs[(pair + 1) % 3][1]), true, true);
+		}
+	ok(right, "other scripts are folded too");
+}
+
 /* [ab]{40} has more windows than a state may, and the literal after it must still count. */
 static void
 check_crowding(const Arena *arena)
@@ -156,6 +185,7 @@ main(void)
 
 	check_generated();
 	check_places(&arena);
+	check_capitals(&arena);
 	check_crowding(&arena);
 	check_last_cut(&arena);
 	check_format();

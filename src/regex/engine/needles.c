@@ -7,16 +7,17 @@
  *
  * the arcs are free up to "session o" and "session c", each arc from there to the "d" needs a key,
  * and the rest are free again. A row that matches has a path through the graph, and all the keys on
- * it. So where a summary leaves no path open, no row matches. Alternatives, optional parts, literals
- * in sequence and other scripts' capitals all come out of that, with no rule for any of them.
+ * it. So where a summary leaves no path open, no row matches. Alternatives, optional parts,
+ * literals in sequence and other scripts' capitals all come out of that, with no rule for any of
+ * them.
  */
 #include "common/dynarray.h"
 #include "regex/engine/needles.h"
 
-/* For an edge. Folded, ASCII's two cases are one. */
+/* For an edge. Folded, most letters' two cases are one. */
 #define MAX_SPELLINGS 4
 
-/* For a state. Windows of two-byte letters in either case take half of these. */
+/* For a state. Windows of Greek in either case can take half of these. */
 #define MAX_NODES 64
 
 /* Beyond the arcs that any unfolding has, for each edge's spellings. */
@@ -106,7 +107,8 @@ spell(const Automaton *automaton, const Edge *edge, bool is_cased)
 	     symbol < SYMBOLS && spellings.count <= MAX_SPELLINGS;
 	     symbol = symbols_next(&edge->symbols, symbol + 1))
 	{
-		if (symbol == END_OF_ROW || (symbol >= FIRST_GROUP && is_cased))
+		if (symbol == END_OF_ROW ||
+		    (symbol >= FIRST_GROUP && is_cased && automaton->encoding != ENCODING_UTF8))
 			return unknown;
 		if (symbol < FIRST_GROUP || automaton->encoding == ENCODING_SINGLE_BYTE)
 		{
@@ -122,7 +124,10 @@ spell(const Automaton *automaton, const Edge *edge, bool is_cased)
 		{
 			Character character = {0};
 
+			if (is_cased && !has_plain_case(group->code_points[i]))
+				return unknown;
 			character.length = (uint8_t) encode_utf8(group->code_points[i], character.bytes);
+			fold_utf8(character.bytes, character.length);
 			add_spelling(&spellings, character);
 		}
 	}

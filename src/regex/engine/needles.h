@@ -8,8 +8,8 @@
 typedef struct Needles Needles;
 
 /*
- * Without an automaton, any row may match. With `is_cased`, it is not for the row but for its
- * lower() or upper(), or holds only for rows of ASCII.
+ * Without an automaton, any row may match. With `is_cased`, it is for a row's lower() or
+ * upper(), except that it may also take ASCII in the other case.
  */
 extern Needles *needles_of(const Automaton *automaton, bool is_cased, const Arena *keep,
                            const Arena *scratch);

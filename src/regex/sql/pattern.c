@@ -66,7 +66,9 @@ append_unfolded(StringInfo regex, const char *character, int length, const Foldi
 	for (int c = 1; c < ASCII; c++)
 		if (strncmp(folding->folded[c], character, length) == 0)
 			append_character(regex, &(char){(char) c}, 1);
-	if (regex->len == start + 1)
+	if (regex->len == start + 1 && IS_HIGHBIT_SET(*character))
+		append_character(regex, character, length); /* for an index's summaries */
+	else if (regex->len == start + 1)
 		appendStringInfoString(regex, "^\\u0001-\\u007F");
 	appendStringInfoChar(regex, ']');
 }

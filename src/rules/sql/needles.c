@@ -1,6 +1,7 @@
 /* A rule set put to an index's summary. */
 #include "compat.h"
 
+#include "mb/pg_wchar.h"
 #include "miscadmin.h"
 
 #include "rules/sql/cache.h"
@@ -8,20 +9,14 @@
 /* Asking about more would take longer than searching the rows. */
 #define MAX_RULES_ASKED 20000
 
-/* A row that is lowered before it is searched may spell whatever is not ASCII in another way. */
 static bool
 wildcards_may_match(const Wildcards *wildcards, bool is_lowered, Summary *summary)
 {
 	for (const Piece *piece = first_piece(wildcards); piece < end_of_pieces(wildcards);
 	     piece = next_piece(piece))
-	{
-		Span bytes = piece_bytes(piece);
-
-		for (size_t i = 0; i + WINDOW_LENGTH <= bytes.length; i++)
-			if ((!is_lowered || is_ascii((Span){bytes.data + i, WINDOW_LENGTH})) &&
-			    !summary->may_have(summary, window_key(bytes.data + i)))
-				return is_lowered && summary->may_have(summary, KEY_ODD_CASE);
-	}
+		if (!summary_may_have_literal(summary, piece_bytes(piece), GetDatabaseEncoding() == PG_UTF8,
+		                              is_lowered))
+			return false;
 	return true;
 }
 
