@@ -6,6 +6,7 @@
 
 #include "common/simd.h"
 #include "distance/engine/distances.h"
+#include "distance/engine/parts.h"
 #include "diff/engine/script.h"
 #include "fuzz.h"
 
@@ -146,6 +147,35 @@ read_bytes(void *arena, const void *bytes, size_t size)
 	copy_of((Span){bytes, size}, arena);
 }
 
+/* A batch with one needle goes through other engines than a pair alone does. */
+static void
+check_batch(const Comparison *comparison, Span text, Span needle, Measure measure, int32_t bound,
+            const Arena *arena)
+{
+	Span texts[SIDES][NEEDLE_LANES];
+	int32_t numbers[NEEDLE_LANES];
+
+	for (size_t row = 0; row < NEEDLE_LANES; row++)
+	{
+		Span start = {text.data, text.length * (row + 1) / NEEDLE_LANES};
+
+		texts[OLD][row] = (Span){copy_of(start, arena), start.length};
+		texts[NEW][row] = needle;
+	}
+	distances_on_cpu(&(Pairs){comparison, {texts[OLD], texts[NEW]}, NEEDLE_LANES}, measure, bound,
+	                 numbers, arena);
+	for (size_t row = bound % 8; row < NEEDLE_LANES; row += 8)
+	{
+		int32_t alone;
+
+		distances_on_cpu(&(Pairs){comparison, {texts[OLD] + row, &needle}, 1}, measure, bound,
+		                 &alone, arena);
+		assert(alone == numbers[row]);
+		if (measure == MEASURE_PART_END)
+			part_ending_at(comparison, texts[OLD][row], needle, alone, arena);
+	}
+}
+
 void
 try_input(Span input, const Arena *arena)
 {
@@ -173,4 +203,9 @@ try_input(Span input, const Arena *arena)
 	distances_on_cpu(&(Pairs){&comparison, {&old, &new}, 1}, MEASURE_LEVENSHTEIN, INT32_MAX,
 	                 &distance, arena);
 	assert(distance == plain_distance(keys, 1, arena));
+
+	Measure measure = take_byte(&input) % MEASURES;
+
+	check_batch(&comparison, old, new, measure,
+	            measure == MEASURE_SIMILARITY ? INT32_MAX : take_byte(&input), arena);
 }

@@ -41,6 +41,7 @@ test_constants(const char *manner)
 			Pairs near = pairs_near_constant(&comparison, count, shape, &arena);
 			Pairs around = pairs_around_needle(&comparison, count, shape, j % 2 ? 200 : 12, &arena);
 
+			((Span *) around.texts[OLD])[2].length = 0;
 			if (i % 2 == 0)
 				near = (Pairs){&comparison, {near.texts[NEW], near.texts[OLD]}, count};
 			wrong[0] += count_wrong_wholes(distances_on_cpu, &near, &arena);

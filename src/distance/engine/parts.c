@@ -55,6 +55,11 @@ static Nearest
 search_in_strips(const Comparison *comparison, Span text, Span needle, const Arena *arena)
 {
 	int32_t length = characters_in(comparison, needle, arena);
+	Nearest nearest = {length, 0};
+
+	if (length == 0 || text.length == 0)
+		return nearest;
+
 	size_t padding = round_up(length, PADDED_COLUMNS) - length;
 	uint8_t *padded = arena_zeroed(arena, padding + needle.length, 1);
 	Span texts[SIDES] = {{padded, padding + needle.length}, text};
@@ -63,7 +68,6 @@ search_in_strips(const Comparison *comparison, Span text, Span needle, const Are
 
 	Numbered pair = number_tokens(comparison, texts, arena);
 	Sweeper sweeper = {&pair, arena, .left_edge = LEVEL_CARRY};
-	Nearest nearest = {length, 0};
 
 	sweep_table(&sweeper, METRIC_LEVENSHTEIN, sweep_of_parts(pair.box));
 	for (int32_t row = 0, distance = length; row < pair.box.length[NEW]; row++)
@@ -122,9 +126,7 @@ search_rows(const Searching *searching, Span text)
 		for (const uint32_t *row = searching->chosen; row < searching->chosen + searching->count;
 		     row++)
 			searching->found[*row] =
-				text.length == 0
-					? (Nearest){0, 0}
-					: search_in_strips(searching->comparison, searching->rows[*row], text, arena);
+				search_in_strips(searching->comparison, searching->rows[*row], text, arena);
 		return;
 	}
 
