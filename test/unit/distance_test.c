@@ -19,7 +19,7 @@ count_wrong_starts(const Pairs *pairs, const Arena *arena)
 		Span text = pairs->texts[OLD][row];
 		Span needle = pairs->texts[NEW][row];
 		PlainPart plain = plain_part(text, needle, arena);
-		Part part = part_ending_at(pairs->comparison, text, needle, plain.nearest.end, arena);
+		PartStart part = part_ending_at(pairs->comparison, text, needle, plain.nearest.end, arena);
 
 		wrong += part.distance != plain.nearest.distance || part.start != plain.start;
 	}

@@ -315,7 +315,7 @@ reversed(const Comparison *comparison, Span text, uint8_t *copy)
 }
 
 /* No part as near ends any earlier. So read backwards, the first one to end is the shortest. */
-Part
+PartStart
 part_ending_at(const Comparison *comparison, Span text, Span needle, int32_t end,
                const Arena *arena)
 {
@@ -334,5 +334,5 @@ part_ending_at(const Comparison *comparison, Span text, Span needle, int32_t end
 
 	search_rows(&searching, reversed(comparison, needle, copies + before.length));
 	arena_release(arena, copies);
-	return (Part){found.distance, end - found.end + 1};
+	return (PartStart){found.distance, end - found.end + 1};
 }

@@ -8,14 +8,14 @@
 extern void parts_on_cpu(const Pairs *pairs, Measure measure, int32_t max_distance,
                          int32_t *numbers, const Arena *arena);
 
-typedef struct Part
+typedef struct PartStart
 {
 	int32_t distance;
 	int32_t start; /* from 1 */
-} Part;
+} PartStart;
 
 /* The shortest of the nearest parts, given where the first of them ends. */
-extern Part part_ending_at(const Comparison *comparison, Span text, Span needle, int32_t end,
-                           const Arena *arena);
+extern PartStart part_ending_at(const Comparison *comparison, Span text, Span needle, int32_t end,
+                                const Arena *arena);
 
 #endif

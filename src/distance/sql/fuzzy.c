@@ -145,8 +145,8 @@ find_result(void *program, Batch *batch, int row)
 	const FindProgram *find = program;
 	Arena arena = arena_in(CurrentMemoryContext);
 	int32 end = DatumGetInt32(number_result(program, batch, row));
-	Part part = part_ending_at(&find->distance.diff.comparison, batch->texts[OLD][row],
-	                           batch->texts[NEW][row], end, &arena);
+	PartStart part = part_ending_at(&find->distance.diff.comparison, batch->texts[OLD][row],
+	                                batch->texts[NEW][row], end, &arena);
 	Datum values[HIT_COLUMNS] = {Int32GetDatum(part.distance), Int32GetDatum(part.start),
 	                             Int32GetDatum(end)};
 	bool nulls[HIT_COLUMNS] = {[HIT_START] = end == 0, [HIT_END] = end == 0};
