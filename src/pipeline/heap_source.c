@@ -28,9 +28,10 @@ typedef struct HeapSource
  * waiting for each would take longer than all the rest of a scan. One pass in order streams the
  * page into the cache. These are real loads, because most of a burst of prefetches is dropped.
  */
-static void
+void
 warm_tuples(Page page)
 {
+	lookahead_follow(page, BLCKSZ);
 	for (int offset = ((PageHeader) page)->pd_upper; offset < BLCKSZ; offset += CACHE_LINE)
 		(void) ((volatile const char *) page)[offset];
 }
@@ -68,7 +69,6 @@ next_page(TupleSource *source, Chunk *chunk)
 	int count = (int) scan->rs_ntuples;
 	TupleRow *rows = source->rows;
 
-	lookahead_follow(page, BLCKSZ);
 	warm_tuples(page);
 	Assert((scan->rs_base.rs_flags & SO_ALLOW_PAGEMODE) && scan->rs_cindex == 0);
 	for (int i = 0; i < count; i++)

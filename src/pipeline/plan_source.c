@@ -5,7 +5,9 @@
 #include "compat.h"
 
 #include "access/tableam.h"
+#include "catalog/pg_am.h"
 #include "executor/executor.h"
+#include "storage/bufmgr.h"
 #include "utils/builtins.h"
 #include "utils/datum.h"
 #include "utils/memutils.h"
@@ -13,6 +15,7 @@
 
 #include "pipeline/block_ranges.h"
 #include "pipeline/pause.h"
+#include "pipeline/tuple_source.h"
 
 #define BLOCK_BYTES ((size_t) 128 * 1024)
 
@@ -31,6 +34,7 @@ typedef struct PlanSource
 	void *context;
 	Pause pause;
 	BlockRanges ranges;
+	Buffer warmed; /* the last page of a sequential scan */
 
 	TupleTableSlot *waiting;  /* the child's row, if it did not fit in the last chunk */
 	NullableDatum computed;   /* for that row */
@@ -97,6 +101,19 @@ start_sequential_scan(PlanState *child)
 	return scan->ss_currentScanDesc;
 }
 
+static inline void
+warm_new_page(PlanSource *plan)
+{
+	const TupleTableSlot *slot = ((ScanState *) plan->child)->ss_ScanTupleSlot;
+	Buffer buffer =
+		TTS_IS_BUFFERTUPLE(slot) ? ((BufferHeapTupleTableSlot *) slot)->buffer : InvalidBuffer;
+
+	if (buffer != plan->warmed && buffer != InvalidBuffer &&
+	    plan->table->rd_rel->relam == HEAP_TABLE_AM_OID)
+		warm_tuples(BufferGetPage(buffer));
+	plan->warmed = buffer;
+}
+
 /* Leaves no row waiting if the child has only paused. Returns false at its end. */
 static bool
 next_child_row(PlanSource *plan, Chunk *chunk)
@@ -113,6 +130,8 @@ next_child_row(PlanSource *plan, Chunk *chunk)
 		return ranges_next(&plan->ranges, &plan->source, chunk);
 	if (plan->pause.has_paused)
 		return true;
+	if (IsA(plan->child, SeqScanState) && plan->child->plan->qual == NIL)
+		warm_new_page(plan);
 	slot_getallattrs(slot);
 	if (plan->compute != NULL)
 		plan->computed.value = plan->compute(plan->context, slot, &plan->computed.isnull);

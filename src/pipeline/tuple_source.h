@@ -55,6 +55,9 @@ tuple_source_show(TupleSource *source, const TupleRow *row, TupleTableSlot *slot
 	ExecStoreHeapTuple(&source->stored, slot, false);
 }
 
+/* For a pinned page whose tuples are all about to be read. */
+extern void warm_tuples(Page page);
+
 /* A sequential scan. It starts when it is first read, unless it joins a parallel scan before. */
 extern TupleSource *heap_source_create(Relation table, Snapshot snapshot, const List *texts);
 extern void heap_source_join(TupleSource *source, ParallelTableScanDesc parallel);

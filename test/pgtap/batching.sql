@@ -20,7 +20,7 @@ SELECT batched($$SELECT id, gpu_regex_match(line, '3$') AS a, gpu_regex_match(so
 SELECT batched($$SELECT id FROM logs WHERE source = 'sshd' AND gpu_regex_match(line, 'key')
                  AND id % 2 <> 0$$, 'other conditions before and after');
 SELECT batched($$SELECT id FROM logs WHERE NOT gpu_regex_match(line, '(\d)\1$')
-                 AND gpu_regex_match(line, 'user(?!1)')$$, 'patterns that need a recheck');
+                 AND gpu_regex_match(line, 'user\d+(?<!user1)')$$, 'patterns that need a recheck');
 SELECT batched($$SELECT id, generate_series(1, 2) AS n, gpu_regex_match(line, 'key') FROM logs
                  WHERE gpu_regex_match(line, '1$')$$, 'a set-returning function beside a call');
 SELECT batched($$SELECT id, gpu_regex_match(line, 'key') FROM logs ORDER BY 2, 1 LIMIT 50$$,

@@ -25,7 +25,7 @@ SELECT ok(:'node'::jsonb ?& ARRAY['Packing Time', 'Copying Time', 'Kernel Time']
 SELECT ok(NOT node ? 'Kernel Time', 'but not with TIMING off')
 FROM batch_nodes(plan_of(:query, 'ANALYZE, TIMING off')) node;
 
-SELECT batched($$SELECT id FROM logs WHERE gpu_regex_match(line, 'key(?= for user1)')$$, 'look-ahead');
+SELECT batched($$SELECT id FROM logs WHERE gpu_regex_match(line, 'key for user\d+(?<=user1\d)')$$, 'look-behind');
 SELECT is(rechecks, :keys::bigint, 'rechecks only the rows that pass the automaton') FROM counted;
 
 SELECT gpugrep_stats_reset() \gset

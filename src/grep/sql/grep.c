@@ -12,6 +12,7 @@
 #include "grep/engine/lines.h"
 #include "grep/gpu/request.h"
 #include "regex/sql/cache.h"
+#include "rules/sql/words.h"
 
 PG_FUNCTION_INFO_V1(gpu_grep);
 
@@ -53,13 +54,31 @@ typedef struct Grep
 	int context_owed;
 } Grep;
 
+/* With no matcher, every line is a hit so far. */
+static void
+keep_lines_with_words(struct Rules *words, Span piece, Hits *hits)
+{
+	Batch lines = {(int) hits->count, {palloc(hits->count * sizeof(Span))}};
+	size_t kept = 0;
+
+	lines_take(&piece, lines.texts[0], hits->count);
+	words_run_on_cpu(words, &lines);
+	for (size_t i = 0; i < hits->count; i++)
+		if (lines.verdicts[i] != VERDICT_FALSE)
+			hits->items[kept++] = hits->items[i];
+	hits->count = kept;
+}
+
 static void
 run_on_cpu(void *program, Batch *batch)
 {
+	const Regex *regex = program;
 	Arena arena = arena_in(CurrentMemoryContext);
 	Hits *hits = batch->results = palloc(sizeof(Hits));
 
-	*hits = grep_search(((Regex *) program)->matcher, batch->texts[0][0], &arena);
+	*hits = grep_search(regex->matcher, batch->texts[0][0], &arena);
+	if (regex->words != NULL)
+		keep_lines_with_words(regex->words, batch->texts[0][0], hits);
 }
 
 /* A piece is larger than a batch only if it is one line. */
@@ -184,7 +203,7 @@ hit_matches(const Grep *grep, Cursor at)
 		return true;
 	CHECK_FOR_INTERRUPTS();
 	run_count_recheck(grep->piece->run);
-	return regex_recheck(&grep->regex->source, line_take(&at.rest));
+	return regex_confirms(grep->regex, line_take(&at.rest));
 }
 
 static void

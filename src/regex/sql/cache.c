@@ -5,6 +5,7 @@
 
 #include "pipeline/function.h"
 #include "regex/sql/cache.h"
+#include "rules/sql/words.h"
 
 /* Room for about a thousand ordinary patterns, so that a join with a rule table does not thrash. */
 #define CACHE_BYTES ((size_t) 24 * 1024 * 1024)
@@ -50,7 +51,11 @@ compile(const RegexSource *source)
 	regex->source = *source;
 	regex->source.pattern = memcpy(MemoryContextAlloc(memory, size), source->pattern, size);
 
-	RegexImport import = regex_import(&regex->source, &keep, &scratch);
+	regex->words = words_acquire(&regex->source, memory);
+	regex->exact = regex->words != NULL && words_are_exact(regex->words);
+
+	RegexImport import =
+		regex->words == NULL ? regex_import(&regex->source, &keep, &scratch) : (RegexImport){0};
 
 	if (import.automaton != NULL)
 	{
@@ -90,6 +95,8 @@ release(void *argument)
 	Regex *regex = argument;
 	size_t size = MemoryContextMemAllocated(regex->memory, false);
 
+	if (regex->words != NULL)
+		size += words_bytes(regex->words);
 	cached_bytes += size - regex->charged;
 	regex->charged = size;
 	regex->users--;
@@ -149,6 +156,8 @@ regex_acquire(text *pattern, const text *flags, Oid collation)
 bool
 regex_confirms(Regex *regex, Span value)
 {
+	if (regex->words != NULL)
+		return words_match(regex->words, value);
 	if (!regex_is_pcre(&regex->source))
 		return regex_recheck(&regex->source, value);
 	if (regex->recheck == NULL)

@@ -11,10 +11,11 @@
 typedef struct Regex
 {
 	RegexSource source;
-	Matcher *matcher; /* NULL if every row must go to the server's matcher */
-	bool exact;       /* otherwise the rows that the matcher accepts must be rechecked */
-	Span like;        /* if it has data, a LIKE pattern that the CPU compares instead */
-	Needles *needles; /* or NULL until an index asks */
+	Matcher *matcher;    /* NULL if it has words, or if every row must go to the server's matcher */
+	struct Rules *words; /* or NULL: see rules/sql/words.h */
+	bool exact;          /* otherwise the rows that the matcher accepts must be rechecked */
+	Span like;           /* if it has data, a LIKE pattern that the CPU compares instead */
+	Needles *needles;    /* or NULL until an index asks */
 	struct Extracting *extracting; /* or NULL until offsets are wanted */
 
 	/* The cache's own. */

@@ -48,6 +48,8 @@ literals_of(const Prefilter *prefilter)
 static const char *
 engine_of(const Regex *regex, const Machine *machine)
 {
+	if (regex->words != NULL)
+		return "rules";
 	if (machine == NULL)
 		return regex_is_pcre(&regex->source) ? "pcre2" : "server";
 	return machine->kind == MACHINE_DFA ? "dfa" : "nfa";

@@ -1,15 +1,15 @@
 /*
  * Copies the search NFA out of a regex that the server has compiled. Starting from that, rather
  * than from the pattern's text, is what makes our answers the server's in every syntax, flag and
- * collation. Only this file and extract/sql/import.c read the regex library's internals. Compiled
- * regexes stay in the server's own cache.
+ * collation. Only this file, lookahead.c and extract/sql/import.c read the regex library's
+ * internals. Compiled regexes stay in the server's own cache.
  *
  * The NFA's arcs carry colours: sets of characters that the pattern does not tell apart. A search
  * reads a pseudo-colour for the start of the text, then each character's colour, then a
  * pseudo-colour for the end. It reaches the "post" state one step after a match has ended.
  *
- * Back-references are already relaxed in this NFA, and we follow look-around arcs without testing
- * them. Either makes the automaton a filter, whose survivors the server must recheck.
+ * Back-references are already relaxed in this NFA, and we follow untested any look-around arc that
+ * lookahead.c leaves. Either makes the automaton a filter, whose survivors the server must recheck.
  */
 #include "compat.h"
 
@@ -18,6 +18,7 @@
 
 #include "pcre/sql/code.h"
 #include "regex/sql/import.h"
+#include "regex/sql/lookahead.h"
 
 /* At 40 bytes an edge, this bounds the automaton at 4 MB. */
 #define MAX_EDGES 100000
@@ -246,7 +247,7 @@ regex_import(const RegexSource *source, const Arena *keep, const Arena *scratch)
 		return pcre_import(source, keep, scratch);
 
 	const struct guts *guts = compiled(source);
-	const struct cnfa *nfa = &guts->search;
+	const struct cnfa *nfa = without_lookahead(guts, scratch->context);
 
 	if (nfa->nstates > MAX_EDGES)
 		return (RegexImport){0};

@@ -9,6 +9,7 @@
 #include "pipeline/table_shape.h"
 #include "regex/gpu/request.h"
 #include "regex/sql/cache.h"
+#include "rules/sql/words.h"
 
 PG_FUNCTION_INFO_V1(gpu_regex_match);
 PG_FUNCTION_INFO_V1(gpu_regex_match_array);
@@ -28,6 +29,11 @@ run_on_cpu(void *program, Batch *batch)
 	const Regex *regex = program;
 	Arena arena = arena_in(CurrentMemoryContext);
 
+	if (regex->words != NULL)
+	{
+		words_run_on_cpu(regex->words, batch);
+		return;
+	}
 	batch->verdicts = palloc(batch->rows);
 	if (regex->matcher != NULL)
 		matcher_search(regex->matcher, batch->texts[0], batch->rows, batch->verdicts, &arena);
@@ -43,6 +49,8 @@ load_for_gpu(void *program, Batch *batch, JobInput *input)
 	const Regex *regex = program;
 	Arena arena = arena_in(CurrentMemoryContext);
 
+	if (regex->words != NULL)
+		return words_load_for_gpu(regex->words, batch, input);
 	if (regex->matcher == NULL || regex->matcher->machine == NULL)
 		return false;
 	input->program =
@@ -63,15 +71,21 @@ may_match(void *program, Summary *summary)
 {
 	Regex *regex = program;
 
+	if (regex->words != NULL)
+		return words_may_match(regex->words, summary);
 	return regex_may_match(&regex->source, &regex->needles, regex->memory, summary);
 }
 
 static void
 review(void *program, const SinkOutput *output)
 {
+	const Regex *regex = program;
 	Arena arena = arena_in(CurrentMemoryContext);
 
-	regex_review(((Regex *) program)->matcher, output->note, &arena);
+	if (regex->words != NULL)
+		words_review(regex->words, output);
+	else
+		regex_review(regex->matcher, output->note, &arena);
 }
 
 static Datum

@@ -40,7 +40,7 @@ last_bytes_at(const uint8_t *last, uint32_t count)
 extern void filter_places(const uint32_t *filter, uint32_t word_bits, uint32_t tier,
                           const uint8_t *text, size_t words, uint64_t *passed);
 
-/* literal_table_build.c: puts all the Wildcards that have any text in a LiteralTable. */
+/* literal_table_build.c: makes the table for the rules that are marked as in it. */
 extern void literal_table_build(RuleSet *set, const Arena *scratch);
 
 /* machines.c. The second returns false if a candidate that is not Wildcards is sure not to match.

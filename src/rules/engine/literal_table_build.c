@@ -189,11 +189,6 @@ void
 literal_table_build(RuleSet *set, const Arena *scratch)
 {
 	LiteralTable shape = {0};
-
-	for (Rule *rule = set->rules; rule < set->rules + set->count; rule++)
-		shape.entries += rule->is_in_table =
-			rule_is_wildcards(rule) && next_offer(rule->machine, &(Offer){0});
-
 	Popularity popularity = count_popularity(set, scratch);
 	Choice *choices = arena_allocate(scratch, set->count, sizeof(Choice));
 
@@ -207,6 +202,7 @@ literal_table_build(RuleSet *set, const Arena *scratch)
 		/* In such an encoding, equal bytes may start in the middle of a character. */
 		if (wildcards == NULL || set->characters.encoding == ENCODING_OTHER_MULTIBYTE)
 			choice->offset = PART_OF_RULE;
+		shape.entries += wildcards != NULL;
 		set->rules[rule].is_found_whole = choice->offset != PART_OF_RULE;
 	}
 

@@ -8,8 +8,12 @@
 /* So few anchored rules read less of a row than a search for their keys would. */
 #define FEW_RULES 4
 
-/* Up to here, keys that are chosen by a census find them sooner than a LiteralTable does. */
-#define FEW_WILDCARDS 2048
+/*
+ * Up to here, keys that a census has chosen find rules sooner than a LiteralTable does. Templates,
+ * which have gaps inside, gain the most, since whole pieces of them can be common in the text.
+ */
+#define FEW_LITERALS 2048
+#define FEW_TEMPLATES 100000
 
 /* The keys of more words would fill the filter. */
 #define MAX_KEYED_WORDS 20000
@@ -30,7 +34,7 @@ rule_set_create(uint32_t count, const Arena *keep)
 
 	*set = (RuleSet){*keep, count, arena_zeroed(keep, count, sizeof(Rule)), .patience = 1};
 	set->recoder_allowance = MAX_RECODER_BYTES;
-	set->few_wildcards = FEW_WILDCARDS;
+	set->few_literals = FEW_LITERALS;
 	set->last_row = arena_zeroed(keep, count, sizeof(uint64_t));
 	return set;
 }
@@ -67,12 +71,30 @@ rule_set_add(RuleSet *set, uint32_t number, const Automaton *automaton, bool exa
 	rule->exact = exact;
 }
 
+static uint32_t
+count_pieces(const Wildcards *wildcards, PieceKind kind)
+{
+	uint32_t count = 0;
+
+	for (const Piece *piece = first_piece(wildcards); piece < end_of_pieces(wildcards);
+	     piece = next_piece(piece))
+		count += piece->kind == kind;
+	return count;
+}
+
+static bool
+is_literal(const Wildcards *wildcards)
+{
+	return count_pieces(wildcards, PIECE_FIND) <= 1;
+}
+
 void
 rule_set_add_wildcards(RuleSet *set, uint32_t number, const Wildcards *wildcards)
 {
 	set->rules[number] = (Rule){bump_copy(&set->wildcards, wildcards, wildcards->size, &set->keep),
 	                            .present = true, .exact = true};
 	set->wildcards_count++;
+	set->literal_count += is_literal(wildcards);
 }
 
 void
@@ -150,20 +172,11 @@ fill_index(RuleIndex *index, const RuleSet *set, const Choice *choices)
 	describe_rules(index, set);
 }
 
-static bool
-is_anchored(const Wildcards *wildcards)
-{
-	for (const Piece *piece = first_piece(wildcards); piece < end_of_pieces(wildcards);
-	     piece = next_piece(piece))
-		if (piece->kind == PIECE_FIND)
-			return false;
-	return true;
-}
-
 static int
 choose_keys(const RuleSet *set, const Rule *rule, Key **keys, const Arena *scratch)
 {
-	if (rule_is_wildcards(rule) && (set->count > FEW_RULES || !is_anchored(rule->machine)))
+	if (rule_is_wildcards(rule) &&
+	    (set->count > FEW_RULES || count_pieces(rule->machine, PIECE_FIND) > 0))
 		return keys_choose_one(rule->machine, set->census, keys, scratch);
 	if (rule->regex != NULL && rule->regex->keys != NULL)
 		return keys_choose(rule->regex->keys, set->census, keys, scratch);
@@ -230,11 +243,20 @@ build_index(RuleSet *set, const Arena *scratch)
 void
 rule_set_finish(RuleSet *set, uint64_t id, const Arena *scratch)
 {
+	bool has_many_templates = set->wildcards_count - set->literal_count > FEW_TEMPLATES;
+	bool has_table = has_many_templates || set->literal_count > set->few_literals;
+
 	set->id = id;
-	if (set->wildcards_count > set->few_wildcards)
-		literal_table_build(set, scratch);
-	for (const Rule *rule = set->rules; rule < set->rules + set->count; rule++)
+	for (Rule *rule = set->rules; rule < set->rules + set->count; rule++)
+	{
+		rule->is_in_table =
+			has_table && rule_is_wildcards(rule) &&
+			(has_many_templates || is_literal(rule->machine)) &&
+			count_pieces(rule->machine, PIECE_FIND) + count_pieces(rule->machine, PIECE_HERE) > 0;
 		set->indexed += rule->present && !rule->is_in_table;
+	}
+	if (has_table)
+		literal_table_build(set, scratch);
 	build_index(set, scratch);
 }
 

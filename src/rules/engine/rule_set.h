@@ -51,7 +51,8 @@ typedef struct RuleSet
 	Characters characters;
 	Bump wildcards;
 	uint32_t wildcards_count;
-	uint32_t few_wildcards; /* so many can do without a LiteralTable */
+	uint32_t literal_count; /* of those, the ones with no gap inside */
+	uint32_t few_literals;  /* so many can do without a LiteralTable */
 	size_t machine_bytes;
 	size_t built; /* machines */
 	size_t recoder_allowance;

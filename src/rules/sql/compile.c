@@ -6,7 +6,9 @@
 #include "regex/regex.h"
 #include "utils/memutils.h"
 
+#include "pipeline/function.h"
 #include "regex/sql/cache.h"
+#include "rules/sql/cache.h"
 #include "rules/sql/plain.h"
 #include "rules/sql/words.h"
 

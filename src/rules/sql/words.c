@@ -17,6 +17,7 @@
 
 #include "common/dynarray.h"
 #include "rules/gpu/request.h"
+#include "rules/sql/cache.h"
 #include "rules/sql/words.h"
 
 /* With fewer, one DFA is as fast. */
@@ -148,7 +149,9 @@ make_source(void *context, int rule)
 	appendBinaryStringInfo(word, pattern + alternation->suffix,
 	                       (int) (alternation->pattern.length - alternation->suffix));
 	SET_VARSIZE(word->data, word->len);
-	return (RegexSource){(text *) word->data, alternation->source->flags,
+	return (RegexSource){(text *) word->data,
+	                     alternation->source->flags |
+	                         (regex_is_pcre(alternation->source) ? 0 : REG_NOSUB),
 	                     alternation->source->collation};
 }
 
@@ -162,7 +165,7 @@ may_have_many_words(const RegexSource *source)
 		bars += pattern.data[i] == '|';
 	return bars + 1 >= MIN_WORDS &&
 	       (source->flags == REGEX_PCRE ||
-	        (source->flags & ~(REG_ICASE | REG_NEWLINE)) == (REG_ADVANCED | REG_NOSUB));
+	        (source->flags & ~(REG_ICASE | REG_NEWLINE | REG_NOSUB)) == REG_ADVANCED);
 }
 
 Rules *
@@ -190,6 +193,21 @@ words_acquire(const RegexSource *source, MemoryContext memory)
 		return words;
 	MemoryContextDelete(holder);
 	return NULL;
+}
+
+size_t
+words_bytes(const Rules *words)
+{
+	return MemoryContextMemAllocated(words->memory, false);
+}
+
+bool
+words_are_exact(const Rules *words)
+{
+	for (int i = 0; i < words->count; i++)
+		if (!words->set->rules[i].exact)
+			return false;
+	return true;
 }
 
 bool
@@ -228,12 +246,24 @@ words_run_on_cpu(Rules *words, Batch *batch)
 	}
 }
 
-void
+bool
 words_load_for_gpu(Rules *words, Batch *batch, JobInput *input)
 {
 	Arena arena = arena_in(CurrentMemoryContext);
 	RulesQuestion any = {.needed = 1, .if_enough = VERDICT_TRUE, .if_too_few = VERDICT_FALSE};
 
 	input->family = family_names[FAMILY_RULES];
-	rules_load(words->set, any, batch->texts[0], batch->rows, input, &arena);
+	return rules_load(words->set, any, batch->texts[0], batch->rows, input, &arena);
+}
+
+void
+words_review(Rules *words, const SinkOutput *output)
+{
+	rules_review(words->set, output);
+}
+
+bool
+words_may_match(Rules *words, Summary *summary)
+{
+	return rules_may_match(words, 0, false, summary);
 }

@@ -2,15 +2,22 @@
 #ifndef GPUGREP_RULES_SQL_WORDS_H
 #define GPUGREP_RULES_SQL_WORDS_H
 
-#include "rules/sql/which.h"
+#include "pipeline/function.h"
+#include "regex/sql/import.h"
+
+struct Rules;
 
 /* NULL for any other pattern, or a bad one. They are held until `memory` is reset. */
-extern Rules *words_acquire(const RegexSource *source, MemoryContext memory);
+extern struct Rules *words_acquire(const RegexSource *source, MemoryContext memory);
 
-extern bool words_match(Rules *words, Span value);
+extern size_t words_bytes(const struct Rules *words);
+extern bool words_are_exact(const struct Rules *words);
+extern bool words_match(struct Rules *words, Span value);
 
 /* As a BatchFunction's callbacks. A row that is left unsure is for words_match(). */
-extern void words_run_on_cpu(Rules *words, Batch *batch);
-extern void words_load_for_gpu(Rules *words, Batch *batch, JobInput *input);
+extern void words_run_on_cpu(struct Rules *words, Batch *batch);
+extern bool words_load_for_gpu(struct Rules *words, Batch *batch, JobInput *input);
+extern void words_review(struct Rules *words, const SinkOutput *output);
+extern bool words_may_match(struct Rules *words, Summary *summary);
 
 #endif

@@ -1,0 +1,106 @@
+-- Large sets of literals, alternations of many words, rechecks, and what a bad rule's error says.
+\ir helpers.psql
+SELECT plan(32);
+LOAD 'gpugrep';
+SET gpugrep.enable_operators = on;
+CALL create_logs('logs', 400);
+
+-- Each line that has a port has the literal of its number, and no other.
+CREATE TABLE indicators AS
+SELECT n AS id, CASE WHEN n <= 400 THEN format('0.%s port %s', n % 256, n) ELSE md5(n::text) END AS v
+FROM generate_series(1, 120000) n;
+CREATE TABLE wanted AS SELECT l.id, i.id AS indicator FROM logs l, (TABLE indicators LIMIT 400) i
+WHERE strpos(line, v) + 0 > 0;
+ANALYZE indicators;
+
+CREATE FUNCTION ran_as_set() RETURNS boolean LANGUAGE sql AS $$
+    SELECT bool_and(device = current_setting('gpugrep.device')) AND sum(rechecks) = 0
+    FROM gpugrep_stats WHERE kernel = 'rules' AND batches > 0
+$$;
+CREATE FUNCTION gives(query text, expected text, description text) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+    is_right boolean;
+BEGIN
+    PERFORM gpugrep_stats_reset();
+    EXECUTE format('SELECT ARRAY(SELECT q FROM (%s) q ORDER BY q)::text = ARRAY(SELECT q FROM (%s) q ORDER BY q)::text',
+                   query, expected) INTO is_right;
+    RETURN ok(is_right AND ran_as_set(), description);
+END $$;
+
+SELECT gives(format('SELECT l.id, i.id FROM logs l JOIN indicators i ON %s', condition), 'TABLE wanted', condition)
+FROM unnest(ARRAY[$$line LIKE '%' || v || '%'$$, $$line ILIKE '%' || upper(v) || '%'$$, 'position(v IN line) > 0',
+                  $$gpu_regex_match(line, v, 'q')$$]) condition;
+SELECT cmp_ok(max(total_bytes) / 120000, '<', 220::bigint, 'in little memory for each')
+FROM pg_backend_memory_contexts WHERE name = 'gpugrep rules';
+SELECT gives('SELECT id FROM logs WHERE EXISTS (SELECT FROM indicators WHERE strpos(line, v) > 0)',
+             'SELECT DISTINCT id FROM wanted', 'EXISTS');
+SELECT gives('SELECT id FROM indicators WHERE EXISTS (SELECT FROM logs WHERE strpos(line, v) > 0)',
+             'SELECT DISTINCT indicator FROM wanted', 'the literals that occur');
+SELECT gives($$SELECT id FROM logs WHERE line LIKE ANY (ARRAY(SELECT '%' || v || '%' FROM indicators ORDER BY -id))$$,
+             'SELECT DISTINCT id FROM wanted', 'ANY');
+SELECT gives($$SELECT id, unnest(gpu_regex_which(line, ARRAY(SELECT v FROM indicators ORDER BY id), 'q')) FROM logs$$,
+             'TABLE wanted', 'gpu_regex_which');
+SELECT is(gpu_regex_which(string_agg(v, ' ' ORDER BY id) FILTER (WHERE id % 100 = 0 AND id > 400),
+                          array_agg(v ORDER BY id) FILTER (WHERE id > 400)),
+          ARRAY(SELECT generate_series(100, 119600, 100)), 'a row with many of them') FROM indicators;
+SELECT ok(plan_of(format('SELECT FROM logs JOIN indicators ON %s', condition))::text NOT LIKE '%GpuPatternJoin%',
+          condition || ' is no search')
+FROM unnest(ARRAY['strpos(line, v) = 0', 'strpos(line, v) > 1', '0 > strpos(line, v)']) condition;
+
+SELECT gpugrep_stats_reset() \gset
+SELECT current_setting('gpugrep.device') AS device \gset
+SET gpugrep.device = auto;
+SELECT ok(difference($$SELECT id FROM logs WHERE id < 30 AND line ILIKE ANY (
+                           ARRAY(SELECT '%' || v FROM indicators WHERE id < 300) || '%DÉPASSÉ%'::text)$$) IS NULL
+          AND (SELECT sum(rechecks) = 0 AND sum(rows) > 0 FROM gpugrep_stats), 'ILIKE ANY runs from its first row');
+SET gpugrep.device = :device;
+
+-- One regex of many words.
+SELECT '\m(' || string_agg(replace(v, '.', '\.'), '|') || ')\M' AS words FROM indicators WHERE id % 7 = 0 AND id < 21000 \gset
+\set with_words 'SELECT id FROM logs WHERE line <> '''' AND id % 7 = 0'
+SELECT is((engine, exact), ('rules'::text, true), 'an alternation is a rule set') FROM gpu_regex_explain(:'words');
+SELECT gpugrep_stats_reset() \gset
+SELECT bag_eq(format('SELECT id FROM logs WHERE line ~ %L', :'words'), :'with_words', 'for ~');
+SELECT ok(devices_used() = current_setting('gpugrep.device') AND sum(rechecks) = 0, 'on the chosen device') FROM gpugrep_stats;
+SELECT bag_eq(format($$SELECT id FROM logs WHERE gpu_regex_which(line, ARRAY['never', %L]) = '{2}'$$, :'words'),
+              :'with_words', 'as one rule of a set');
+SELECT bag_eq(format($$SELECT line_no::integer FROM gpu_grep(
+                           (SELECT string_agg(coalesce(line, ''), E'\n' ORDER BY id) FROM logs), %L)$$, :'words'),
+              :'with_words', 'and for gpu_grep');
+SELECT is(regexp_like('ab', pattern), gpu_regex_match('ab', pattern), 'nor is a pattern misread: ' || shape)
+FROM unnest(ARRAY['^(%s|a|b)+$', '^(%s|a|b){2}$', '(%s|a)\1', '^(%s|[|a])b', '(%s|A)(?:b|c)|c']) shape,
+     format(shape, (SELECT string_agg('w' || n, '|') FROM generate_series(1, 300) n)) pattern;
+SELECT throws_ok(format('SELECT gpu_regex_match(''a'', %L)', :'words' || '|***=a'), '2201B', NULL, 'a bad one still fails');
+
+SELECT is((pattern, exact), (pattern, true), 'look-ahead needs no recheck')
+FROM unnest(ARRAY['(?=.*Failed)(?=.*port 1)', '^(?!.*key)']) pattern, gpu_regex_explain(pattern);
+
+-- The server keeps 32 patterns compiled.
+CREATE TABLE rechecked AS SELECT n AS id, format('(\d)\1 .*|^(x)\2%s', n) AS pattern FROM generate_series(1, 40) n;
+ANALYZE rechecked;
+SELECT bag_eq('SELECT l.id, r.id AS rule FROM logs l JOIN rechecked r ON line ~ pattern',
+              $$SELECT l.id, r.id AS rule FROM logs l, rechecked r WHERE line ~ '(\d)\1 '$$, 'many rules that need a recheck');
+
+CREATE FUNCTION complaint(query text) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+    context text;
+BEGIN
+    EXECUTE query;
+    RETURN NULL;
+EXCEPTION WHEN OTHERS THEN
+    GET STACKED DIAGNOSTICS context = PG_EXCEPTION_CONTEXT;
+    RETURN SQLERRM || ' / ' || split_part(context, E'\n', 1);
+END $$;
+INSERT INTO rechecked VALUES (41, 'a(');
+SELECT is(complaint(query), 'invalid regular expression: parentheses () not balanced / pattern 41, "a("', query)
+FROM unnest(ARRAY['SELECT count(*) FROM logs JOIN rechecked ON line ~ pattern',
+                  'SELECT count(*) FROM logs WHERE line ~ ANY (ARRAY(SELECT pattern FROM rechecked))']) query;
+SELECT is(complaint($$SELECT count(*) FROM logs WHERE line LIKE ANY (ARRAY['x', '%key\'])$$),
+          'LIKE pattern must not end with escape character / pattern 2, "%key\"', 'a bad LIKE pattern is named too');
+
+SET gpugrep.device = cpu;
+SET statement_timeout = '100ms';
+SELECT is_cancelled($$SELECT gpu_regex_which(repeat('a', 30000000), ARRAY[repeat('a.', 4000) || 'b', 'c'])$$, 'a long search for wildcards');
+RESET statement_timeout;
+
+SELECT * FROM finish();
