@@ -12,6 +12,7 @@
 	X(distance, FAMILY_DISTANCE)                                                                   \
 	X(rules, FAMILY_RULES)                                                                         \
 	X(grep, FAMILY_GREP)                                                                           \
-	X(extract, FAMILY_EXTRACT)
+	X(extract, FAMILY_EXTRACT)                                                                     \
+	X(similarity, FAMILY_SIMILARITY)
 
 #endif

@@ -8,6 +8,7 @@
 #include "planner/batch_plan.h"
 #include "planner/index_plan.h"
 #include "planner/join_plan.h"
+#include "planner/similarity_plan.h"
 #include "module/settings.h"
 
 #define INITIALISE(name, number) name##_init();
@@ -25,5 +26,7 @@ _PG_init(void)
 	invariant_init();
 	index_planner_init();
 	join_planner_init();
+	similarity_planner_init();
+	nearest_planner_init();
 	executor_hooks_init();
 }

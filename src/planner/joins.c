@@ -132,12 +132,12 @@ has_column(const RelOptInfo *side, const Node *column)
  * EXPLAIN cannot look through a custom join to name the fields of an anonymous record. And the row
  * identity that stands for all of a partitioned target's may not be in a scan's tuple.
  */
-static bool
-has_unfit_columns(const RelOptInfo *side)
+bool
+has_unfit_columns(const PathTarget *columns)
 {
 	ListCell *cell;
 
-	foreach (cell, side->reltarget->exprs)
+	foreach (cell, columns->exprs)
 		if (exprType(lfirst(cell)) == RECORDOID ||
 		    (IsA(lfirst(cell), Var) && lfirst_node(Var, cell)->varno == ROWID_VAR))
 			return true;
@@ -156,7 +156,7 @@ can_join_in_custom_node(PlannerInfo *root, const RelOptInfo *join, const RelOptI
 		    !has_column(inner, lfirst(cell)))
 			return false;
 	return !is_behind_barrier(root) && bms_is_empty(join->lateral_relids) &&
-	       !has_unfit_columns(outer) && !has_unfit_columns(inner) &&
+	       !has_unfit_columns(outer->reltarget) && !has_unfit_columns(inner->reltarget) &&
 	       (type == JOIN_INNER || type == JOIN_LEFT || type == JOIN_RIGHT || type == JOIN_SEMI ||
 	        type == JOIN_ANTI);
 }

@@ -19,6 +19,9 @@ extern bool is_of_one_side(PlannerInfo *root, Node *expression, const RelOptInfo
 /* In such a subquery, gpugrep_stats might tell how much text had been hidden. */
 extern bool is_behind_barrier(const PlannerInfo *root);
 
+/* Whether some cannot be in a scan tuple. */
+extern bool has_unfit_columns(const PathTarget *columns);
+
 extern bool can_join_in_custom_node(PlannerInfo *root, const RelOptInfo *join,
                                     const RelOptInfo *outer, const RelOptInfo *inner,
                                     JoinType type);

@@ -18,6 +18,7 @@
 #include "planner/index_plan.h"
 #include "planner/placement.h"
 #include "planner/plan_tree.h"
+#include "planner/similarity_plan.h"
 
 typedef struct Visit
 {
@@ -64,6 +65,17 @@ projection_over(Placing *placing, Plan *plan)
 	return projection;
 }
 
+/* The expression as a similarity join would compute it, if that knows all its calls; or NULL. */
+static Node *
+as_join_column(Node *expression, Plan *plan)
+{
+	if (!IsA(plan, CustomScan) || ((CustomScan *) plan)->methods != &similarity_join_methods ||
+	    reads_computed_column(expression, plan))
+		return NULL;
+	expression = with_pair_value(in_terms_of_input(expression, plan), (CustomScan *) plan);
+	return has_batch_call(expression, NULL) ? NULL : expression;
+}
+
 Var *
 hand_down(Placing *placing, Plan **slot, Node *expression,
           bool as_offer) /* NOLINT(misc-no-recursion) */
@@ -71,9 +83,12 @@ hand_down(Placing *placing, Plan **slot, Node *expression,
 	AttrNumber number = (AttrNumber) (list_length((*slot)->targetlist) + 1);
 	Var *column = makeVar(OUTER_VAR, number, exprType(expression), exprTypmod(expression),
 	                      exprCollation(expression), 0);
+	Node *known = as_offer ? NULL : as_join_column(expression, *slot);
 	ListCell *cell;
 
-	if (IsA(*slot, Append) && castNode(Append, *slot)->nasyncplans == 0)
+	if (known != NULL)
+		expression = known;
+	else if (IsA(*slot, Append) && castNode(Append, *slot)->nasyncplans == 0)
 	{
 		foreach (cell, castNode(Append, *slot)->appendplans)
 			hand_down(placing, (Plan **) &lfirst(cell), expression, as_offer);

@@ -7,6 +7,7 @@
 #include "planner/expressions.h"
 #include "planner/index_plan.h"
 #include "planner/plan_tree.h"
+#include "planner/similarity_plan.h"
 
 static bool
 visit_list(List *plans, PlanVisitor visit, void *context)
@@ -27,7 +28,8 @@ is_foreign_node(const Plan *plan)
 		IsA(plan, CustomScan) ? ((const CustomScan *) plan)->methods : NULL;
 
 	return methods != NULL && methods != &gpu_batch_methods &&
-	       strcmp(methods->CustomName, PATTERN_JOIN_NAME) != 0 && methods != &index_count_methods;
+	       strcmp(methods->CustomName, PATTERN_JOIN_NAME) != 0 && methods != &index_count_methods &&
+	       methods != &similarity_join_methods && methods != &nearest_methods;
 }
 
 bool

@@ -1,0 +1,428 @@
+#include "compat.h"
+
+#include <math.h>
+
+#include "access/htup_details.h"
+#include "access/stratnum.h"
+#include "catalog/pg_language.h"
+#include "catalog/pg_opfamily.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/restrictinfo.h"
+#include "optimizer/tlist.h"
+#include "parser/parse_coerce.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
+
+#include "planner/batch_plan.h"
+#include "planner/expressions.h"
+#include "planner/joins.h"
+#include "planner/pairing.h"
+
+/* The server's headers have no name for it, but the Oid is as fixed as the integers'. */
+#define FLOAT_BTREE_FAMILY 1970
+
+/* What a row takes beside its values: a Probe, and for each column a Datum and a chunk's header. */
+#define COLUMN_BYTES 24
+
+/* A path's custom_private. */
+typedef enum PathField
+{
+	PATH_PRIVATE, /* the plan's */
+	PATH_EXPRESSIONS,
+	PATH_VALUE,
+	PATH_FILTERS
+} PathField;
+
+static bool
+is_parameter(Node *node, void *unused) /* NOLINT(misc-no-recursion) */
+{
+	if (node != NULL && IsA(node, Param))
+		return castNode(Param, node)->paramkind == PARAM_EXEC;
+	return expression_tree_walker(node, is_parameter, NULL);
+}
+
+bool
+has_parameters(Node *expression)
+{
+	return is_parameter(expression, NULL);
+}
+
+static bool
+reads_only(const Pairing *pairing, Node *expression, Relids relids)
+{
+	return bms_is_subset(pull_varnos(pairing->root, expression), relids) &&
+	       !contain_subplans(expression) && !contain_volatile_functions(expression);
+}
+
+static bool
+is_of_probe(const Pairing *pairing, Node *expression)
+{
+	return reads_only(pairing, expression, pairing->probe_relids);
+}
+
+/* Whether it may stay as it is while a table lasts. */
+static bool
+outlasts_probes(const Pairing *pairing, Node *expression)
+{
+	return !bms_is_empty(pairing->probe_relids) || !has_parameters(expression);
+}
+
+static bool
+is_of_table(const Pairing *pairing, Node *expression)
+{
+	return reads_only(pairing, expression, pairing->table_relids) &&
+	       contain_var_clause(expression) && outlasts_probes(pairing, expression);
+}
+
+/* Which of the first two expressions is the table's, if the other is the probe's; or -1. */
+static int
+table_side(const Pairing *pairing, List *expressions)
+{
+	for (int side = 0; side < 2; side++)
+	{
+		Node *other = list_nth(expressions, !side);
+
+		if (is_of_table(pairing, list_nth(expressions, side)) && is_of_probe(pairing, other) &&
+		    (contain_var_clause(other) || !outlasts_probes(pairing, other)))
+			return side;
+	}
+	return -1;
+}
+
+bool
+pairing_takes_call(Pairing *pairing, Node *expression)
+{
+	FinderCall *call = &pairing->call;
+
+	if (!IsA(expression, FuncExpr) || list_length(castNode(FuncExpr, expression)->args) < 2)
+		return false;
+	pairing->expression = (FuncExpr *) expression;
+
+	int side = table_side(pairing, pairing->expression->args);
+	Node *options = (Node *) list_copy_tail(pairing->expression->args, 2);
+
+	if (side < 0 || !is_fixed(options) || !outlasts_probes(pairing, options) ||
+	    !is_finder_call(expression, call))
+		return false;
+	call->table_text = side;
+	return gpugrep_enable_operators || !call->function->is_operator;
+}
+
+bool
+pairing_takes_bound(Pairing *pairing, Node *condition)
+{
+	const OpExpr *comparison = (const OpExpr *) condition;
+
+	if (!is_opclause(condition) || list_length(comparison->args) != 2)
+		return false;
+
+	bool is_first = equal(linitial(comparison->args), pairing->expression);
+	Node *bound = list_nth(comparison->args, is_first);
+
+	if (!equal(list_nth(comparison->args, !is_first), pairing->expression) ||
+	    !is_of_probe(pairing, bound))
+		return false;
+
+	bool is_integer = pairing->expression->funcresulttype == INT4OID;
+	int strategy = get_op_opfamily_strategy(comparison->opno, is_integer ? INTEGER_BTREE_FAM_OID
+	                                                                     : FLOAT_BTREE_FAMILY);
+
+	/* Turned so that lesser is closer. */
+	if (strategy != InvalidStrategy && is_first == pairing->call.is_similarity)
+		strategy = BTMaxStrategyNumber + 1 - strategy;
+	if (strategy == InvalidStrategy || strategy > BTEqualStrategyNumber)
+		return false;
+	pairing->excludes_bound = strategy == BTLessStrategyNumber;
+	pairing->bound = (Expr *) coerce_to_target_type(NULL, bound, exprType(bound), FLOAT8OID, -1,
+	                                                COERCION_IMPLICIT, COERCE_IMPLICIT_CAST, -1);
+	return pairing->bound != NULL;
+}
+
+static bool
+has_call(Node *node, void *call) /* NOLINT(misc-no-recursion) */
+{
+	return equal(node, call) || expression_tree_walker(node, has_call, call);
+}
+
+/* The conditions that come before the call. */
+static int
+count_guards(const Pairing *pairing)
+{
+	ListCell *cell;
+
+	foreach (cell, pairing->restrictions)
+		if (has_call((Node *) lfirst_node(RestrictInfo, cell)->clause, pairing->expression))
+			return foreach_current_index(cell);
+	return list_length(pairing->restrictions);
+}
+
+static bool
+is_compiled(Oid function)
+{
+	HeapTuple tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
+
+	if (!HeapTupleIsValid(tuple))
+		return false;
+
+	Oid language = ((Form_pg_proc) GETSTRUCT(tuple))->prolang;
+
+	ReleaseSysCache(tuple);
+	return language == INTERNALlanguageId || language == ClanguageId;
+}
+
+/* Functions such as unaccent and regexp_replace fail for bad options, and not for some texts. */
+static bool
+suits_any_row(Node *expression) /* NOLINT(misc-no-recursion) */
+{
+	const FuncExpr *call = (const FuncExpr *) expression;
+	ListCell *cell;
+
+	if (!contain_var_clause(expression) || is_harmless(expression, false))
+		return true;
+	if (!IsA(call, FuncExpr) || call->funcresulttype != TEXTOID || !is_compiled(call->funcid))
+		return false;
+	foreach (cell, call->args)
+		if (contain_var_clause(lfirst(cell)) &&
+		    (exprType(lfirst(cell)) != TEXTOID || !suits_any_row(lfirst(cell))))
+			return false;
+	return true;
+}
+
+static bool
+is_key(const Pairing *pairing, const RestrictInfo *restriction)
+{
+	const OpExpr *equality = (const OpExpr *) restriction->clause;
+
+	return is_opclause(equality) && list_length(equality->args) == 2 &&
+	       op_hashjoinable(equality->opno, exprType(linitial(equality->args))) &&
+	       op_strict(equality->opno) && table_side(pairing, equality->args) >= 0;
+}
+
+/*
+ * Like a hash join's keys, the texts are computed for every row. An equality, or a condition on one
+ * side, may have been written to spare some rows that. One such as a.id < b.id spares none.
+ */
+bool
+pairing_finish(Pairing *pairing)
+{
+	int guards = count_guards(pairing);
+	bool spares_rows = false;
+	ListCell *cell;
+
+	foreach (cell, pairing->restrictions)
+	{
+		RestrictInfo *restriction = lfirst(cell);
+		Node *clause = (Node *) restriction->clause;
+		bool serves_as_key = is_key(pairing, restriction);
+
+		/* A later key, too, must not rely on what comes before it. */
+		if (serves_as_key &&
+		    (cell == list_head(pairing->restrictions) ||
+		     (suits_any_row(get_leftop(clause)) && suits_any_row(get_rightop(clause)))))
+			pairing->keys = lappend(pairing->keys, restriction);
+		if (foreach_current_index(cell) < guards)
+			spares_rows |=
+				serves_as_key || is_of_probe(pairing, clause) || is_of_table(pairing, clause);
+	}
+	return !spares_rows || (suits_any_row(linitial(pairing->expression->args)) &&
+	                        suits_any_row(lsecond(pairing->expression->args)) &&
+	                        suits_any_row((Node *) pairing->bound));
+}
+
+double
+pairing_passes(const Pairing *pairing, const Path *table)
+{
+	const PairFinder *finder = pairing->call.finder;
+	const PathTarget *columns = table->pathtarget;
+	double row_bytes = (double) columns->width * (double) (1 + finder->bytes_per_byte) +
+	                   (double) (sizeof(Probe) + finder->bytes_per_row) +
+	                   COLUMN_BYTES * list_length(columns->exprs);
+
+	return ceil(table->rows * row_bytes / (double) finder_memory_limit());
+}
+
+/* Of reading a row's text and keys, and copying the row. */
+static Cost
+row_cost(const Pairing *pairing, int text)
+{
+	QualCost cost;
+
+	cost_qual_eval_node(&cost, list_nth(pairing->expression->args, text), pairing->root);
+	return cost.per_tuple + cpu_operator_cost * list_length(pairing->keys) + cpu_tuple_cost;
+}
+
+Cost
+pairing_table_cost(const Pairing *pairing, const Path *table, WantedKind wanted)
+{
+	FinderCosts costs = pairing->call.finder->costs(&pairing->call, wanted);
+
+	return table->total_cost + table->rows * (row_cost(pairing, pairing->call.table_text) +
+	                                          costs.row * cpu_operator_cost);
+}
+
+Cost
+pairing_probe_cost(const Pairing *pairing, const Path *table, WantedKind wanted, double pairs)
+{
+	FinderCosts costs = pairing->call.finder->costs(&pairing->call, wanted);
+	Selectivity share = clauselist_selectivity(pairing->root, pairing->keys, 0, JOIN_INNER, NULL);
+	Cost each_pass = row_cost(pairing, !pairing->call.table_text) + costs.probe * cpu_operator_cost;
+
+	return pairing_passes(pairing, table) * each_pass +
+	       table->rows * share * costs.pair * cpu_operator_cost +
+	       pairs * (cpu_tuple_cost + cpu_operator_cost * list_length(pairing->restrictions));
+}
+
+static List *
+append_column(List *columns, Node *expression)
+{
+	return lappend(columns,
+	               makeTargetEntry((Expr *) expression, list_length(columns) + 1, NULL, false));
+}
+
+/* A projection may yet replace the target list, so the columns are spelt as in the path's target.
+ */
+static Plan *
+plan_pairing(PlannerInfo *root, RelOptInfo *parent, CustomPath *path, List *target_list,
+             List *clauses, List *children)
+{
+	CustomScan *node = makeNode(CustomScan);
+	List *fields = path->custom_private;
+	List *inputs = pull_var_clause((Node *) path->path.pathtarget->exprs, PVC_INCLUDE_PLACEHOLDERS);
+	List *columns = columns_of_children(children, add_to_flat_tlist(NIL, inputs));
+
+	for (PairColumn column = 0; column < PAIR_VALUE; column++)
+		columns = append_column(columns, (Node *) makeNullConst(TEXTOID, -1, InvalidOid));
+	columns = append_column(columns, as_in_list(list_nth(fields, PATH_VALUE), columns));
+	node->methods = list_length(children) > 1 ? &similarity_join_methods : &nearest_methods;
+	node->flags = path->flags;
+	node->custom_plans = children;
+	node->custom_scan_tlist = columns;
+	node->custom_private = list_nth(fields, PATH_PRIVATE);
+	node->custom_exprs = (List *) as_in_list(list_nth(fields, PATH_EXPRESSIONS), columns);
+	node->scan.plan.targetlist = target_list;
+	node->scan.plan.qual = (List *) as_in_list(list_nth(fields, PATH_FILTERS), columns);
+	return &node->scan.plan;
+}
+
+static const CustomPathMethods path_methods = {SIMILARITY_JOIN_NAME, plan_pairing};
+
+/* Adds the two lists of keys to the plan's lists, and returns their KeyFields. */
+static List *
+append_keys(const Pairing *pairing, List **lists)
+{
+	List *probe_keys = NIL;
+	List *table_keys = NIL;
+	List *fields = NIL;
+	ListCell *cell;
+
+	foreach (cell, pairing->keys)
+	{
+		const OpExpr *equality = (const OpExpr *) lfirst_node(RestrictInfo, cell)->clause;
+		int side = table_side(pairing, equality->args);
+		Oid hashes[2];
+
+		if (!get_op_hash_functions(equality->opno, &hashes[0], &hashes[1]))
+			continue;
+		probe_keys = lappend(probe_keys, list_nth(equality->args, !side));
+		table_keys = lappend(table_keys, list_nth(equality->args, side));
+		fields =
+			list_concat(fields, list_make3_oid(hashes[!side], hashes[side], equality->inputcollid));
+	}
+	*lists = lappend(lappend(*lists, probe_keys), table_keys);
+	return fields;
+}
+
+/* A row with no partner has NULL there, which must be what the call would give. */
+static Node *
+value_column(const Pairing *pairing)
+{
+	FuncExpr *call = pairing->expression;
+
+	if (IS_OUTER_JOIN(pairing->type) &&
+	    contain_nonstrict_functions(list_nth(call->args, pairing->call.table_text)))
+		return (Node *) makeNullConst(call->funcresulttype, -1, InvalidOid);
+	return (Node *) call;
+}
+
+CustomPath *
+pairing_path(const Pairing *pairing, RelOptInfo *parent, List *children, List *filters)
+{
+	CustomPath *custom = makeNode(CustomPath);
+	const FuncExpr *call = pairing->expression;
+	List *clauses = extract_actual_clauses(pairing->restrictions, false);
+	List *lists = list_make2(call->args, pairing->bound != NULL ? list_make1(pairing->bound) : NIL);
+	List *key_fields = append_keys(pairing, &lists);
+	List *fields = list_concat(list_make5_int((int) call->funcid, (int) call->inputcollid,
+	                                          pairing->call.table_text, pairing->excludes_bound,
+	                                          pairing->type),
+	                           list_make2_int(pairing->keeps_ties, pairing->nulls_first));
+	int guards = count_guards(pairing);
+
+	lists = list_concat(lists, list_make3(list_truncate(list_copy(clauses), guards),
+	                                      list_copy_tail(clauses, guards), pairing->limits));
+	custom->methods = &path_methods;
+	custom->flags = CUSTOMPATH_SUPPORT_PROJECTION;
+	custom->custom_paths = children;
+	custom->custom_private =
+		list_make4(list_make2(fields, key_fields), lists, value_column(pairing),
+	               extract_actual_clauses(filters, false));
+	custom->path.pathtype = T_CustomScan;
+	custom->path.parent = parent;
+	custom->path.pathtarget = parent->reltarget;
+	INHERIT_DISABLED_NODES(&custom->path, (Path *) linitial(children), (Path *) llast(children));
+	return custom;
+}
+
+bool
+is_nearest_path(const CustomPath *path)
+{
+	return path->methods == &path_methods && list_length(path->custom_paths) == 1;
+}
+
+Path *
+shared_scan_of(PlannerInfo *root, RelOptInfo *probes)
+{
+	int workers = Min(max_parallel_workers_per_gather, (int) Min(probes->pages, PG_INT16_MAX) - 1);
+
+	if (probes->reloptkind != RELOPT_BASEREL || !probes->consider_parallel ||
+	    probes->partial_pathlist != NIL || probes->rel_parallel_workers >= 0 || workers <= 0 ||
+	    probes->cheapest_total_path == NULL || probes->cheapest_total_path->pathtype != T_SeqScan ||
+	    probes->cheapest_total_path->param_info != NULL)
+		return NULL;
+	return create_seqscan_path(root, probes, NULL, workers);
+}
+
+FuncExpr *
+similarity_call(const CustomScan *plan)
+{
+	const TargetEntry *value = llast(plan->custom_scan_tlist);
+
+	return makeFuncExpr((Oid) similarity_field(plan, SIMILARITY_FUNCTION),
+	                    exprType((Node *) value->expr),
+	                    list_nth(plan->custom_exprs, SIMILARITY_ARGUMENTS), InvalidOid,
+	                    (Oid) similarity_field(plan, SIMILARITY_COLLATION), COERCE_EXPLICIT_CALL);
+}
+
+static Node *
+read_value(Node *node, void *plan) /* NOLINT(misc-no-recursion) */
+{
+	if (node != NULL && IsA(node, FuncExpr) && equal(node, similarity_call(plan)))
+		return (Node *) makeVarFromTargetEntry(INDEX_VAR,
+		                                       llast(((CustomScan *) plan)->custom_scan_tlist));
+	return expression_tree_mutator(node, read_value, plan);
+}
+
+Node *
+with_pair_value(Node *expression, const CustomScan *plan)
+{
+	if (IsA(llast_node(TargetEntry, plan->custom_scan_tlist)->expr, Const))
+		return expression;
+	return read_value(expression, unconstify(CustomScan *, plan));
+}
