@@ -2,7 +2,7 @@
 -- is in no buffer, so what is written to that file is what the server reads.
 \ir helpers.psql
 \ir index.psql
-SELECT plan(21);
+SELECT plan(25);
 
 SET allow_in_place_tablespaces = on;
 CREATE TABLESPACE elsewhere LOCATION '';
@@ -96,6 +96,27 @@ CALL damage('file');
 SELECT results_eq(:nulls_first, '{1}'::integer[], 'a NULL has an item');
 CALL damage('flip(file, 3 * 8192 + 36)');
 SELECT matches(error_of(:nulls_first), '^XX002 .* block 3', 'whose damage is noticed');
+
+-- The first segment's summary is blocks 233 to 256, and this search needs only block 248.
+TRUNCATE logs;
+INSERT INTO logs VALUES (1, 'Request 42'), (2, repeat('.', 1900000));
+SET gpugrep.device = cpu;
+\set needle '$$SELECT id FROM logs WHERE line ~ ''Request 42''$$'
+CREATE FUNCTION summary_refused(description text, expression text) RETURNS text LANGUAGE plpgsql AS $$
+BEGIN
+    CALL damage(expression);
+    RETURN matches(error_of($q$SELECT id FROM logs WHERE line ~ 'Request 42'$q$),
+                   '^XX002 .* block 248 and needs REINDEX', description);
+END $$;
+
+SELECT summary_refused(description, expression) FROM (VALUES
+    ('a summary''s id', 'flip(file, 248 * 8192 + 32)'),
+    ('its bits', 'flip(file, 248 * 8192 + 5000)'),
+    ('a summary of zeros', $$overlay(file PLACING decode(repeat('00', 8192), 'hex') FROM 248 * 8192 + 1)$$)
+) cases (description, expression);
+
+REINDEX INDEX broken;
+SELECT results_eq(:needle, '{1}'::integer[], 'REINDEX repairs a summary');
 
 DROP TABLE logs;
 DROP TABLESPACE elsewhere;

@@ -137,3 +137,36 @@ BEGIN
         RAISE LOG 'counted % on %, % fetched', name, chosen, CASE WHEN fetched < actual / 2 THEN 'few' ELSE 'most' END;
     END LOOP;
 END $$;
+
+-- The same for rows that summaries must let through: the newest, and others from anywhere.
+CREATE FUNCTION compare_needles(device_number integer) RETURNS void
+LANGUAGE plpgsql STABLE SET enable_seqscan = off SET gpugrep.enable_operators = off AS $$
+DECLARE
+    chosen text := (current_setting('gpugrep_test.devices')::text[])[device_number + 1];
+    wanted record;
+    is_found boolean;
+    least_searched numeric;
+BEGIN
+    PERFORM set_config('gpugrep.device', chosen, true);
+    FOR wanted IN SELECT id, left(line, 20) AS needle FROM logs
+                  WHERE line IS NOT NULL AND (random() < 0.0003 OR id % 40 = 1 AND id > (SELECT max(id) - 200 FROM logs))
+    LOOP
+        PERFORM gpugrep_stats_reset();
+        EXECUTE format('SELECT $1 = ANY (ARRAY(SELECT id FROM logs WHERE line ~ %L))', wanted.needle)
+        INTO is_found USING wanted.id;
+        IF NOT is_found THEN
+            RAISE 'row % was not found on % by %', wanted.id, chosen, wanted.needle;
+        END IF;
+        least_searched := least(least_searched, coalesce(sum(rows), 0)) FROM gpugrep_stats;
+    END LOOP;
+    RAISE LOG 'needles on %, % skipped', chosen, CASE WHEN least_searched < 12000 THEN 'some' ELSE 'none' END;
+END $$;
+
+-- Once VACUUM has run and writes have stopped, no summary may be left outdated.
+CREATE FUNCTION all_are_summarised() RETURNS boolean LANGUAGE plpgsql
+SET enable_seqscan = off SET gpugrep.device = cpu AS $$
+BEGIN
+    PERFORM gpugrep_stats_reset();
+    PERFORM FROM logs WHERE line ~ 'a literal that is in no row at all';
+    RETURN coalesce(sum(bytes), 0) < 2000000 FROM gpugrep_stats;
+END $$;

@@ -1,0 +1,3 @@
+\set device random(0, :last_device)
+SELECT compare_needles(:device);
+\sleep 50 ms
