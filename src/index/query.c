@@ -45,9 +45,13 @@ gpugrep_match_flagged(PG_FUNCTION_ARGS)
 	if (!unpack_flagged(PG_GETARG_DATUM(1), &pattern, &flags))
 		PG_RETURN_NULL();
 
-	RegexSource source = {pattern, regex_parse_gpu_flags(flags), PG_GET_COLLATION()};
+	Regex *regex = regex_acquire(pattern, flags, PG_GET_COLLATION());
+	Span value = span_of_text(PG_GETARG_TEXT_PP(0));
+	Batch alone = {.rows = 1, .texts = {&value}};
 
-	PG_RETURN_BOOL(regex_recheck(&source, span_of_text(PG_GETARG_TEXT_PP(0))));
+	/* Our engines come first here too, since PCRE2 alone might reach its limit. */
+	regex_match_function.run_on_cpu(regex, &alone);
+	return regex_match_function.result(regex, &alone, 0);
 }
 
 bool

@@ -1,6 +1,6 @@
 -- The flag P: its errors, limits and plans. test/bin/pcre.test compares its answers with PCRE2's.
 \ir helpers.psql
-SELECT plan(62);
+SELECT plan(65);
 
 SELECT is(gpu_regex_match(value, pattern, flags), answer, format('%s with %s on %s', pattern, flags, to_json(left(value, 9))))
 FROM (VALUES
@@ -108,8 +108,11 @@ RESET enable_seqscan;
 -- Limits
 SELECT throws_ok($$SELECT gpu_regex_match(repeat('a', 60) || 'bc', '^(a|aa)+\1c', 'P')$$, '54000',
                  'regular expression failed: match limit exceeded');
+SELECT throws_like($$SELECT gpu_regex_match('a', repeat('a', 2000000), 'P')$$, '%longer than the limit%');
+SELECT is((gpu_regex_explain('^(?:(?:[a-f]{100}){100}){9}$', 'P')).engine, 'dfa', 'nested repeats are widened');
 SELECT ok(NOT gpu_regex_match(repeat('a', 60) || 'bc', '^(a|aa)+c', 'P'),
           'an exact pattern never backtracks');
+SELECT ok(NOT repeat('a', 60) || 'bc' ~@ '{^(a|aa)+c,P}', 'nor does it as an index condition');
 SELECT is(gpu_regex_extract(repeat('ab', 500000), '^(a|b)*$', 'P'), '{b}', 'a deep stack');
 SELECT ok(gpu_regex_match(string_agg(chr(19968 + i), ''), string_agg(chr(19968 + i), ''), 'P')
           AND NOT gpu_regex_match(string_agg(chr(19968 + i % 128), ''), string_agg(chr(19968 + i), ''), 'P'),

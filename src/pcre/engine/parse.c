@@ -23,6 +23,7 @@ repeat(Parser *parser, const Term *part, int min, int max)
 	term->max = max;
 	term->is_optional = min == 0;
 	add_part(parser, term, part);
+	term->size = smaller(term->size * larger(term_is_loop(term) ? min : max, 1), UINT16_MAX);
 	return term;
 }
 

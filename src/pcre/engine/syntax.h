@@ -22,6 +22,9 @@
 #define LAST_CODE 0x10FFFF
 #define UNBOUNDED (-1)
 
+/* A repeat with more becomes a loop. */
+#define MAX_OPTIONAL_COPIES 8
+
 typedef enum SyntaxOption
 {
 	SYNTAX_CASELESS = 1 << 0,
@@ -74,7 +77,7 @@ typedef struct Term
 {
 	TermKind kind;
 	bool is_optional; /* it matches the empty text anywhere */
-	size_t size;      /* how many characters and assertions are written in it */
+	size_t size;      /* its characters and assertions, with short repeats written out */
 	const CharacterSet *characters;
 	Assertion assertion;
 	int min;
@@ -97,6 +100,13 @@ typedef const CharacterSet *(*CharactersOf)(Span item, int options);
 
 extern Syntax syntax_parse(Span pattern, int options, CharactersOf characters_of,
                            const Arena *arena);
+
+static inline bool
+term_is_loop(const Term *term)
+{
+	return term->kind == TERM_REPEAT &&
+	       (term->max == UNBOUNDED || term->max > term->min + MAX_OPTIONAL_COPIES);
+}
 
 static inline const Term *
 term_part(const Term *term, size_t i)

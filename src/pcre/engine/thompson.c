@@ -16,9 +16,8 @@
 
 #define MAX_MOVES 100000
 
-/* A repeat is written out while it has at most so many characters, and so many optional copies. */
+/* A repeat is written out while it has at most so many characters. */
 #define MAX_REPEATED_SIZE 128
-#define MAX_OPTIONAL_COPIES 8
 
 #define FEW_BRANCHES 16
 
@@ -102,13 +101,6 @@ parts_outweighed(const Term *sequence, size_t first, size_t stop, TermKind kind)
 	return outweighed;
 }
 
-static bool
-is_loop(const Term *term)
-{
-	return term->kind == TERM_REPEAT &&
-	       (term->max == UNBOUNDED || term->max > term->min + MAX_OPTIONAL_COPIES);
-}
-
 /* A stretch keeps the loops at its ends, since one at an open end is no loop. */
 static void
 choose_stretch(const Term *sequence, size_t *first, size_t *stop, int open)
@@ -120,7 +112,7 @@ choose_stretch(const Term *sequence, size_t *first, size_t *stop, int open)
 	for (size_t i = begin, start = begin, size = 0; i < end; i++)
 	{
 		size += term_part(sequence, i)->size;
-		if (i + 1 < end && (i == start || !is_loop(term_part(sequence, i))))
+		if (i + 1 < end && (i == start || !term_is_loop(term_part(sequence, i))))
 			continue;
 		if (size > longest && (start == begin || (open & OPEN_BEFORE)) &&
 		    (i + 1 == end || (open & OPEN_AFTER)))
@@ -130,7 +122,7 @@ choose_stretch(const Term *sequence, size_t *first, size_t *stop, int open)
 			*stop = i + 1;
 		}
 		start = i;
-		size = 1;
+		size = term_part(sequence, i)->size;
 	}
 }
 

@@ -70,13 +70,13 @@ reach_of(Span item, int options)
 {
 	Reach reach = options & SYNTAX_CASELESS ? REACH_ASCII_CASES : REACH_LATIN1;
 
-	if (options & SYNTAX_UCP)
-		return REACH_UNICODE;
 	for (size_t i = 0; i < item.length; i++)
 	{
 		uint8 byte = item.data[i];
 		bool is_escaped = i > 0 && item.data[i - 1] == '\\';
 
+		if ((options & SYNTAX_UCP) && (byte == '\\' || byte == ':'))
+			return REACH_UNICODE;
 		if (byte >= 0xF0 || (is_escaped && strchr("pP", byte) != NULL) ||
 		    (byte == '{' && i > 1 && item.data[i - 2] == '\\'))
 			return REACH_UNICODE;

@@ -24,6 +24,9 @@
 #define SMALL_STACK_BYTES ((size_t) 1024 * 1024)
 #define LARGE_STACK_BYTES ((size_t) 256 * 1024 * 1024)
 
+/* Compiling cannot be cancelled, and takes four bytes of memory for each of the pattern's. */
+#define MAX_PATTERN_BYTES ((size_t) 1024 * 1024)
+
 #define MAX_MESSAGE_BYTES 256
 
 /* What a match works in. The JIT backtracks on the stack, and the interpreter in the data. */
@@ -61,10 +64,12 @@ compile(Span pattern, uint32 options, int *error, size_t *offset)
 {
 	static pcre2_compile_context *context;
 
-	/* Both defaults depend on how the library was built. */
 	if (context == NULL)
 	{
 		context = checked(pcre2_compile_context_create(NULL));
+		pcre2_set_max_pattern_length(context, MAX_PATTERN_BYTES);
+
+		/* These two defaults depend on how the library was built. */
 		pcre2_set_newline(context, PCRE2_NEWLINE_LF);
 		pcre2_set_bsr(context, PCRE2_BSR_UNICODE);
 	}

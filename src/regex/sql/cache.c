@@ -160,9 +160,7 @@ regex_confirms(Regex *regex, Span value)
 		return words_match(regex->words, value);
 	if (!regex_is_pcre(&regex->source))
 		return regex_recheck(&regex->source, value);
-	if (regex->recheck == NULL)
-		regex->recheck = recheck_create(&regex->source, regex->memory);
-	return recheck_matches(regex->recheck, value);
+	return recheck_matches(regex_recheck_for(regex), value);
 }
 
 /* These errors come from pure computation, with nothing held for a subtransaction to release. */

@@ -58,8 +58,7 @@ extern Encoding regex_encoding(void);
 extern Recoder *regex_recoder(uint8_t (*symbol_for)(void *context, Span character), void *context,
                               const Arena *keep);
 
-/* The answer of the dialect's own matcher. It keeps 32 patterns compiled: for more, see recheck.h.
- */
+/* The answer of the dialect's own matcher. For many patterns, see recheck.h. */
 extern bool regex_recheck(const RegexSource *source, Span value);
 
 #endif

@@ -2,15 +2,10 @@
 
 #include "miscadmin.h"
 #include "regex/regex.h"
-#include "utils/memutils.h"
 
-#include "common/text.h"
 #include "pcre/sql/code.h"
 #include "pipeline/function.h"
-#include "regex/sql/recheck.h"
-
-/* As many as the server keeps of its own. */
-#define RECENT_PATTERNS 32
+#include "regex/sql/cache.h"
 
 #define MAX_MESSAGE_BYTES 100
 
@@ -20,14 +15,6 @@ struct Recheck
 	regex_t regex;
 	MemoryContextCallback on_reset;
 };
-
-typedef struct Recent
-{
-	int flags;
-	Span pattern;
-	Recheck *recheck;
-	MemoryContext memory;
-} Recent;
 
 static pg_wchar *
 widen(Span text, int *length)
@@ -112,48 +99,11 @@ recheck_code(const Recheck *recheck)
 	return recheck->code;
 }
 
-static Recent
-compile_to_keep(const RegexSource *source)
-{
-	MemoryContext memory =
-		AllocSetContextCreate(CurrentMemoryContext, "gpugrep recheck", ALLOCSET_SMALL_SIZES);
-	Arena keep = arena_in(memory);
-	Span pattern = span_of_text(source->pattern);
-	Recent recent = {source->flags,
-	                 {arena_copy(&keep, pattern.data, pattern.length, 1), pattern.length},
-	                 recheck_create(source, memory),
-	                 memory};
-
-	MemoryContextSetParent(memory, TopMemoryContext);
-	return recent;
-}
-
-static Recheck *
-recent_recheck(const RegexSource *source)
-{
-	static Recent newest_first[RECENT_PATTERNS];
-	static int count;
-	int i = 0;
-
-	while (i < count && !(newest_first[i].flags == source->flags &&
-	                      texts_are_equal(newest_first[i].pattern, span_of_text(source->pattern))))
-		i++;
-
-	Recent recent = i < count ? newest_first[i] : compile_to_keep(source);
-
-	if (i == RECENT_PATTERNS)
-		MemoryContextDelete(newest_first[--i].memory);
-	memmove(newest_first + 1, newest_first, i * sizeof(Recent));
-	newest_first[0] = recent;
-	count = Max(count, i + 1);
-	return recent.recheck;
-}
-
 bool
 regex_recheck(const RegexSource *source, Span value)
 {
 	if (regex_is_pcre(source))
-		return recheck_matches(recent_recheck(source), value);
+		return recheck_matches(regex_recheck_for(regex_acquire_source(source)), value);
 	return RE_compile_and_execute(source->pattern, (char *) value.data, (int) value.length,
 	                              source->flags, source->collation, 0, NULL);
 }
