@@ -46,7 +46,11 @@ typedef struct Mode
 	int least_score;
 } Mode;
 
-static const Mode modes[] = {{"local", "sw", 0}, {"global", "nw", INT_MIN}, {"infix", "sg_dx", INT_MIN}, {"overlap", "sg", 0}, {NULL}};
+static const Mode modes[] = {{"local", "sw", 0},
+                             {"global", "nw", INT_MIN},
+                             {"infix", "sg_dx", INT_MIN},
+                             {"overlap", "sg", 0},
+                             {NULL}};
 
 static const Mode *mode = modes;
 static Pair *pairs;
@@ -137,7 +141,8 @@ list_candidates(Candidate *candidates)
 		{
 			if (strstr(widths[width], "sse41") != NULL && !parasail_can_use_sse41())
 				continue;
-			(void) snprintf(next->name, NAME_SIZE, "%s_%s_%s", mode->prefix, methods[method], widths[width]);
+			(void) snprintf(next->name, NAME_SIZE, "%s_%s_%s", mode->prefix, methods[method],
+			                widths[width]);
 			next->function = parasail_lookup_function(next->name);
 			next->profiled = shares_query ? parasail_lookup_pfunction_info(next->name) : NULL;
 			next += next->function != NULL || next->profiled != NULL;
@@ -174,7 +179,7 @@ main(int argc, char **argv)
 
 	for (Pair *pair = pairs; pair < pairs + count; pair++)
 		sum += pair->score = take_score(scalar(pair->query, pair->query_length, pair->seq,
-		                                            pair->seq_length, gap_open, 1, matrix));
+		                                       pair->seq_length, gap_open, 1, matrix));
 
 	size_t entered = list_candidates(candidates);
 

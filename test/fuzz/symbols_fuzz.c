@@ -75,13 +75,15 @@ check_equality(const Encoder *encoder, Span seq, Span query, Pair pair)
 static void
 check_display(const Encoder *encoder, Span seq, Span query, Pair pair)
 {
+	Scoring scoring = *encoder->scoring;
 	Hit hit;
 
-	search_on_cpu(&(Search){encoder->scoring, &pair, 1, true}, &hit, encoder->arena);
-	if (hit.score == 0)
+	scoring.mode = (seq.length + query.length) % ALIGN_MODES;
+	search_on_cpu(&(Search){&scoring, &pair, 1, true}, &hit, encoder->arena);
+	if (hit.seq_end == 0 && hit.query_end == 0)
 		return;
 
-	Path path = trace_back(encoder->scoring, &pair, hit, encoder->arena);
+	Path path = trace_back(&scoring, &pair, hit, encoder->arena);
 	Display display = display_path(encoder, &path, &pair, seq, query);
 
 	assert(count_symbols(encoder, display.seq) == path.length);

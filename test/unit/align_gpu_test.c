@@ -145,6 +145,8 @@ test_mode(const char *format, int32_t limit, const Arena *arena)
 	scoring.gap_extend = limit / 40;
 	ok(searches_rightly(&search, arena) && overflows_rightly(limit / 31, 31, arena),
 	   "%s, %s: biases and scores around %d are redone in 32 bits", mode, format, limit);
+	scoring = (Scoring){limit, limit / 2, .lowest = -1, .mode = sample_mode};
+	ok(searches_rightly(&search, arena), "%s, %s: also where nothing gains", mode, format);
 	if (sample_mode == ALIGN_INFIX && !is_quick())
 		ok(windows_are_right(limit / 4, arena), "%s, %s: windows", mode, format);
 }

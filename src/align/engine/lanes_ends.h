@@ -11,6 +11,7 @@
 
 /* A row takes two registers, of which AVX2 has 16 and AVX-512 has 32. */
 #define BAND_ROWS (VECTOR_BITS / 64)
+/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
 #define FOR_EACH_ROW(row) _Pragma("GCC unroll 8") for (int row = 0; (row) < BAND_ROWS; (row)++)
 
 /* Where in a band alignments may end. A cap is the highest value if they may, or else the lowest.

@@ -56,11 +56,14 @@ score_limit(void)
 	return has_dpx() ? INT16_MAX : FP16_LIMIT;
 }
 
-/* A sum can only have passed the limit if some cell came within one gain of it. */
+/*
+ * A sum can only have passed the limit if some cell came within one gain of it. Even with no gains,
+ * one value must be left to stand for a bias that is too high.
+ */
 int32_t
 rows_most_exact(const AlignProgram *program)
 {
-	int32_t highest = program->scoring.highest;
+	int32_t highest = program->scoring.highest > 0 ? program->scoring.highest : 1;
 
 	return program->wants_ends || highest > score_limit() / 2 ? 0 : score_limit() - highest;
 }
