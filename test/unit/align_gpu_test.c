@@ -41,7 +41,8 @@ rows_are_right(bool has_matrix, bool shares_query, const Arena *arena)
 	}
 
 	Scoring scoring = random_scoring(has_matrix, 3);
-	Search strips = random_search(&scoring, 3, 300, 1100, shares_query, arena);
+	Search strips = random_search(&scoring, 3, sample_mode == ALIGN_LOCAL ? 300 : 100, 1100,
+	                              shares_query, arena);
 
 	/* The bias of a long gap must leave room in the narrowest format. */
 	if (sample_mode != ALIGN_LOCAL)
