@@ -24,6 +24,12 @@ LONG_QUERY_RESIDUES = 400
 LIVE_RULES = 8
 LIVE_RULE_SHARE = 0.003
 
+# Too short for a summary to rule out, so the CPU path too makes a whole pass.
+ABSENT = "zq~q"
+
+# For how host time grows with an index: 0.2 and 1.3 GB.
+SPARSE_PAGES = [24_000, 144_000]
+
 
 @dataclass
 class Workload:
@@ -31,6 +37,7 @@ class Workload:
     query: str
     index: str = ""
     in_baseline: bool = True
+    index_bytes: int = 0  # if host time is to be related to that
 
 
 def count_rows(session: Session, table: str) -> str:
@@ -59,6 +66,27 @@ def both_ways(
             yield Workload(f"{name}, indexed", query, index)
 
 
+def counting_absent(table: str) -> str:
+    return f"SELECT count(*) FROM {table} WHERE line ~ {literal(ABSENT)}"
+
+
+def sparse_workload(session: Session, pages: int) -> Iterator[Workload]:
+    """Every segment keeps a few short rows, since waiting for the emulator would add host time."""
+    session.run(f"""
+        CREATE UNLOGGED TABLE sparse AS
+        SELECT n, CASE WHEN n % 100 = 1 THEN n::text ELSE repeat('x', 8100) END AS line
+        FROM generate_series(1, {pages}) n;
+        CREATE INDEX packed_sparse ON sparse USING gpugrep (line);
+        DELETE FROM sparse WHERE n % 100 <> 1;
+        VACUUM ANALYZE sparse;
+        SET gpugrep.device = gpu;
+        SELECT gpugrep_prewarm('packed_sparse')""")
+    size = int(session.run("SELECT pg_relation_size('packed_sparse')"))
+    name = f"Regex: no match in an emptied index of {size / 1e6:,.0f} MB"
+    yield Workload(name, counting_absent("sparse"), "packed_sparse", index_bytes=size)
+    session.run("DROP TABLE sparse")
+
+
 def regex_workloads(session: Session) -> Iterator[Workload]:
     rows = count_rows(session, "logs")
     counting = "SELECT count(*) FROM logs WHERE line ~ "
@@ -68,10 +96,15 @@ def regex_workloads(session: Session) -> Iterator[Workload]:
     ]
     yield Workload(*queries[0])
 
-    # Through an index, host time depends on the number of matches.
+    # A count's host time is the same for any number of matches. Rows that are fetched add to it.
     with warm_index(session, "logs", "line") as index:
         for name, query in queries[:2]:
             yield Workload(f"{name}, indexed", query, index)
+        name, query = queries[1]
+        yield Workload(f"{name}, fetched", query.replace("count(*)", "max(id)", 1), index)
+        yield Workload(f"Regex: no match in {rows} rows, indexed", counting_absent("logs"), index)
+    for pages in SPARSE_PAGES:
+        yield from sparse_workload(session, scaled(pages))
 
 
 def make_rare_rules(session: Session) -> None:

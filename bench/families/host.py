@@ -95,6 +95,16 @@ def host_figures(runs: Runs, with_baseline: bool) -> list[float | None]:
     return figures
 
 
+def report_growth(by_size: dict[int, Runs]) -> None:
+    """The slope between the same query's host times on a smaller index and a larger."""
+    small, large = min(by_size), max(by_size)
+    for who, name in {"gpu": "Host time", "baseline": "The baseline's"}.items():
+        if who in by_size[large] and large > small:
+            low, high = (min(run.host_ms for run in by_size[size][who]) for size in (small, large))
+            slope = (high - low) / (large - small) * 10e9
+            paragraph(f"{name} with no match grows by {slope:.1f} ms for each 10 GB of index.")
+
+
 def report_whole_queries(results: dict[str, Runs], emulated: bool) -> None:
     heading("The same queries, whole, and the choice of device")
     if emulated:
@@ -126,6 +136,7 @@ def run(session: Session, devices: Devices) -> None:
 
     by_name: dict[str, Runs] = {}
     by_query: dict[str, Runs] = {}
+    by_size: dict[int, Runs] = {}
     with ExitStack() as stack:
         for backend in session.backends:
             stack.enter_context(clocked_driver(backend, emulated))
@@ -135,6 +146,9 @@ def run(session: Session, devices: Devices) -> None:
             runs = measure(session, workload, by_query.get(workload.query, {}))
             session.run("RESET enable_seqscan; SET gpugrep.device = cpu")  # for making tables
             by_name[workload.name] = by_query[workload.query] = runs
+            if workload.index_bytes:
+                by_size[workload.index_bytes] = runs
             report.add([workload.name, plan], host_figures(runs, bool(session.baseline)))
         report.end()
+    report_growth(by_size)
     report_whole_queries(by_name, emulated)
