@@ -21,6 +21,7 @@
 #include "planner/index_parallel.h"
 #include "planner/index_plan.h"
 #include "planner/secrecy.h"
+#include "planner/trigram_cost.h"
 #include "rules/sql/which.h"
 
 /* For a LIMIT that is not known yet. */
@@ -395,4 +396,5 @@ index_planner_init(void)
 	next_hook = set_rel_pathlist_hook;
 	set_rel_pathlist_hook = consider_table;
 	count_planner_init();
+	trigram_cost_init();
 }

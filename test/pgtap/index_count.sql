@@ -1,7 +1,7 @@
 -- count(*) through the index and the visibility map. Each answer is compared with a table scan's.
 \ir helpers.psql
 \ir index.psql
-SELECT plan(51);
+SELECT plan(54);
 SET gpugrep.enable_operators = on;
 
 CREATE FUNCTION counts(condition text, fetches text, description text DEFAULT NULL,
@@ -29,6 +29,9 @@ SELECT counts(condition, fetches) FROM (VALUES
     ($$line ~ 'key' AND line IS NOT NULL$$, 'no'),
     ($$gpu_edit_distance(line, 'key') BETWEEN 40 AND 50$$, 'no'),
     ($$line ~ 'for' AND gpu_edit_distance(line, 'T') < 45$$, 'no'),
+    ($$gpu_edit_similarity(line, 'Accepted key for u') > 0.36$$, 'no'),
+    ($$gpu_edit_similarity(line, 'Accepted key for u') >= 0.36$$, 'no'),
+    ($$gpu_fuzzy_match(line, 'pasword', 1)$$, 'no'),
     ($$line ~ 'key' AND line ~ 'Timed'$$, 'no rows'),
     ($$line ~ '(\d)\1$'$$, 'many'),
     ($$line ~ ANY (ARRAY['key', 'port (\d)\1\1\1$'])$$, 'many'),

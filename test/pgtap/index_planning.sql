@@ -1,7 +1,7 @@
 -- When the planner takes the index. These are the CPU's costs; emulator/index_cache.sql has a GPU's.
 \ir helpers.psql
 \ir index.psql
-SELECT plan(15);
+SELECT plan(22);
 SET gpugrep.device = cpu;
 
 CREATE TABLE logs AS
@@ -42,6 +42,33 @@ SELECT is(plan_for($$line ~ '^[01]' OR id < 500$$), 'Seq Scan', 'a lossy bitmap 
 SELECT is(by_index($$SELECT id FROM logs WHERE line ~ '^[01]' OR id < 500$$, 'BitmapOr', 'cpu'), 'right',
           'but is right');
 RESET work_mem;
+
+CREATE FUNCTION is_counted(condition text) RETURNS boolean LANGUAGE sql
+RETURN plan_of('SELECT count(*) FROM logs WHERE ' || condition)::text ~ 'GpuIndexCount';
+
+SELECT ok(NOT is_counted($$line ~ '\.\.'$$), 'a count of most rows takes the table if it would fetch them');
+VACUUM logs;
+SELECT ok(is_counted($$line ~ '\.\.'$$), 'and the index once it need not');
+SELECT ok(NOT is_counted(format('line LIKE %L', repeat('%', 500) || 'abc%')), 'unless all are rechecked');
+
+-- Every other row has the trigrams of INFO, and none matches a pattern with that.
+CREATE EXTENSION pg_trgm SCHEMA test;
+ALTER TABLE logs RENAME TO wide;
+CREATE TABLE logs AS
+SELECT id, CASE id % 2 WHEN 0 THEN 'INFO ' ELSE 'WARN ' END || id || repeat('.', 200) AS line
+FROM generate_series(1, 20000) id;
+CREATE INDEX trigrams ON logs USING gin (line gin_trgm_ops);
+ANALYZE logs;
+\set by_trigrams '\'Bitmap Heap Scan, Bitmap Index Scan on trigrams\''
+SELECT is(plan_for($$line ~ 'INFO.*\d{9}'$$), :by_trigrams, 'the server takes common trigrams for a needle');
+CREATE INDEX packed ON logs USING gpugrep (line);
+SELECT is(plan_for(condition), plan, description) FROM (VALUES
+    ($$line ~ 'INFO.*\d{9}'$$, 'Index Scan on packed', 'but not beside this index'),
+    ($$line LIKE '%\_INFO%'$$, 'Index Scan on packed', 'nor for LIKE'),
+    ($$line ~ 'ERROR'$$, :by_trigrams, 'rare trigrams still win')
+) cases (condition, plan, description);
+DROP TABLE logs;
+ALTER TABLE wide RENAME TO logs;
 
 SET max_parallel_workers_per_gather = 8;
 ALTER TABLE logs SET (parallel_workers = 8);
