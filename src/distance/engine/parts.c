@@ -185,8 +185,8 @@ make_prefilter(const Comparison *comparison, Span needle, size_t length, size_t 
 
 			prefilter->low[i][byte % 16] |= 1 << piece;
 			prefilter->high[i][byte / 16] |= 1 << piece;
-			prefilter->by_byte[byte] |= 1U << (8 * i + piece);
 		}
+	prefilter_derive_tables(prefilter);
 	return width >= MIN_PIECE_BYTES;
 }
 

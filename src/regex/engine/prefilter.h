@@ -40,6 +40,9 @@ typedef struct Prefilter
 extern Prefilter *prefilter_build(const Automaton *automaton, const Arena *keep,
                                   const Arena *scratch);
 
+/* Fills in the other tables from `width`, `low` and `high`. */
+extern void prefilter_derive_tables(Prefilter *prefilter);
+
 /* Lists the rows that pass, and returns their number. */
 extern size_t prefilter_search(const Prefilter *prefilter, const Span *rows, size_t count,
                                uint32_t *passed, const Arena *arena);

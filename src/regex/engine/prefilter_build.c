@@ -223,6 +223,19 @@ choose(const ByteGraph *graph, const Surroundings *surroundings, int width, cons
 	return choice;
 }
 
+void
+prefilter_derive_tables(Prefilter *prefilter)
+{
+	for (int i = 0; i < prefilter->width; i++)
+		for (int byte = 0; byte < SYMBOLS; byte++)
+		{
+			uint32_t allowing = prefilter->low[i][byte & 0x0F] & prefilter->high[i][byte >> 4];
+
+			prefilter->by_byte[byte] |= allowing << 8 * i;
+			prefilter->by_seven_bits[i][byte & 0x7F] |= allowing;
+		}
+}
+
 static void
 fill_tables(Prefilter *prefilter, const Choice *choice)
 {
@@ -237,14 +250,8 @@ fill_tables(Prefilter *prefilter, const Choice *choice)
 				prefilter->low[i][nibble] |= (allowed.low >> nibble & 1) << f;
 				prefilter->high[i][nibble] |= (allowed.high >> nibble & 1) << f;
 			}
-		for (int byte = 0; byte < SYMBOLS; byte++)
-		{
-			uint32_t allowing = prefilter->low[i][byte & 0x0F] & prefilter->high[i][byte >> 4];
-
-			prefilter->by_byte[byte] |= allowing << 8 * i;
-			prefilter->by_seven_bits[i][byte & 0x7F] |= allowing;
-		}
 	}
+	prefilter_derive_tables(prefilter);
 }
 
 Prefilter *
