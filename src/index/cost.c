@@ -31,7 +31,7 @@
 #define MAX_PAGES_PER_TABLE_PAGE 0.8
 
 /* In cpu_operator_cost: fetching a row by its TID, and the server's matcher on a short line. */
-#define FETCH_COST 8
+#define FETCH_COST 20
 #define RECHECK_COST 400
 
 /* A warm scan's cost for a segment, in pages. */
