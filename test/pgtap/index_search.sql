@@ -33,7 +33,7 @@ SELECT indexed(format($$SELECT id FROM logs WHERE line LIKE %L$$, repeat('%', 50
                'a pattern that is left to the server', 'none');
 SELECT is(by_index($$SELECT id FROM logs WHERE line ~ 'key' OR line LIKE '%77'$$, 'BitmapOr',
                    current_setting('gpugrep.device')), 'right', 'OR');
-SELECT indexed($$SELECT p, (SELECT count(*) FROM logs WHERE gpu_regex_match(line, p, f))
+SELECT indexed($$SELECT p, (SELECT count(id) FROM logs WHERE gpu_regex_match(line, p, f))
                  FROM (VALUES ('key', ''), ('^Failed', 'n'), (NULL, ''), ('OUT', 'i')) v (p, f)$$,
                'a rescan with other patterns and flags');
 
