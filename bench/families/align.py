@@ -17,6 +17,7 @@ from settings import FULL_SIZE, BenchError, generated_rows
 
 QUERY_LENGTHS = [150, 400, 1000]
 OTHER_MODES = ["global", "infix", "overlap"]
+PEER_SHARE = 6  # in those, parasail is timed on one row in so many
 
 # At the full size. The emulated driver gets little enough to finish in seconds.
 PROTEINS = 3000
@@ -52,6 +53,16 @@ class Workload:
             else f"gpu_align_score(seq, {self.query}, '{self.mode}', {self.matrix})"
         )
         return f"SELECT sum({call}) FROM {self.table}"
+
+    def cells(self, session: Session) -> int:
+        size = f"SELECT sum(length(seq)::bigint * length({self.query})) FROM {self.table}"
+        return int(session.run(size))
+
+    def for_peer(self) -> "Workload":
+        if self.mode == "local":
+            return self
+        rows = f"SELECT count(*) / {PEER_SHARE} + 1 FROM {self.table}"
+        return replace(self, table=f"(TABLE {self.table} LIMIT ({rows})) AS share")
 
 
 class Parasail:
@@ -140,13 +151,16 @@ def compare(session: Session, devices: Devices, peer: Parasail, workloads: list[
     ratios = [f"{label} / parasail" for label in labels]
     report = Table("Workload", "parasail's fastest function", "parasail", *labels, *ratios)
     for load in workloads:
-        size = f"SELECT sum(length(seq)::bigint * length({load.query})) FROM {load.table}"
-        cells = int(session.run(size))
-        function, theirs = peer.measure(load)
-        results = [theirs, *(devices.measure(device, load.summing()) for device in devices.names)]
-        if len({result.answer for result in results if result}) > 1:
+        cells = load.cells(session)
+        share = load.for_peer()
+        function, theirs = peer.measure(share)
+        results = [devices.measure(device, load.summing()) for device in devices.names]
+        if len({result.answer for result in results}) > 1:
             raise BenchError(f"the sums of the scores differ for {load.name}: {results}")
-        times = [result.ms if result else None for result in results]
+        if theirs and theirs.answer != devices.measure("cpu", share.summing()).answer:
+            raise BenchError(f"parasail's sum of the scores differs for {load.name}")
+        their_ms = theirs.ms * cells / share.cells(session) if theirs and theirs.ms else None
+        times = [their_ms, *(result.ms for result in results)]
         kind = "column pairs" if load.query == "query" else "proteins"
         chart.record(
             f"Alignment of {kind}" if load.mode == "local" else "Alignment in other modes",
@@ -215,7 +229,10 @@ def run(session: Session, devices: Devices) -> None:
         compare(session, devices, peer, pairs)
 
         heading("Alignment: the other modes")
-        paragraph("The same proteins and reads, with `gpu_align_score`. Rates are in GCUPS.")
+        paragraph(
+            "The same proteins and reads, with `gpu_align_score`. Rates are in GCUPS. parasail is "
+            f"timed on the first 1/{PEER_SHARE} of the rows."
+        )
         in_modes = [
             replace(load, name=f"{mode.capitalize()}: {load.name.lower()}", mode=mode)
             for mode in OTHER_MODES
