@@ -39,7 +39,8 @@ struct PairFinder
 	FinderCosts (*costs)(const FinderCall *call, WantedKind wanted);
 
 	Family family;
-	int chunk_rows; /* how many probes are worth gathering */
+	int chunk_rows;        /* how many probes are worth gathering */
+	bool tries_every_pair; /* in a group, even those that the node's conditions will drop */
 
 	/* A table's memory, beside the texts themselves. */
 	size_t bytes_per_row;

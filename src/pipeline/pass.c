@@ -40,16 +40,6 @@ place_row(const Step *step, Chunk *chunk, int row, Batch *batch)
 	return batch->rows++;
 }
 
-static Span *
-repeat_text(Span text, int rows)
-{
-	Span *texts = palloc(rows * sizeof(Span));
-
-	for (int row = 0; row < rows; row++)
-		texts[row] = text;
-	return texts;
-}
-
 /* With no strays, a batch has only values of the shared column, and in its order. */
 static const ColumnWriter *
 shared_if_whole(const ChunkColumn *column, const Batch *batch)

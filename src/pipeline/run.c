@@ -24,6 +24,16 @@ batch_limit(void)
 	return (size_t) gpugrep_batch_size * 1024 / 2;
 }
 
+Span *
+repeat_text(Span text, int rows)
+{
+	Span *texts = palloc(rows * sizeof(Span));
+
+	for (int row = 0; row < rows; row++)
+		texts[row] = text;
+	return texts;
+}
+
 Batch
 batch_subset(const BatchFunction *function, const Batch *batch, const int *rows, int count)
 {
@@ -143,6 +153,7 @@ input_of(const Run *run)
 		*varying = (ColumnInput){0};
 	varying->parts = run->segments.parts;
 	varying->part_count = run->segments.count;
+	varying->is_cached = run->segments.is_cached;
 	if (run->function->yield != YIELD_OTHER)
 		input.output_capacity =
 			sink_output_size(run->segments.are_resident ? RESIDENT_ANSWERS : batch->rows);

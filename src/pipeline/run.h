@@ -12,6 +12,8 @@ typedef struct Segments
 
 	/* If so, the GPU is thought to hold them. If not, it is offered the batch's rows as the one. */
 	bool are_resident;
+
+	bool *is_cached; /* as in a ColumnInput, for the one part of a table that is no index */
 } Segments;
 
 typedef struct Run
@@ -42,6 +44,9 @@ typedef struct Run
 
 /* The most memory that a batch's rows may take. As much again is left for their packed copy. */
 extern size_t batch_limit(void);
+
+/* A batch's texts on the side that is constant. */
+extern Span *repeat_text(Span text, int rows);
 
 /* Some rows of a batch, as a batch of their own. */
 extern Batch batch_subset(const BatchFunction *function, const Batch *batch, const int *rows,

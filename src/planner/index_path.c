@@ -3,8 +3,6 @@
 
 #include <math.h>
 
-#include "access/table.h"
-#include "access/tableam.h"
 #include "optimizer/appendinfo.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
@@ -20,6 +18,7 @@
 #include "planner/index_calls.h"
 #include "planner/index_parallel.h"
 #include "planner/index_plan.h"
+#include "planner/plan_tree.h"
 #include "planner/secrecy.h"
 #include "planner/trigram_cost.h"
 #include "rules/sql/which.h"
@@ -316,16 +315,6 @@ calls_of_scan(PlannerInfo *root, IndexOptInfo *index)
 	return index_calls_in(root, index, (Node *) expressions);
 }
 
-static bool
-is_heap(const RangeTblEntry *entry)
-{
-	Relation table = table_open(entry->relid, NoLock);
-	bool is_heap = table->rd_tableam == GetHeapamTableAmRoutine();
-
-	table_close(table, NoLock);
-	return is_heap;
-}
-
 List *
 usable_indexes(PlannerInfo *root, const RelOptInfo *table)
 {
@@ -346,7 +335,7 @@ usable_indexes(PlannerInfo *root, const RelOptInfo *table)
 	const RangeTblEntry *entry = planner_rt_fetch(table->relid, root);
 
 	if (entry->inh || entry->tablesample != NULL || IS_DUMMY_REL(unconstify(RelOptInfo *, table)) ||
-	    !is_heap(entry))
+	    !is_heap_table(entry->relid))
 		return NIL;
 	for (const PlannerInfo *level = root; level != NULL; level = level->parent_root)
 		if (!is_only_reading(level) || keeps_secrets(level->parse))

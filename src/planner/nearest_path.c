@@ -27,6 +27,7 @@
 #include "planner/joins.h"
 #include "planner/pairing.h"
 #include "planner/secrecy.h"
+#include "planner/shared_rows.h"
 
 /* A subquery in an expression is planned before the rows that it is run for have been counted. */
 #define GUESSED_RUNS 100
@@ -301,6 +302,7 @@ void
 nearest_planner_init(void)
 {
 	RegisterCustomScanMethods(&nearest_methods);
+	RegisterCustomScanMethods(&shared_rows_methods);
 	next_upper_hook = create_upper_paths_hook;
 	create_upper_paths_hook = consider_order;
 	next_table_hook = set_rel_pathlist_hook;

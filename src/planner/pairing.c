@@ -24,12 +24,16 @@
 #include "planner/expressions.h"
 #include "planner/joins.h"
 #include "planner/pairing.h"
+#include "planner/shared_rows.h"
 
 /* The server's headers have no name for it, but the Oid is as fixed as the integers'. */
 #define FLOAT_BTREE_FAMILY 1970
 
 /* What a row takes beside its values: a Probe, and for each column a Datum and a chunk's header. */
 #define COLUMN_BYTES 24
+
+/* Of the pairs, for a condition such as a.id <> b.id. A guess, as for <, is a third or a half. */
+#define MIN_GUARD_SHARE 0.6
 
 /* A path's custom_private. */
 typedef enum PathField
@@ -205,6 +209,15 @@ is_key(const Pairing *pairing, const RestrictInfo *restriction)
 	       op_strict(equality->opno) && table_side(pairing, equality->args) >= 0;
 }
 
+/* Whether a nested loop, which tests this first, would make far fewer calls than the finder. */
+static bool
+spares_much_work(const Pairing *pairing, RestrictInfo *guard)
+{
+	return pairing->call.finder->tries_every_pair && !list_member_ptr(pairing->keys, guard) &&
+	       clause_selectivity(pairing->root, (Node *) guard->clause, 0, JOIN_INNER, NULL) <
+	           MIN_GUARD_SHARE;
+}
+
 /*
  * Like a hash join's keys, the texts are computed for every row. An equality, or a condition on one
  * side, may have been written to spare some rows that. One such as a.id < b.id spares none.
@@ -227,9 +240,12 @@ pairing_finish(Pairing *pairing)
 		    (cell == list_head(pairing->restrictions) ||
 		     (suits_any_row(get_leftop(clause)) && suits_any_row(get_rightop(clause)))))
 			pairing->keys = lappend(pairing->keys, restriction);
-		if (foreach_current_index(cell) < guards)
-			spares_rows |=
-				serves_as_key || is_of_probe(pairing, clause) || is_of_table(pairing, clause);
+		if (foreach_current_index(cell) >= guards)
+			continue;
+		if (spares_much_work(pairing, restriction))
+			return false;
+		spares_rows |=
+			serves_as_key || is_of_probe(pairing, clause) || is_of_table(pairing, clause);
 	}
 	return !spares_rows || (suits_any_row(linitial(pairing->expression->args)) &&
 	                        suits_any_row(lsecond(pairing->expression->args)) &&
@@ -390,7 +406,10 @@ Path *
 shared_scan_of(PlannerInfo *root, RelOptInfo *probes)
 {
 	int workers = Min(max_parallel_workers_per_gather, (int) Min(probes->pages, PG_INT16_MAX) - 1);
+	Path *by_row = shared_rows_path(root, probes);
 
+	if (by_row != NULL)
+		return by_row;
 	if (probes->reloptkind != RELOPT_BASEREL || !probes->consider_parallel ||
 	    probes->partial_pathlist != NIL || probes->rel_parallel_workers >= 0 || workers <= 0 ||
 	    probes->cheapest_total_path == NULL || probes->cheapest_total_path->pathtype != T_SeqScan ||

@@ -1,5 +1,7 @@
 #include "compat.h"
 
+#include "access/table.h"
+#include "access/tableam.h"
 #include "miscadmin.h"
 #include "optimizer/optimizer.h"
 #include "utils/lsyscache.h"
@@ -7,6 +9,7 @@
 #include "planner/expressions.h"
 #include "planner/index_plan.h"
 #include "planner/plan_tree.h"
+#include "planner/shared_rows.h"
 #include "planner/similarity_plan.h"
 
 static bool
@@ -29,7 +32,18 @@ is_foreign_node(const Plan *plan)
 
 	return methods != NULL && methods != &gpu_batch_methods &&
 	       strcmp(methods->CustomName, PATTERN_JOIN_NAME) != 0 && methods != &index_count_methods &&
-	       methods != &similarity_join_methods && methods != &nearest_methods;
+	       methods != &similarity_join_methods && methods != &nearest_methods &&
+	       methods != &shared_rows_methods;
+}
+
+bool
+is_heap_table(Oid relid)
+{
+	Relation table = table_open(relid, AccessShareLock);
+	bool is_heap = table->rd_tableam == GetHeapamTableAmRoutine();
+
+	table_close(table, NoLock);
+	return is_heap;
 }
 
 bool

@@ -29,4 +29,7 @@ extern bool plan_is_volatile(Plan *plan, const PlannedStmt *statement);
 /* The first plan_node_id that is not in use. */
 extern int next_node_id(PlannedStmt *statement);
 
+/* Whether the table has the server's own access method. */
+extern bool is_heap_table(Oid relid);
+
 #endif

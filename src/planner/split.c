@@ -21,8 +21,6 @@
 #include "compat.h"
 
 #include "access/htup_details.h"
-#include "access/table.h"
-#include "access/tableam.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
@@ -30,7 +28,6 @@
 #include "optimizer/optimizer.h"
 #include "optimizer/tlist.h"
 #include "parser/parsetree.h"
-#include "utils/rel.h"
 
 #include "planner/bitmap.h"
 #include "planner/expressions.h"
@@ -243,16 +240,9 @@ can_stack(const Plan *plan, Place place, const List *inputs)
 static bool
 scans_heap(const Split *split)
 {
-	if (!IsA(split->plan, SeqScan))
-		return false;
-
-	Index index = ((Scan *) split->plan)->scanrelid;
-	Relation table =
-		table_open(rt_fetch(index, split->rewriting->statement->rtable)->relid, AccessShareLock);
-	bool is_heap = table->rd_tableam == GetHeapamTableAmRoutine();
-
-	table_close(table, NoLock);
-	return is_heap;
+	return IsA(split->plan, SeqScan) && is_heap_table(rt_fetch(((Scan *) split->plan)->scanrelid,
+	                                                           split->rewriting->statement->rtable)
+	                                                      ->relid);
 }
 
 /* A look-up of one row, often repeated by a join, would only pay for the node. */

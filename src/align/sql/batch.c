@@ -269,4 +269,5 @@ align_init(void)
 	batch_function_register(&sw_align_function);
 	batch_function_register(&mode_score_function);
 	batch_function_register(&mode_align_function);
+	pair_finder_register(&score_finder);
 }

@@ -4,7 +4,7 @@
 
 #include "align/engine/search.h"
 #include "align/engine/symbols.h"
-#include "pipeline/function.h"
+#include "pipeline/finder.h"
 #include "align/sql/options.h"
 
 /* Some 50 ms of one CPU. */
@@ -24,6 +24,7 @@ extern const BatchFunction sw_score_function;
 extern const BatchFunction sw_align_function;
 extern const BatchFunction mode_score_function;
 extern const BatchFunction mode_align_function;
+extern const PairFinder score_finder;
 
 extern Aligner *aligner_create(const BatchFunction *function, const NullableDatum *args);
 extern Encoder aligner_encoder(const Scoring *scoring, const Arena *arena);
