@@ -113,6 +113,10 @@ extern void rule_set_build_machines(RuleSet *set, const Arena *scratch);
 /* Searches at least the first row, and stops early if the matches grow too many. */
 extern Matches rule_set_search(RuleSet *set, const Span *rows, size_t count, const Arena *scratch);
 
+/* The same, but each row's list ends at its first sure match. */
+extern Matches rule_set_search_first(RuleSet *set, const Span *rows, size_t count,
+                                     const Arena *scratch);
+
 /*
  * Shows the set rows that it is about to search. It may then replace its index. With `is_all`, no
  * more will be shown before many are searched.

@@ -163,6 +163,44 @@ verify_all(Queue queue)
 	}
 }
 
+/*
+ * The same, but a row's candidates after its first sure match are dropped untried. Each wave tries
+ * the next of every row that has none yet. Returns how many were dropped.
+ */
+static size_t
+verify_to_first_match(Queue queue)
+{
+	Pair *next[SLICE_ROWS];
+	Pair wave[SLICE_ROWS];
+	size_t open = 0;
+	size_t dropped = 0;
+
+	for (Pair *pair = queue.next; pair < queue.end; pair++)
+		if (pair == queue.next || pair->row != pair[-1].row)
+			next[open++] = pair;
+	while (open > 0)
+	{
+		size_t count = open;
+
+		for (size_t i = 0; i < count; i++)
+			wave[i] = *next[i];
+		verify_all((Queue){queue.set, queue.column, wave, wave + count, queue.arena});
+		open = 0;
+		for (size_t i = 0; i < count; i++)
+		{
+			bool is_sure = wave[i].rule != REJECTED && queue.set->rules[wave[i].rule].exact;
+			Pair *pair = next[i];
+
+			for (*pair++ = wave[i]; is_sure && pair < queue.end && pair->row == wave[i].row;
+			     dropped++)
+				pair++->rule = REJECTED;
+			next[open] = pair;
+			open += pair < queue.end && pair->row == wave[i].row;
+		}
+	}
+	return dropped;
+}
+
 static inline Span
 as_searched(const Characters *characters, Span row, const Arena *scratch)
 {
@@ -173,8 +211,8 @@ as_searched(const Characters *characters, Span row, const Arena *scratch)
 
 /* Appends the matches of the leading rows, numbered from `first`. Returns how many it took. */
 static size_t
-search_slice(RuleSet *set, const Span *rows, size_t count, uint32_t first, Pairs *pairs,
-             const Arena *scratch)
+search_slice(RuleSet *set, const Span *rows, size_t count, uint32_t first, bool to_first_match,
+             Pairs *pairs, const Arena *scratch)
 {
 	uint32_t ends[SLICE_ROWS];
 	Span texts[SLICE_ROWS];
@@ -199,8 +237,12 @@ search_slice(RuleSet *set, const Span *rows, size_t count, uint32_t first, Pairs
 
 	size_t done = find_candidates(set, &column, MAX_PAIRS, pairs, scratch);
 	size_t false_candidates = pairs->count;
+	Queue queue = {set, &column, pairs->items + kept, pairs->items + pairs->count, scratch};
 
-	verify_all((Queue){set, &column, pairs->items + kept, pairs->items + pairs->count, scratch});
+	if (to_first_match)
+		false_candidates -= verify_to_first_match(queue);
+	else
+		verify_all(queue);
 	for (size_t i = kept; i < pairs->count; i++)
 	{
 		Pair pair = pairs->items[i];
@@ -233,19 +275,32 @@ matches_of(const RuleSet *set, const Pair *pairs, size_t count, size_t rows, con
 	return matches;
 }
 
-Matches
-rule_set_search(RuleSet *set, const Span *rows, size_t count, const Arena *scratch)
+static Matches
+search(RuleSet *set, const Span *rows, size_t count, bool to_first_match, const Arena *scratch)
 {
 	Pairs pairs = {0};
 	size_t done = 0;
 
 	rule_set_learn(set, rows, count, false, scratch);
 	while (done < count && pairs.count < MAX_PAIRS / 2)
-		done += search_slice(set, rows + done, count - done, (uint32_t) done, &pairs, scratch);
+		done += search_slice(set, rows + done, count - done, (uint32_t) done, to_first_match,
+		                     &pairs, scratch);
 
 	Matches matches = matches_of(set, pairs.items, pairs.count, done, scratch);
 
 	if (pairs.items != NULL)
 		arena_release(scratch, pairs.items);
 	return matches;
+}
+
+Matches
+rule_set_search(RuleSet *set, const Span *rows, size_t count, const Arena *scratch)
+{
+	return search(set, rows, count, false, scratch);
+}
+
+Matches
+rule_set_search_first(RuleSet *set, const Span *rows, size_t count, const Arena *scratch)
+{
+	return search(set, rows, count, true, scratch);
 }

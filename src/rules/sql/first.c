@@ -55,7 +55,10 @@ rules_of(void *program)
 static void
 run_on_cpu(void *program, Batch *batch)
 {
-	regex_which_function.run_on_cpu(rules_of(program), batch);
+	Arena arena = arena_in(CurrentMemoryContext);
+
+	batch_set_matches(
+		batch, rule_set_search_first(rules_of(program)->set, batch->texts[0], batch->rows, &arena));
 }
 
 static bool

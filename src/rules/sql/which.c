@@ -100,8 +100,8 @@ prepare(const NullableDatum *args, int argument_count, Oid collation)
 	return rules;
 }
 
-static void
-set_results(Batch *batch, Matches matches)
+void
+batch_set_matches(Batch *batch, Matches matches)
 {
 	Results *results = palloc(sizeof(Results));
 
@@ -125,7 +125,7 @@ run_on_cpu(void *program, Batch *batch)
 	Rules *rules = program;
 	Arena arena = arena_in(CurrentMemoryContext);
 
-	set_results(batch, rule_set_search(rules->set, batch->texts[0], batch->rows, &arena));
+	batch_set_matches(batch, rule_set_search(rules->set, batch->texts[0], batch->rows, &arena));
 }
 
 static bool
@@ -148,7 +148,7 @@ unload_from_gpu(void *program, Batch *batch, Span output)
 
 	if (!rules_unload(rules->set, batch->texts[0], batch->rows, output, &matches, &arena))
 		elog(ERROR, "the GPU's matches for a rule set make no sense");
-	set_results(batch, matches);
+	batch_set_matches(batch, matches);
 }
 
 /* The keys are chosen by what is rare in the text. */

@@ -12,6 +12,9 @@
 extern const BatchFunction regex_which_function;
 extern const BatchFunction regex_first_function;
 
+/* Ends a batch's run, with the matches of its leading rows. */
+extern void batch_set_matches(Batch *batch, Matches matches);
+
 /* For a batch that has run. The answer lasts until another row is asked for. */
 extern RowList matches_of_row(void *program, Batch *batch, int row);
 
