@@ -201,13 +201,14 @@ typedef struct Attempt
 	size_t start;
 	uint32 options;
 	uint32 limit;
+	bool calls_jit;
 } Attempt;
 
 static int
 attempt_in(const Workspace *workspace, const Attempt *attempt)
 {
 	pcre2_set_match_limit(workspace->context, attempt->limit);
-	return pcre2_match(attempt->code, attempt->text.data, attempt->text.length, attempt->start,
+	return (attempt->calls_jit ? pcre2_jit_match : pcre2_match)(attempt->code, attempt->text.data, attempt->text.length, attempt->start,
 	                   attempt->options | PCRE2_NO_UTF_CHECK, workspace->data, workspace->context);
 }
 
@@ -246,6 +247,7 @@ static int
 match_at_length(PcreCode *code, Attempt attempt)
 {
 	attempt.code = watched_code(code);
+	attempt.calls_jit = false;
 	attempt.limit = Min(MATCH_LIMIT + (uint64) STEPS_PER_BYTE * attempt.text.length, PG_INT32_MAX);
 
 	int result = attempt_in(&small, &attempt);
@@ -270,10 +272,12 @@ pcre_code_match(PcreCode *code, Span text, size_t start, uint32 options)
 	CHECK_FOR_INTERRUPTS();
 	workspace_prepare(&small, SMALL_STACK_BYTES, code->groups + 1);
 
-	/* If this fails, the interpreter runs. */
+	/* Without the JIT the interpreter runs. A direct call would miss settings like (*NOTEMPTY). */
 	if (!code->has_run)
-		pcre2_jit_compile(code->plain, PCRE2_JIT_COMPLETE);
+		code->calls_jit = pcre2_jit_compile(code->plain, PCRE2_JIT_COMPLETE) == 0 &&
+		                  (code->pattern.length < 2 || memcmp(code->pattern.data, "(*", 2) != 0);
 	code->has_run = true;
+	attempt.calls_jit = code->calls_jit && options == 0;
 
 	int result = attempt.limit > 0 ? attempt_in(&small, &attempt) : PCRE2_ERROR_MATCHLIMIT;
 

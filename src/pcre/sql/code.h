@@ -18,6 +18,7 @@ typedef struct PcreCode
 	size_t error_offset;
 	pcre2_code *watched; /* with callouts that look for a cancel, or NULL until it is needed */
 	bool has_run;
+	bool calls_jit; /* directly, which spares pcre2_match()'s checks */
 	MemoryContextCallback on_reset;
 } PcreCode;
 
