@@ -1,6 +1,6 @@
 -- Where the functions that extract are batched, and their limits. encodings/extract.sql has their values.
 \ir helpers.psql
-SELECT plan(58);
+SELECT plan(59);
 SET gpugrep.enable_operators = on;
 CALL create_logs('logs', 600);
 
@@ -125,6 +125,7 @@ CREATE TABLE large AS SELECT repeat('a=1 é ', 200000) AS pairs, repeat('a', 300
 SELECT is(difference(query) IS NULL AND counted('rows') = 1 AND counted('rechecks') = rechecks, true, query)
 FROM (VALUES ($$SELECT md5(regexp_replace(pairs, '(\w)=(\w)', '\2=\1', 'g')) FROM large$$, 0),
              ($$SELECT count(m) FROM large, regexp_matches(pairs, '\d', 'g') m$$, 0),
+             ($$SELECT regexp_instr('<' || pairs || '>', '<.*>') FROM large$$, 0),
              ($$SELECT regexp_count(letters, 'a|a.*b') FROM large$$, 1)) v(query, rechecks);
 SELECT throws_ok($$SELECT regexp_replace(pairs, 'a', repeat('b', 6000), 'g') FROM large$$, '54000', NULL,
                  'a text past 1 GB is refused');

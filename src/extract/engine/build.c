@@ -102,6 +102,8 @@ cut_between(Builder *builder, const Piece *left, const Piece *right)
 
 	cut.forward = needed_dfa(builder, left, READ_FORWARD, first_classes(right, table));
 	cut.backward = table_add_dfa(table, right, READ_BACKWARD, NULL);
+	if (cut.prefers_shorter)
+		cut.rest = table_add_dfa(table, right, READ_FORWARD, NULL);
 	return cut;
 }
 

@@ -73,6 +73,7 @@ typedef struct Cut
 	uint32_t count;
 	uint32_t forward;  /* the left piece's DFA, the branch's, or one round's */
 	uint32_t backward; /* the right piece's, or the whole repeat's; or NO_DFA */
+	uint32_t rest;     /* the right piece's forwards, if the left prefers shorter; or NO_DFA */
 } Cut;
 
 typedef struct SlotPair

@@ -13,7 +13,7 @@
 
 /*
  * Some patterns read far past each match, as 'a|a.*b' does in "aaaa", which takes the server
- * quadratic time. A scan gives up after this many passes over its row, and two for each cut.
+ * quadratic time. A scan gives up after this many passes over its row, and four for each cut.
  */
 #define SPARE_PASSES 32
 
@@ -51,7 +51,7 @@ scan_begin(Scan *scan, const uint8_t *text, uint32_t length, uint8_t *marks, Wan
 	scan->length = length;
 	scan->marks = marks;
 	scan->left = wanted;
-	scan->steps_left = size * (SPARE_PASSES + 2 * scan->extractor->cut_count);
+	scan->steps_left = size * (SPARE_PASSES + 4 * scan->extractor->cut_count);
 	scan->offsets_left = size * MAX_OFFSETS_PER_SYMBOL + width;
 	scan->slots[SLOT_UNSET] = UNSET;
 }
@@ -134,13 +134,26 @@ read_forward(Scan *scan, uint32_t dfa, uint32_t begin, uint32_t limit, bool stop
 	uint32_t at = begin;
 	Ends ends = {UNSET, UNSET};
 
-	for (; at < limit && state >= first_read; at++)
+	while (at < limit && state >= first_read)
 	{
-		allow_cancel(scan, at);
-		state = (table + class_of[text[at]])[state];
-		note_end(&ends, marks, state, begin, at, use);
-		if (stops_at_first && ends.last != UNSET)
-			state = STATE_DEAD;
+		uint32_t stop = limit - at > SYMBOLS_PER_CANCEL_CHECK ? at + SYMBOLS_PER_CANCEL_CHECK : limit;
+
+		for (uint32_t next = table[state + class_of[text[at]]]; at < stop;)
+		{
+			const uint32_t *row = &table[state = next];
+
+			note_end(&ends, marks, state, begin, at++, use);
+			if (stops_at_first && ends.last != UNSET)
+				state = STATE_DEAD;
+			if (state < first_read)
+				break;
+
+			/* While the state stays, no look-up has to wait for the last. */
+			while (at < stop && (next = row[class_of[text[at]]]) == state &&
+			       !(stops_at_first && use == MARKS_READ && (state & 1)))
+				note_end(&ends, marks, state, begin, at++, use);
+		}
+		allow_cancel(scan, at - begin - 1);
 	}
 	scan->steps_left -= at - begin + 1;
 
@@ -180,11 +193,26 @@ mark_backward(Scan *scan, uint32_t dfa, uint32_t begin, uint32_t end)
 	scan->steps_left -= end - begin + 1;
 }
 
+/* A piece like '.*?' can end nearly anywhere, but its first end is usually the one. */
+ANY_DEVICE uint32_t
+try_first_end(Scan *scan, const Cut *cut, uint32_t begin, uint32_t end)
+{
+	uint32_t first = read_forward(scan, cut->forward, begin, end, true, MARKS_UNUSED).last;
+
+	return first != UNSET && read_forward(scan, cut->rest, first, end, false, MARKS_UNUSED).last == end
+	           ? first
+	           : UNSET;
+}
+
 ANY_DEVICE uint32_t
 cut_sequence(Scan *scan, const Cut *cut, uint32_t begin, uint32_t end)
 {
+	uint32_t found = cut->rest != NO_DFA ? try_first_end(scan, cut, begin, end) : UNSET;
+
+	if (found != UNSET)
+		return found;
+
 	Ends left = read_forward(scan, cut->forward, begin, end, false, MARKS_WRITTEN);
-	uint32_t found = UNSET;
 
 	if (left.first == left.last)
 		return left.first != UNSET ? left.first : give_up(scan);

@@ -1,83 +1,128 @@
 /*
  * Most of the work is to find where matches start, which reads every symbol, each with a load that
  * waits for the last. So the rows are copied end to end into their marks, with an EDGE before each,
- * and several stretches of whole rows are turned into marks side by side.
+ * and several stretches are turned into marks side by side. Each starts in the state that a short
+ * run-up gives, which is checked afterwards, and can be wrong only within a long row.
  */
 #include "extract/engine/search.h"
+#include "common/lookahead.h"
 #include "common/simd.h"
 #include "extract/engine/scan.h"
 
 /* As many as x86-64 has registers for. */
-#define LANES 6
+#define LANES 5
+#define MIN_LANE_SYMBOLS 256
 
-typedef struct Lane
+/* How far a lane looks for the end of a row, from which its first state is known. */
+#define MAX_RUN_UP 2048
+
+typedef struct Marker
 {
-	uint8_t *first;
-	uint8_t *end; /* of the symbols that are not marks yet */
-	uint32_t state;
-} Lane;
+	const uint32_t *table;
+	const uint8_t *class_of;
+	uint32_t first_state;
+	void (*check_cancel)(void);
+} Marker;
 
 SPECIALISED void
-mark_side_by_side(const Extractor *extractor, Lane *lanes, int width, size_t steps)
+mark_lanes(const Marker *marker, uint8_t *first, size_t stride, int width, size_t steps,
+           uint32_t *lane_states)
 {
-	const uint32_t *table = extractor_table(extractor);
+	const uint32_t *table = marker->table;
+	const uint8_t *class_of = marker->class_of;
 	uint8_t *symbols[LANES];
-	size_t states[LANES];
+	uint32_t states[LANES];
 
+#pragma GCC unroll 8
 	for (int i = 0; i < width; i++)
 	{
-		symbols[i] = lanes[i].end -= steps;
-		states[i] = lanes[i].state;
+		symbols[i] = first + i * stride;
+		states[i] = lane_states[i];
 	}
-	while (steps-- > 0)
+	for (ptrdiff_t at = (ptrdiff_t) steps - 1; at >= 0; at--)
 #pragma GCC unroll 8
 		for (int i = 0; i < width; i++)
 		{
-			states[i] = table[states[i] + extractor->class_of[symbols[i][steps]]];
-			symbols[i][steps] = (uint8_t) states[i];
+			states[i] = table[states[i] + class_of[symbols[i][at]]];
+			symbols[i][at] = (uint8_t) states[i];
 		}
+#pragma GCC unroll 8
 	for (int i = 0; i < width; i++)
-		lanes[i].state = (uint32_t) states[i];
+		lane_states[i] = states[i];
 }
 
-/* Goes on until one of the lanes is done. */
-SPECIALISED void
-mark_lanes(const Extractor *extractor, Lane *lanes, int width, const Arena *arena)
+/* One lane, or LANES of them, each of that length. Inlined, it would lack registers. */
+static __attribute__((noinline)) void
+run_lanes(const Marker *marker, uint8_t *first, size_t length, int width, uint32_t *states)
 {
-	for (size_t steps = SYMBOLS_PER_CANCEL_CHECK; steps == SYMBOLS_PER_CANCEL_CHECK;)
+	for (size_t left = length, steps; left > 0; left -= steps)
 	{
-		for (int i = 0; i < width; i++)
-			steps = smaller(steps, lanes[i].end - lanes[i].first);
-		arena->check_cancel();
-		mark_side_by_side(extractor, lanes, width, steps);
+		steps = smaller(left, SYMBOLS_PER_CANCEL_CHECK);
+		marker->check_cancel();
+		if (width == LANES)
+			mark_lanes(marker, first + left - steps, length, LANES, steps, states);
+		else
+			mark_lanes(marker, first + left - steps, length, 1, steps, states);
 	}
+}
+
+/* The state on coming to a place from behind, unless it depends on what lies beyond the reach. */
+static uint32_t
+guess_state(const Marker *marker, const uint8_t *place, size_t reach)
+{
+	const uint8_t *edge = memchr(place + 1, END_OF_ROW, reach - 1);
+	uint32_t state = marker->first_state;
+
+	for (const uint8_t *at = edge != NULL ? edge + 1 : place + reach; at > place; at--)
+		state = marker->table[state + marker->class_of[at[-1]]];
+	return state;
+}
+
+/* Returns false if a guess was wrong, and so the marks may be. */
+static bool
+mark_side_by_side(const Marker *marker, uint8_t *symbols, size_t size)
+{
+	size_t length = size / LANES;
+	uint32_t guesses[LANES];
+	uint32_t states[LANES];
+
+	for (int i = 0; i < LANES - 1; i++)
+		states[i] = guesses[i] =
+			guess_state(marker, symbols + (i + 1) * length, smaller(length, MAX_RUN_UP));
+	states[LANES - 1] = marker->first_state;
+	run_lanes(marker, symbols + LANES * length, size % LANES, 1, &states[LANES - 1]);
+	run_lanes(marker, symbols, length, LANES, states);
+	return memcmp(guesses, states + 1, (LANES - 1) * sizeof(uint32_t)) == 0;
+}
+
+static void
+lay_end_to_end(const Span *rows, size_t count, uint8_t *next)
+{
+	for (size_t row = 0; row < count; next += rows[row++].length)
+	{
+		*next++ = END_OF_ROW;
+		memcpy(next, rows[row].data, rows[row].length);
+	}
+	memset(next, 0, MARK_PADDING);
 }
 
 /* Returns the rows' marks, one row's after another's. */
 static uint8_t *
 mark_starts(const Extractor *extractor, const Span *rows, size_t count, const Arena *arena)
 {
+	const uint32_t *table = extractor_table(extractor);
+	Marker marker = {table, extractor->class_of, table[extractor->starts + EDGE], arena->check_cancel};
 	size_t size = total_length(rows, count) + count;
 	uint8_t *marks = arena_allocate(arena, size + MARK_PADDING, 1);
-	uint8_t *next = marks;
-	Lane lanes[LANES];
-	size_t row = 0;
 
-	memset(marks + size, 0, MARK_PADDING);
-	for (int i = 0; i < LANES; i++)
+	if (size >= (size_t) LANES * MIN_LANE_SYMBOLS)
 	{
-		lanes[i] = (Lane){next, .state = extractor_table(extractor)[extractor->starts + EDGE]};
-		for (; next < marks + size * (i + 1) / LANES; next += rows[row++].length)
-		{
-			*next++ = END_OF_ROW;
-			memcpy(next, rows[row].data, rows[row].length);
-		}
-		lanes[i].end = next;
+		lay_end_to_end(rows, count, marks);
+		if (mark_side_by_side(&marker, marks, size))
+			return marks;
 	}
-	mark_lanes(extractor, lanes, LANES, arena);
-	for (int i = 0; i < LANES; i++)
-		if (lanes[i].end > lanes[i].first)
-			mark_lanes(extractor, &lanes[i], 1, arena);
+	lay_end_to_end(rows, count, marks);
+	run_lanes(&marker, marks, size, 1, &(uint32_t){marker.first_state});
 	return marks;
 }
 
@@ -145,6 +190,7 @@ extractor_search(const Extractor *extractor, Recoder *recoder, Wanted wanted, co
 		Span text = *symbols++;
 		size_t first = offsets->count;
 
+		lookahead_fetch(&lookahead, ROW_LOOKAHEAD);
 		scan_begin(&scan, text.data, (uint32_t) text.length, marks, wanted);
 		marks += extractor->starts != NO_DFA ? text.length + 1 : 0;
 		if (!list_offsets(&scan, offsets, arena))

@@ -16,8 +16,12 @@ enum
 	ROW_MATCHES_AT_EDGE, /* as in '.*$' */
 	ROW_MATCHES_BEFORE_EDGE,
 	ROW_MATCHES_ALWAYS,
-	STEADY_ROWS
+	STEADY_ROWS,
+	NOT_STEADY
 };
+
+/* The sets are numbered breadth first, so a pass from the last settles nearly all. */
+#define MAX_STEADY_PASSES 64
 
 typedef struct Subsets
 {
@@ -35,9 +39,9 @@ typedef struct Subsets
 } Subsets;
 
 static uint32_t
-steady_state(const Table *table, bool matches, bool matches_at_edge)
+steady_state(const Table *table, int row)
 {
-	return (2 * matches + matches_at_edge) * table->stride + matches;
+	return row * table->stride + (row >= ROW_MATCHES_BEFORE_EDGE);
 }
 
 Table
@@ -52,7 +56,7 @@ table_create(int classes, const Arena *arena)
 	memset(entries, 0, table.first_moving * sizeof(uint32_t));
 	for (int row = ROW_MATCHES_AT_EDGE; row < STEADY_ROWS; row++)
 	{
-		uint32_t state = steady_state(&table, row / 2, row % 2);
+		uint32_t state = steady_state(&table, row);
 
 		for (int column = 0; column < classes; column++)
 			entries[state + column] = state;
@@ -201,25 +205,53 @@ has_goal(const Subsets *subsets, uint32_t number)
 	return set_at(subsets, number)[subsets->goal / 64] >> subsets->goal % 64 & 1;
 }
 
-/* Gives a set one of the table's first states, if that does the same, or else a new row. */
-static uint32_t
-place_subset(const Subsets *subsets, uint32_t number, bool needs_row)
+static const uint32_t *
+next_sets(const Subsets *subsets, size_t number)
+{
+	return (uint32_t *) subsets->next.items + number * subsets->table->classes;
+}
+
+/* Which of the steady rows a set would be, or NOT_STEADY if it can lead to one that is another. */
+static const uint8_t *
+find_steady_sets(const Subsets *subsets)
 {
 	Table *table = subsets->table;
-	const uint32_t *next = (uint32_t *) subsets->next.items + (size_t) number * table->classes;
-	bool matches = has_goal(subsets, number);
-	bool is_steady = !needs_row;
-	bool is_last = !needs_row && next[EDGE] == 0;
+	size_t count = subsets->sets.count;
+	uint8_t *rows = arena_allocate(table->arena, count, 1);
+	bool has_changed = true;
 
-	for (int column = EDGE + 1; column < table->classes; column++)
+	for (uint32_t number = 0; number < count; number++)
+		rows[number] = 2 * has_goal(subsets, number) + has_goal(subsets, next_sets(subsets, number)[EDGE]);
+	for (int pass = 0; has_changed; pass++)
 	{
-		is_steady &= next[column] == number;
-		is_last &= next[column] == 0;
+		if (pass == MAX_STEADY_PASSES)
+			return memset(rows, NOT_STEADY, count);
+		has_changed = false;
+		for (size_t number = count; number-- > 0;)
+			for (int column = EDGE + 1; column < table->classes && rows[number] != NOT_STEADY; column++)
+				if (rows[next_sets(subsets, number)[column]] != rows[number])
+				{
+					rows[number] = NOT_STEADY;
+					has_changed = true;
+				}
 	}
+	return rows;
+}
+
+/* Gives a set one of the table's first states, if that does the same, or else a new row. */
+static uint32_t
+place_subset(const Subsets *subsets, uint32_t number, int steady_row, bool needs_row)
+{
+	Table *table = subsets->table;
+	bool matches = has_goal(subsets, number);
+	bool is_last = !needs_row;
+
+	for (int column = 0; column < table->classes; column++)
+		is_last &= next_sets(subsets, number)[column] == 0;
 	if (is_last)
 		return matches ? STATE_LAST_MATCH : STATE_DEAD;
-	if (is_steady)
-		return steady_state(table, matches, has_goal(subsets, next[EDGE]));
+	if (!needs_row && steady_row != NOT_STEADY)
+		return steady_state(table, steady_row);
 	memset(dynarray_reserve(&table->entries, table->stride, sizeof(uint32_t), table->arena), 0,
 	       table->stride * sizeof(uint32_t));
 	table->entries.count += table->stride;
@@ -231,10 +263,11 @@ write_rows(const Subsets *subsets, bool restarts)
 {
 	Table *table = subsets->table;
 	const uint32_t *next = subsets->next.items;
+	const uint8_t *steady_rows = find_steady_sets(subsets);
 	uint32_t *states = arena_allocate(table->arena, subsets->sets.count, sizeof(uint32_t));
 
 	for (uint32_t number = 0; number < subsets->sets.count; number++)
-		states[number] = place_subset(subsets, number, number == 1 || restarts);
+		states[number] = place_subset(subsets, number, steady_rows[number], number == 1 || restarts);
 	for (size_t number = 0; number < subsets->sets.count; number++, next += table->classes)
 		for (int column = 0; states[number] >= table->first_moving && column < table->classes;
 		     column++)

@@ -43,52 +43,58 @@ finish_results(Extraction *extraction, Batch *batch)
 	extraction->offsets_per_row = (double) found->offsets.count / Max(batch->rows, 1);
 }
 
-/* Beside an extractor's own pass over each row, a matcher pays only by what its filters skip. */
-static bool
-should_filter(Extraction *extraction, int rows)
-{
-	const Extractor *extractor = extraction->finder->own.extractor;
-	const Matcher *matcher = extraction->finder->regex->matcher;
-
-	if (extractor == NULL || (extractor->starts == NO_DFA && extractor->last_start > 0))
-		return true;
-	if (extraction->rows_unfiltered <= 0)
-		return matcher != NULL && (matcher->prefilter != NULL || matcher->word_filter != NULL);
-	extraction->rows_unfiltered -= rows;
-	return false;
-}
-
 static void
 judge_filter(Extraction *extraction, int rows, int passed)
 {
 	extraction->filter_credit =
-		Min(extraction->filter_credit + rows - 2 * passed, MAX_FILTER_CREDIT);
+		Min(extraction->filter_credit + 3 * rows / 4 - passed, MAX_FILTER_CREDIT);
 	if (extraction->filter_credit > -MAX_FILTER_CREDIT)
 		return;
 	extraction->filter_credit = 0;
 	extraction->rows_unfiltered = FILTER_RESTING_ROWS;
 }
 
+/*
+ * Returns a byte for each row, which is 0 if it cannot match; or NULL. An extractor's own first pass
+ * is as fast as the matcher's machine, so it gains only from the filters before that.
+ */
+static const uint8 *
+rule_out_rows(Extraction *extraction, Batch *batch)
+{
+	const Extractor *extractor = extraction->finder->own.extractor;
+	const Matcher *matcher = extraction->finder->regex->matcher;
+	Arena arena = arena_in(CurrentMemoryContext);
+	int passed = 0;
+
+	if (extractor == NULL || (extractor->starts == NO_DFA && extractor->last_start > 0))
+	{
+		regex_match_function.run_on_cpu(extraction->finder->regex, batch);
+		return batch->verdicts;
+	}
+	extraction->rows_unfiltered = Max(extraction->rows_unfiltered - batch->rows, 0);
+	if (extraction->rows_unfiltered > 0 || matcher == NULL ||
+	    (matcher->prefilter == NULL && matcher->word_filter == NULL))
+		return NULL;
+
+	uint8 *passes = palloc(batch->rows);
+
+	matcher_search(&(Matcher){.prefilter = matcher->prefilter, .word_filter = matcher->word_filter},
+	               batch->texts[0], batch->rows, passes, &arena);
+	for (int row = 0; row < batch->rows; row++)
+		passed += passes[row];
+	judge_filter(extraction, batch->rows, passed);
+	return passes;
+}
+
 static void
 run_on_cpu(void *program, Batch *batch)
 {
-	Extraction *extraction = program;
+	const uint8 *passes = rule_out_rows(program, batch);
 	Found *found = begin_results(batch);
-	bool filters = should_filter(extraction, batch->rows);
-	int passed = 0;
 
-	if (filters)
-		regex_match_function.run_on_cpu(extraction->finder->regex, batch);
 	for (int row = 0; row < batch->rows; row++)
-	{
-		bool passes = !filters || batch->verdicts[row] != VERDICT_FALSE;
-
-		found->rows[row].count = passes ? NOT_FOUND_YET : 0;
-		passed += passes;
-	}
-	if (filters)
-		judge_filter(extraction, batch->rows, passed);
-	finish_results(extraction, batch);
+		found->rows[row].count = passes == NULL || passes[row] ? NOT_FOUND_YET : 0;
+	finish_results(program, batch);
 }
 
 /* Without an extractor that it can run, the GPU still rules rows out. */
@@ -150,23 +156,6 @@ review(void *program, const SinkOutput *output)
 		regex_match_function.review(((Extraction *) program)->finder->regex, output);
 }
 
-static void
-unload_from_gpu(void *program, Batch *batch, Span bytes)
-{
-	const SinkOutput *output = answers_check(&extraction_function, bytes, batch->rows);
-	Arena arena = arena_in(CurrentMemoryContext);
-
-	review(program, output);
-	extract_unload(output, batch->rows, begin_results(batch), &arena);
-	finish_results(program, batch);
-}
-
-static bool
-may_match(void *program, Summary *summary)
-{
-	return regex_match_function.may_match(((Extraction *) program)->finder->regex, summary);
-}
-
 static RowList
 list_of_row(void *program, Batch *batch, int row)
 {
@@ -180,7 +169,7 @@ list_of_row(void *program, Batch *batch, int row)
 }
 
 /* Values are cut unchecked, from offsets that may have come from a faulty card. */
-static inline void
+static void
 check_offsets(int groups, Span value, RowList offsets)
 {
 	uint32 width = offsets_per_match(groups);
@@ -200,6 +189,27 @@ check_offsets(int groups, Span value, RowList offsets)
 		elog(ERROR, "the offsets of a row's matches make no sense");
 }
 
+static void
+unload_from_gpu(void *program, Batch *batch, Span bytes)
+{
+	const SinkOutput *output = answers_check(&extraction_function, bytes, batch->rows);
+	Arena arena = arena_in(CurrentMemoryContext);
+
+	review(program, output);
+	extract_unload(output, batch->rows, begin_results(batch), &arena);
+	for (int row = 0; row < batch->rows; row++)
+		if (((Found *) batch->results)->rows[row].count != NOT_FOUND_YET)
+			check_offsets(((Extraction *) program)->finder->own.groups, batch->texts[0][row],
+			              list_of_row(program, batch, row));
+	finish_results(program, batch);
+}
+
+static bool
+may_match(void *program, Summary *summary)
+{
+	return regex_match_function.may_match(((Extraction *) program)->finder->regex, summary);
+}
+
 /* The chosen group's offsets, or NULL. */
 static const uint32 *
 chosen_group(const Extraction *extraction, RowList offsets)
@@ -213,13 +223,11 @@ chosen_group(const Extraction *extraction, RowList offsets)
 }
 
 static Datum
-cut_text(void *program, Span value, RowList offsets)
+make_value(const Extraction *extraction, Span value, RowList offsets)
 {
-	const Extraction *extraction = program;
 	int groups = extraction->finder->own.groups;
 	const uint32 *group;
 
-	check_offsets(groups, value, offsets);
 	switch (extraction->form)
 	{
 		case FORM_GROUPS:
@@ -242,6 +250,13 @@ cut_text(void *program, Span value, RowList offsets)
 	}
 }
 
+static Datum
+cut_text(void *program, Span value, RowList offsets)
+{
+	check_offsets(((Extraction *) program)->finder->own.groups, value, offsets);
+	return make_value(program, value, offsets);
+}
+
 /* The server's matcher fails on a text that it cannot widen to four bytes a character. */
 static bool
 is_too_long_for_server(Span value)
@@ -254,11 +269,11 @@ result(void *program, Batch *batch, int row)
 {
 	const Extraction *extraction = program;
 	Span value = batch->texts[0][row];
-	bool falls_back = batch->verdicts[row] == VERDICT_UNSURE || is_too_long_for_server(value);
 
-	return cut_text(program, value,
-	                falls_back ? finder_fall_back(extraction->finder, value, extraction->wanted)
-	                           : list_of_row(program, batch, row));
+	if (batch->verdicts[row] == VERDICT_UNSURE || is_too_long_for_server(value))
+		return cut_text(program, value,
+		                finder_fall_back(extraction->finder, value, extraction->wanted));
+	return make_value(extraction, value, list_of_row(program, batch, row));
 }
 
 const BatchFunction extraction_function = {
