@@ -136,7 +136,8 @@ read_forward(Scan *scan, uint32_t dfa, uint32_t begin, uint32_t limit, bool stop
 
 	while (at < limit && state >= first_read)
 	{
-		uint32_t stop = limit - at > SYMBOLS_PER_CANCEL_CHECK ? at + SYMBOLS_PER_CANCEL_CHECK : limit;
+		uint32_t stop =
+			limit - at > SYMBOLS_PER_CANCEL_CHECK ? at + SYMBOLS_PER_CANCEL_CHECK : limit;
 
 		for (uint32_t next = table[state + class_of[text[at]]]; at < stop;)
 		{
@@ -199,7 +200,8 @@ try_first_end(Scan *scan, const Cut *cut, uint32_t begin, uint32_t end)
 {
 	uint32_t first = read_forward(scan, cut->forward, begin, end, true, MARKS_UNUSED).last;
 
-	return first != UNSET && read_forward(scan, cut->rest, first, end, false, MARKS_UNUSED).last == end
+	return first != UNSET &&
+	               read_forward(scan, cut->rest, first, end, false, MARKS_UNUSED).last == end
 	           ? first
 	           : UNSET;
 }

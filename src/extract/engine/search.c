@@ -111,7 +111,8 @@ static uint8_t *
 mark_starts(const Extractor *extractor, const Span *rows, size_t count, const Arena *arena)
 {
 	const uint32_t *table = extractor_table(extractor);
-	Marker marker = {table, extractor->class_of, table[extractor->starts + EDGE], arena->check_cancel};
+	Marker marker = {table, extractor->class_of, table[extractor->starts + EDGE],
+	                 arena->check_cancel};
 	size_t size = total_length(rows, count) + count;
 	uint8_t *marks = arena_allocate(arena, size + MARK_PADDING, 1);
 

@@ -221,14 +221,16 @@ find_steady_sets(const Subsets *subsets)
 	bool has_changed = true;
 
 	for (uint32_t number = 0; number < count; number++)
-		rows[number] = 2 * has_goal(subsets, number) + has_goal(subsets, next_sets(subsets, number)[EDGE]);
+		rows[number] =
+			2 * has_goal(subsets, number) + has_goal(subsets, next_sets(subsets, number)[EDGE]);
 	for (int pass = 0; has_changed; pass++)
 	{
 		if (pass == MAX_STEADY_PASSES)
 			return memset(rows, NOT_STEADY, count);
 		has_changed = false;
 		for (size_t number = count; number-- > 0;)
-			for (int column = EDGE + 1; column < table->classes && rows[number] != NOT_STEADY; column++)
+			for (int column = EDGE + 1; column < table->classes && rows[number] != NOT_STEADY;
+			     column++)
 				if (rows[next_sets(subsets, number)[column]] != rows[number])
 				{
 					rows[number] = NOT_STEADY;
@@ -267,7 +269,8 @@ write_rows(const Subsets *subsets, bool restarts)
 	uint32_t *states = arena_allocate(table->arena, subsets->sets.count, sizeof(uint32_t));
 
 	for (uint32_t number = 0; number < subsets->sets.count; number++)
-		states[number] = place_subset(subsets, number, steady_rows[number], number == 1 || restarts);
+		states[number] =
+			place_subset(subsets, number, steady_rows[number], number == 1 || restarts);
 	for (size_t number = 0; number < subsets->sets.count; number++, next += table->classes)
 		for (int column = 0; states[number] >= table->first_moving && column < table->classes;
 		     column++)

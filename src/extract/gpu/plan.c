@@ -30,7 +30,8 @@ cuts_are_valid(const Extractor *extractor)
 		const Cut *cut = &extractor->cuts[i];
 
 		if (cut->kind >= CUT_KINDS || larger(cut->begin, cut->end) >= FIRST_CUT_SLOT + i ||
-		    !is_state(extractor, cut->forward) || !is_state(extractor, cut->backward) || !is_state(extractor, cut->rest))
+		    !is_state(extractor, cut->forward) || !is_state(extractor, cut->backward) ||
+		    !is_state(extractor, cut->rest))
 			return false;
 	}
 	for (uint32_t group = 0; group <= extractor->groups; group++)

@@ -55,8 +55,8 @@ judge_filter(Extraction *extraction, int rows, int passed)
 }
 
 /*
- * Returns a byte for each row, which is 0 if it cannot match; or NULL. An extractor's own first pass
- * is as fast as the matcher's machine, so it gains only from the filters before that.
+ * Returns a byte for each row, which is 0 if it cannot match; or NULL. An extractor's own first
+ * pass is as fast as the matcher's machine, so it gains only from the filters before that.
  */
 static const uint8 *
 rule_out_rows(Extraction *extraction, Batch *batch)

@@ -33,8 +33,8 @@ typedef struct Extraction
 	bool wants_end; /* as the position */
 	const Replacement *replacement;
 
-	int filter_credit;   /* how far the filters have lately passed fewer than 3 rows in 4 */
-	int rows_unfiltered; /* before it is tried again */
+	int filter_credit;      /* how far the filters have lately passed fewer than 3 rows in 4 */
+	int rows_unfiltered;    /* before it is tried again */
 	double offsets_per_row; /* lately, for the size of the GPU's output */
 } Extraction;
 
