@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from diff_pairs import Maker, loaded
-from families import align, diff, fuzzy, grep, rules
+from families import align, diff, extract, fuzzy, grep, rules
 from logs import load_tables, log_patterns
 from session import Session, literal
 from settings import scaled
@@ -190,6 +190,20 @@ def fuzzy_workloads(session: Session) -> Iterator[Workload]:
     session.run("DROP TABLE some_logs")
 
 
+def extraction_workloads(session: Session) -> Iterator[Workload]:
+    """The first call, and the first that replaces. Version 0.1 leaves both to the server."""
+    calls = extract.calls()
+    first = next(iter(calls))
+    replacing = next((name for name in calls if "replace" in calls[name]), first)
+    with extract.loaded(session) as rows:
+        for name in dict.fromkeys([first, replacing]):
+            query = extract.counting(calls[name])
+            yield Workload(f"Extract: `{name}` in {rows} rows", query, in_baseline=False)
+        query = f"{extract.counting(calls[first])} WHERE {calls[first]} IS NOT NULL"
+        with warm_index(session, "extracts", "line") as index:
+            yield Workload(f"Extract: `{first}` in {rows} rows, indexed", query, index, False)
+
+
 def grep_workloads(session: Session) -> Iterator[Workload]:
     name, pattern = next(iter(log_patterns().items()))
     with grep.loaded(session, scaled(DOCUMENT_BYTES)) as size:
@@ -207,6 +221,7 @@ def workloads(session: Session, emulated: bool) -> Iterator[Workload]:
     load_tables(session)
     session.run("SET gpugrep.enable_operators = on; RESET enable_bitmapscan")
     yield from regex_workloads(session)
+    yield from extraction_workloads(session)
     yield from protein_workloads(session, emulated)
     yield from name_workloads(session)
     yield from fuzzy_workloads(session)

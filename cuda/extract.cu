@@ -89,8 +89,9 @@ list_offsets(const ExtractLaunch &launch, uint32_t row, Answer *next, const Answ
 		*next++ = Answer{row, ITEM_UNSURE};
 }
 
+/* Asking for room for only a few blocks keeps the compiler from spilling to fit more. */
 extern "C" __global__ void
-__launch_bounds__(EXTRACT_THREADS) extract_list(ExtractLaunch launch)
+__launch_bounds__(EXTRACT_THREADS, 8) extract_list(ExtractLaunch launch)
 {
 	uint32_t i = blockIdx.x * EXTRACT_THREADS + threadIdx.x;
 	uint32_t row = launch.first_row + i;

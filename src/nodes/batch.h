@@ -133,8 +133,8 @@ struct BatchScan
 	/* In the current chunk. */
 	int next;               /* among the wanted rows */
 	int row;                /* the one in the slot, or NO_ROW */
-	uint64 visit;           /* counts the times that a chunk's row has been put there */
 	int settled_filters;    /* that every wanted row is known to pass */
+	uint64 visit;           /* counts the times that a chunk's row has been put in the slot */
 	uint64 window_requests; /* 0 if no window is due */
 	bool only_peeks;        /* calls give only the answers that they have, as none may fail */
 	bool has_guessed;       /* one had none, and gave NULL */

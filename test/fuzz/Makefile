@@ -8,10 +8,11 @@ include $(TOP)test/unit/common.mk
 
 CLANG ?= clang
 DURATION ?= 60
-TARGETS ?= $(filter-out $(if $(NVCC_PATH),,request),$(patsubst %_fuzz.c,%,$(wildcard *_fuzz.c))) queries
+TARGETS ?= $(filter-out $(if $(NVCC_PATH),,request),$(patsubst %_fuzz.c,%,$(wildcard *_fuzz.c))) \
+	queries extract
 
-# `queries` is a script with a server of its own, and `make test` has its short run.
-PROGRAMS := $(filter-out queries,$(TARGETS))
+# The last two are SQL, with a server of their own, and `make test` has their short runs.
+PROGRAMS := $(filter-out queries extract,$(TARGETS))
 
 BUILD := $(TOP)build/fuzz
 HELPERS := $(filter-out %_fuzz.c $(if $(NVCC_PATH),,request_%),$(wildcard *.c))
@@ -39,7 +40,7 @@ run = mkdir -p $(1) && export LD_LIBRARY_PATH=$(TOP)build/emulator-sanitized && 
 	then sed -n 's/^Done/$*:/p' $<.log; \
 	else grep -v '^\#[0-9]' $<.log; false; fi
 
-.PHONY: fuzz fuzz-queries check emulator
+.PHONY: fuzz fuzz-queries fuzz-extract check emulator
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -48,7 +49,10 @@ check: $(PROGRAMS:%=check-%)
 fuzz-request check-request: | emulator
 
 fuzz-queries:
-	@./queries $(DURATION)
+	@./queries test/pgtap/generated_queries.sql $(DURATION)
+
+fuzz-extract:
+	@./queries test/pgtap/encodings/extract.sql $(DURATION)
 
 fuzz-%: $(BUILD)/%
 	@$(call run,$<.corpus,-max_total_time=$(DURATION) -entropic_scale_per_exec_time=1)

@@ -40,12 +40,14 @@ mark_lanes(const Marker *marker, uint8_t *first, size_t stride, int width, size_
 		states[i] = lane_states[i];
 	}
 	for (ptrdiff_t at = (ptrdiff_t) steps - 1; at >= 0; at--)
+	{
 #pragma GCC unroll 8
 		for (int i = 0; i < width; i++)
 		{
 			states[i] = table[states[i] + class_of[symbols[i][at]]];
 			symbols[i][at] = (uint8_t) states[i];
 		}
+	}
 #pragma GCC unroll 8
 	for (int i = 0; i < width; i++)
 		lane_states[i] = states[i];
@@ -201,7 +203,7 @@ extractor_search(const Extractor *extractor, Recoder *recoder, Wanted wanted, co
 			continue;
 		}
 		found->rows[row] = (RowOffsets){(uint32_t) first, (uint32_t) (offsets->count - first)};
-		if (text.length != rows[row].length && offsets->count > first)
+		if (recoder != NULL && text.length != rows[row].length && offsets->count > first)
 			offsets_to_bytes(recoder->length_of, rows[row], (uint32_t *) offsets->items + first,
 			                 offsets->count - first, arena);
 	}

@@ -93,6 +93,7 @@ array_of_pieces(Span value, RowList pieces)
 
 	char *next;
 	ArrayType *array = allocate_array(pieces.count / 2, size, has_nulls, &next);
+	bits8 *present = (bits8 *) (ARR_LBOUND(array) + 1); /* where ARR_NULLBITMAP is */
 
 	for (int i = 0; i < pieces.count / 2; i++)
 	{
@@ -102,7 +103,7 @@ array_of_pieces(Span value, RowList pieces)
 		if (piece[0] == UNSET)
 			continue;
 		if (has_nulls)
-			ARR_NULLBITMAP(array)[i / BITS_PER_BYTE] |= 1 << i % BITS_PER_BYTE;
+			present[i / BITS_PER_BYTE] |= 1 << i % BITS_PER_BYTE;
 
 		/* Padding is zero, as equal arrays may be compared or hashed by their bytes. */
 		memset(next + INTALIGN(bytes) - ALIGNOF_INT, 0, ALIGNOF_INT);
