@@ -45,6 +45,7 @@ def load_tables(session: Session) -> None:
     session.warm("logs")
 
 
+@functools.cache
 def load_non_ascii(session: Session) -> None:
     session.run("CREATE UNLOGGED TABLE non_ascii (LIKE logs)")
     count = int(session.run("SELECT count(*) FROM logs"))

@@ -85,12 +85,12 @@ def ripgrep(session: Session, folder: Path) -> Counter | None:
     return count
 
 
-def build_hyperscan(folder: Path) -> Path | None:
-    program = folder / "hyperscan_rows"
+def build_hyperscan(folder: Path, name: str = "hyperscan_rows") -> Path | None:
+    program = folder / name
     probe = ["cc", "-fsyntax-only", "-include", "hs/hs.h", "-xc", "/dev/null"]
     if subprocess.run(probe, capture_output=True).returncode != 0:
         return None
-    subprocess.run(["cc", "-O2", "-o", program, "bench/peers/hyperscan_rows.c", "-lhs"], check=True)
+    subprocess.run(["cc", "-O2", "-o", program, f"bench/peers/{name}.c", "-lhs"], check=True)
     return program
 
 

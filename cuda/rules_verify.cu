@@ -56,7 +56,7 @@ character_length(const Reading *reading, size_t place)
 }
 
 __device__ __forceinline__ bool
-give_up(Reading *reading, size_t place)
+give_up(Reading *reading, size_t)
 {
 	return reading->has_given_up = true;
 }
@@ -64,7 +64,7 @@ give_up(Reading *reading, size_t place)
 __device__ __forceinline__ int32_t
 verdict_of_wildcards(const RulesLaunch &launch, const Wildcards *wildcards, RowText text)
 {
-	Reading reading = {{text.bytes, text.length}, launch.index->is_utf8};
+	Reading reading = {{text.bytes, text.length}, launch.index->is_utf8, 0, false, nullptr};
 	bool matches =
 		wildcards_match(wildcards, Reader{find_piece, character_length, give_up}, &reading);
 

@@ -95,7 +95,7 @@ INSERT INTO rechecked VALUES (41, 'a(');
 SELECT is(complaint(query), 'invalid regular expression: parentheses () not balanced / pattern 41, "a("', query)
 FROM unnest(ARRAY['SELECT count(*) FROM logs JOIN rechecked ON line ~ pattern',
                   'SELECT count(*) FROM logs WHERE line ~ ANY (ARRAY(SELECT pattern FROM rechecked))']) query;
-SELECT is(complaint($$SELECT count(*) FROM logs WHERE line LIKE ANY (ARRAY['x', '%key\'])$$),
+SELECT is(complaint($$SELECT count(*) FROM logs WHERE line LIKE ANY (ARRAY(VALUES ('x'), ('%key\')))$$),
           'LIKE pattern must not end with escape character / pattern 2, "%key\"', 'a bad LIKE pattern is named too');
 
 SET gpugrep.device = cpu;

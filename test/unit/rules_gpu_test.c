@@ -129,6 +129,25 @@ test_generated(void)
 	   "they reach both machines, a full output and every number");
 }
 
+/* Every other set has a table of literals, and every third a sparse matrix. */
+static void
+test_wildcards(void)
+{
+	int wrong = 0;
+	int seen[3] = {0};
+
+	for (int i = 0; i < (is_quick() ? 2 : 6); i++)
+	{
+		Arena arena = malloc_arena_create();
+		RulesSample sample = random_wildcards(60, i % 3 == 1 ? 80 : 1, 40, i % 2, 2000 + i, &arena);
+
+		wrong += !lists_agree(&sample, i > 2, &arena);
+		wrong += !numbers_agree(&sample, 12, seen, &arena);
+		malloc_arena_destroy(&arena);
+	}
+	ok(wrong == 0 && seen[0] + seen[1] > 0, "wildcards agree with the textbook's LIKE");
+}
+
 /* Row r names `each` rules, from rule r on. */
 static const Span *
 numbered_rows(size_t count, uint32_t each, const Arena *arena)
@@ -293,6 +312,14 @@ test_malformed(const Arena *arena)
 	((Dfa *) set->rules[2].machine)->next[0] = UINT16_MAX;
 	ok(ask(set, lists, column, 0, arena).data == NULL, "a move to no state is refused");
 
+	RuleSet *literals = random_wildcards(9, 1, 5, true, 0, arena).set;
+
+	literal_view(literals->literals).entries[0].rule = literals->count;
+	ok(ask(literals, lists, column, 0, arena).data == NULL, "a literal of no rule is refused");
+	literals = random_wildcards(9, 1, 5, false, 0, arena).set;
+	*(Piece *) first_piece(literals->rules[0].machine) = (Piece){1000, PIECE_HERE};
+	ok(ask(literals, lists, column, 0, arena).data == NULL, "and so is a piece that runs past its end");
+
 	JobInput input = {.columns = {column}};
 
 	rules_load(set, lists, column.values, 1, &input, arena);
@@ -318,6 +345,7 @@ main(void)
 	open_gpu();
 	ok(rules_self_check(&arena), "the self-check passes");
 	test_generated();
+	test_wildcards();
 	test_cache(&arena);
 	test_slices(&arena);
 	if (!is_quick())

@@ -1,6 +1,8 @@
+#include <ctype.h>
 #include <stdio.h>
 
 #include "regex_samples.h"
+#include "rules/engine/wildcards_build.h"
 #include "rules_samples.h"
 #include "tap.h"
 
@@ -45,6 +47,78 @@ random_rules(uint32_t rules, size_t rows, size_t long_share, uint64_t id, const 
 				sample.set->rules[rule].present &&
 				(blind[rule] || plainly_matches(automata[rule], sample.rows[row], arena));
 	}
+	return sample;
+}
+
+/* By the textbook's table: fits[i] says whether the pattern so far matches i bytes. */
+static bool
+plainly_like(Span pattern, Span row, bool folds, const Arena *arena)
+{
+	bool *fits = arena_zeroed(arena, row.length + 1, sizeof(bool));
+
+	fits[0] = true;
+	for (const uint8_t *p = pattern.data; p < pattern.data + pattern.length; p++)
+	{
+		for (size_t i = 1; *p == '%' && i <= row.length; i++)
+			fits[i] |= fits[i - 1];
+		for (size_t i = row.length; *p != '%' && i > 0; i--)
+			fits[i] = fits[i - 1] && (*p == '_' || *p == row.data[i - 1] || (folds && tolower(*p) == tolower(row.data[i - 1])));
+		fits[0] &= *p == '%';
+	}
+
+	bool matches = fits[row.length];
+
+	arena_release(arena, fits);
+	return matches;
+}
+
+/* Some part of a row, maybe with wildcards in it, and maybe changed. */
+static Span
+random_like(Span row, const Arena *arena)
+{
+	size_t start = random_below(3) > 0 ? random_below(row.length + 1) : 0;
+	size_t length = smaller(row.length - start, random_below(2 << random_below(6)));
+	uint8_t *pattern = arena_allocate(arena, length + 2, 1);
+	size_t size = 0;
+
+	if (random_below(5) > 0)
+		pattern[size++] = '%';
+	for (size_t i = 0; i < length; i++)
+		pattern[size++] = random_below(25) > 0 ? row.data[start + i] : (uint8_t) "%_aB"[random_below(4)];
+	if (random_below(5) > 0)
+		pattern[size++] = '%';
+	return (Span){pattern, size};
+}
+
+RulesSample
+random_wildcards(uint32_t rules, uint32_t stride, size_t rows, bool has_table, uint64_t id, const Arena *arena)
+{
+	uint32_t count = rules * stride;
+	RulesSample sample = {rule_set_create(count, arena), arena_allocate(arena, rows, sizeof(Span)),
+	                      rows, arena_zeroed(arena, rows, count)};
+	WildcardsBuilder builder = {arena};
+
+	for (size_t row = 0; row < rows; row++)
+	{
+		size_t length = random_below(row == 3 ? 9000 : 120);
+		uint8_t *text = arena_allocate(arena, length, 1);
+
+		for (size_t i = 0; i < length; i++)
+			text[i] = "aabAB @`\xE9\xC9"[random_below(10)];
+		sample.rows[row] = (Span){text, length};
+	}
+	for (uint32_t rule = 0; rule < count; rule += stride)
+	{
+		Span pattern = random_like(sample.rows[random_below(rows)], arena);
+		bool folds = random_below(3) == 0;
+
+		rule_set_add_wildcards(sample.set, rule, wildcards_of_like(&builder, pattern, folds));
+		for (size_t row = 0; row < rows; row++)
+			sample.expected[row * count + rule] = plainly_like(pattern, sample.rows[row], folds, arena);
+	}
+	if (has_table)
+		sample.set->few_literals = 0;
+	rule_set_finish(sample.set, id, arena);
 	return sample;
 }
 

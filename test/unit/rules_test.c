@@ -55,6 +55,24 @@ test_generated(const char *name)
 	   "%s: they reach every tier and machine, no machine, keyless rules and new keys", name);
 }
 
+static void
+test_wildcards(const char *name)
+{
+	int wrong = 0;
+	uint32_t tiers = 0;
+
+	for (int i = 0; i < 12; i++)
+	{
+		Arena arena = malloc_arena_create();
+		RulesSample sample = random_wildcards(1 + random_below(i < 2 ? 4 : 150), 1, 40, i % 2, 0, &arena);
+
+		wrong += !search_agrees(&sample, &arena);
+		tiers |= sample.set->literals != NULL ? sample.set->literals->tiers : 0;
+		malloc_arena_destroy(&arena);
+	}
+	ok(wrong == 0 && tiers == (2 << WIDE_TIER) - 1, "%s: wildcards agree with the textbook's LIKE, in every tier of the table and without it", name);
+}
+
 static Span
 span_of(const char *text)
 {
@@ -134,11 +152,13 @@ int
 main(void)
 {
 	test_generated("best code");
+	test_wildcards("best code");
 	test_learning("the first half, second hal");
 	test_learning("irst half, second half at last");
 	test_many_matches();
 	test_havens();
 	use_avx2 = false;
 	test_generated("portable code");
+	test_wildcards("portable code");
 	return done_testing();
 }

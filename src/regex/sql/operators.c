@@ -5,6 +5,7 @@
 #include "compat.h"
 
 #include "utils/fmgroids.h"
+#include "utils/formatting.h"
 
 #include "regex/sql/operators.h"
 #include "regex/sql/cache.h"
@@ -43,6 +44,12 @@ prepare_regex_icase(const NullableDatum *args, int count, Oid collation)
 	return prepare(PATTERN_REGEX_ICASE, args, collation);
 }
 
+static void
+keep_like(Regex *regex, Span pattern)
+{
+	regex->like = (Span){memcpy(MemoryContextAlloc(regex->memory, pattern.length), pattern.data, pattern.length), pattern.length};
+}
+
 static void *
 prepare_like(const NullableDatum *args, int count, Oid collation)
 {
@@ -50,9 +57,7 @@ prepare_like(const NullableDatum *args, int count, Oid collation)
 	Span pattern = span_of_text(DatumGetTextPP(args[1].value));
 
 	if (regex != NULL && regex->like.data == NULL && like_prefers_comparing(pattern))
-		regex->like = (Span){
-			memcpy(MemoryContextAlloc(regex->memory, pattern.length), pattern.data, pattern.length),
-			pattern.length};
+		keep_like(regex, pattern);
 	return regex;
 }
 
@@ -79,10 +84,45 @@ like_is_quick(const List *args)
 	       like_is_bounded(span_of_text(DatumGetTextPP(pattern->constvalue)));
 }
 
+static Span
+lowered(const Regex *regex, Span text)
+{
+	const char *result = str_tolower((const char *) text.data, text.length, regex->source.collation);
+
+	return (Span){(const uint8 *) result, strlen(result)};
+}
+
 static void *
 prepare_ilike(const NullableDatum *args, int count, Oid collation)
 {
-	return prepare(PATTERN_ILIKE, args, collation);
+	Regex *regex = prepare(PATTERN_ILIKE, args, collation);
+
+	if (regex != NULL && regex->like.data == NULL)
+		keep_like(regex, lowered(regex, span_of_text(DatumGetTextPP(args[1].value))));
+	return regex;
+}
+
+/* A row that is not ASCII is lowered, as the server would, and compared with the lowered pattern. */
+static Datum
+ilike_verdict(void *program, Batch *batch, int row)
+{
+	if (batch->verdicts[row] == VERDICT_UNSURE)
+	{
+		Span text = lowered(program, batch->texts[0][row]);
+
+		like_compare(((Regex *) program)->like, &text, 1, &batch->verdicts[row]);
+		pfree((void *) text.data);
+	}
+	return Int32GetDatum(batch->verdicts[row]);
+}
+
+static void
+run_ilike(void *program, Batch *batch)
+{
+	regex_match_function.run_on_cpu(program, batch);
+	for (const uint8 *unsure = batch->verdicts;
+	     (unsure = memchr(unsure, VERDICT_UNSURE, batch->verdicts + batch->rows - unsure)) != NULL;)
+		ilike_verdict(program, batch, (int) (unsure - batch->verdicts));
 }
 
 static void *
@@ -157,6 +197,8 @@ regex_init(void)
 		function.result = verdict;
 		operators[i] = function;
 	}
+	operators[PATTERN_ILIKE].run_on_cpu = run_ilike;
+	operators[PATTERN_ILIKE].result = ilike_verdict;
 	operators[PATTERN_LIKE].least_node_cost = MIN_LIKE_COST;
 	operators[PATTERN_LIKE].least_single_bytes = MIN_LIKE_BYTES;
 	operators[PATTERN_LIKE].run_on_cpu = run_like;

@@ -4,8 +4,8 @@
  * ILIKE is not a case-insensitive regex. It compares lower(text) with lower(pattern), by which
  * 'FAİL' ILIKE '%fail%' holds and 'I' is not 'i' in Turkish, and beyond ASCII lower() depends on
  * context. So each character of the lowered pattern becomes the set of ASCII characters that lower
- * to it, and rows with any other character are left to the server. The same serves lower(text)
- * LIKE and upper(text) LIKE, whose patterns are taken as they are.
+ * to it, and rows with any other character are left unsure, for operators.c to lower. The same
+ * serves lower(text) LIKE and upper(text) LIKE, whose patterns are taken as they are.
  */
 #include "compat.h"
 
@@ -122,7 +122,7 @@ pattern_as_regex(PatternKind kind, text *pattern, Oid collation, RegexSource *so
 	if (bytes.length > LONGEST_LIKE)
 		return false;
 
-	source->collation = C_COLLATION_OID;
+	source->collation = kind == PATTERN_ILIKE ? collation : C_COLLATION_OID;
 	source->ascii_only = kind != PATTERN_LIKE;
 	source->pattern = translate_like(
 		kind == PATTERN_ILIKE ? str_tolower((const char *) bytes.data, bytes.length, collation)

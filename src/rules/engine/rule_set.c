@@ -240,6 +240,24 @@ build_index(RuleSet *set, const Arena *scratch)
 	set->index = index;
 }
 
+/* One character past the last piece tells whether the row or a word ends there. */
+static size_t
+reach_of(const Rule *rule)
+{
+	size_t reach = MAX_CHARACTER_BYTES;
+
+	if (!rule_is_wildcards(rule))
+		return rule->present ? SIZE_MAX : 0;
+	for (const Piece *piece = first_piece(rule->machine); piece < end_of_pieces(rule->machine);
+	     piece = next_piece(piece))
+	{
+		if (piece->kind == PIECE_FIND)
+			return SIZE_MAX;
+		reach += (size_t) piece->length * (piece->kind == PIECE_SKIP ? MAX_CHARACTER_BYTES : 1);
+	}
+	return reach;
+}
+
 void
 rule_set_finish(RuleSet *set, uint64_t id, const Arena *scratch)
 {
@@ -253,6 +271,7 @@ rule_set_finish(RuleSet *set, uint64_t id, const Arena *scratch)
 			has_table && rule_is_wildcards(rule) &&
 			(has_many_templates || is_literal(rule->machine)) &&
 			count_pieces(rule->machine, PIECE_FIND) + count_pieces(rule->machine, PIECE_HERE) > 0;
+		set->reach = larger(set->reach, reach_of(rule));
 		set->indexed += rule->present && !rule->is_in_table;
 	}
 	if (has_table)

@@ -53,6 +53,7 @@ typedef struct RuleSet
 	uint32_t wildcards_count;
 	uint32_t literal_count; /* of those, the ones with no gap inside */
 	uint32_t few_literals;  /* so many can do without a LiteralTable */
+	size_t reach;           /* no rule reads more of a row */
 	size_t machine_bytes;
 	size_t built; /* machines */
 	size_t recoder_allowance;

@@ -222,6 +222,7 @@ search_slice(RuleSet *set, const Span *rows, size_t count, uint32_t first, bool 
 	for (; column.rows < smaller(count, SLICE_ROWS) && column.size < SLICE_BYTES; column.rows++)
 	{
 		texts[column.rows] = as_searched(&set->characters, rows[column.rows], scratch);
+		texts[column.rows].length = smaller(texts[column.rows].length, set->reach);
 		column.size += round_up(texts[column.rows].length + 1, PACKED_UNIT);
 	}
 

@@ -1,15 +1,19 @@
 /* Searches with a rule for each kernel's each path, in rows whose numbers say what they match. */
 #include "rules/gpu/request.h"
+#include "rules/engine/wildcards_build.h"
 #include "rules/gpu/plan.h"
 
 #define ROWS 64
+
+/* So far apart, the rules make the matrix sparse. */
+#define SPARSE_STRIDE 1000
 
 /* '.' is any character, and '#' any digit. Long gaps make an NFA of one or of two words. */
 static const struct
 {
 	const char *pattern;
 	int gap;
-} samples[] = {{"needle"}, {"qz"}, {"#"}, {"w", 20}, {"v", 90}, {"kernel"}};
+} samples[] = {{"needle"}, {"qz"}, {"#"}, {"w", 20}, {"v", 90}, {"kernel of eight"}};
 
 #define RULES (sizeof(samples) / sizeof(samples[0]))
 #define LONGEST 128
@@ -41,6 +45,18 @@ automaton_for(uint32_t rule, const Arena *arena)
 		              : text[i] == '7' ? symbols_between('0', '9')
 		                               : symbols_between(text[i], text[i]);
 	return automaton_of_sequence(sequence, (int) length, arena);
+}
+
+static const Wildcards *
+wildcards_for(uint32_t rule, const Arena *arena)
+{
+	uint8_t text[LONGEST] = {'%'};
+	size_t length = 1 + spell(rule, text + 1);
+
+	for (size_t i = 0; i < length; i++)
+		text[i] = text[i] == '.' ? '_' : text[i];
+	text[length++] = '%';
+	return wildcards_of_like(&(WildcardsBuilder){arena}, (Span){text, length}, false);
 }
 
 /* A row has the text of each rule whose bit is in its number, and of the others in upper case. */
@@ -79,19 +95,10 @@ check_numbers(RuleSet *set, const Span *rows, const Arena *arena)
 	return right;
 }
 
-bool
-rules_self_check(const Arena *arena)
+static bool
+check_lists(RuleSet *set, uint32_t stride, const Span *rows, const Arena *arena)
 {
-	RuleSet *set = rule_set_create(RULES, arena);
-	Span rows[ROWS];
 	Matches matches;
-
-	for (uint32_t rule = 0; rule < RULES; rule++)
-		rule_set_add(set, rule, automaton_for(rule, arena), true, NULL, arena);
-	rule_set_finish(set, 0, arena);
-	for (uint32_t row = 0; row < ROWS; row++)
-		rows[row] = make_row(row, arena);
-
 	JobInput input = {.columns = {{rows, ROWS}}};
 
 	rules_load(set, (RulesQuestion){.wants_list = true}, rows, ROWS, &input, arena);
@@ -105,8 +112,29 @@ rules_self_check(const Arena *arena)
 		uint32_t found = 0;
 
 		for (uint32_t i = matches.starts[row]; i < matches.starts[row + 1]; i++)
-			found |= 1u << matches.rules[i] % 32;
+			found |= 1u << matches.rules[i] / stride % 32;
 		right = found == row;
 	}
-	return right && check_numbers(set, rows, arena);
+	return right;
+}
+
+bool
+rules_self_check(const Arena *arena)
+{
+	RuleSet *automata = rule_set_create(RULES, arena);
+	RuleSet *literals = rule_set_create(RULES * SPARSE_STRIDE, arena);
+	Span rows[ROWS];
+
+	for (uint32_t rule = 0; rule < RULES; rule++)
+	{
+		rule_set_add(automata, rule, automaton_for(rule, arena), true, NULL, arena);
+		rule_set_add_wildcards(literals, rule * SPARSE_STRIDE, wildcards_for(rule, arena));
+	}
+	literals->few_literals = 0;
+	rule_set_finish(automata, 0, arena);
+	rule_set_finish(literals, 0, arena);
+	for (uint32_t row = 0; row < ROWS; row++)
+		rows[row] = make_row(row, arena);
+	return check_lists(automata, 1, rows, arena) && check_numbers(automata, rows, arena) &&
+	       check_lists(literals, SPARSE_STRIDE, rows, arena);
 }
