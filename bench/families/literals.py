@@ -92,7 +92,9 @@ def run_peers(session: Session, folder: Path) -> dict[str, Result]:
         command = ["grep", "--text", "-cFf", str(literals), str(lines)]
         environment = os.environ | {"LC_ALL": "C"}
         peers["`grep -Ff`"] = measure(
-            lambda: subprocess.run(command, env=environment, capture_output=True, text=True).stdout.strip(),
+            lambda: subprocess.run(
+                command, env=environment, capture_output=True, text=True
+            ).stdout.strip(),
             most_runs=1,
         )
     if "hyperscan" in choose("PEERS", list(PEERS)) and (
@@ -100,7 +102,9 @@ def run_peers(session: Session, folder: Path) -> dict[str, Result]:
     ):
         count, *times = subprocess.check_output([program, literals, lines], text=True).split()
         compiling_ms, scanning_ms = map(float, times)
-        paragraph(f"Hyperscan compiles in {figure(compiling_ms)} ms, and scans in {figure(scanning_ms)}.")
+        paragraph(
+            f"Hyperscan compiles in {figure(compiling_ms)} ms, and scans in {figure(scanning_ms)}."
+        )
         peers["Hyperscan"] = Result(count, compiling_ms + scanning_ms)
     return peers
 
@@ -119,7 +123,10 @@ def compare_sets(session: Session, devices: Devices, count: int) -> None:
         answers |= {result.answer for result, _ in runs}
         if len(answers) > 1:
             raise BenchError(f"the counts differ, {answers}, for: {condition}")
-        ms = [result.ms if i == 0 or not devices.emulated else None for i, (result, _) in enumerate(runs)]
+        ms = [
+            result.ms if i == 0 or not devices.emulated else None
+            for i, (result, _) in enumerate(runs)
+        ]
         report.add([name], [*ms, runs[0][1] / count, *(ratio(ms[0], p.ms) for p in peers.values())])
     report.end()
 

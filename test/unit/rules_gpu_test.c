@@ -318,7 +318,8 @@ test_malformed(const Arena *arena)
 	ok(ask(literals, lists, column, 0, arena).data == NULL, "a literal of no rule is refused");
 	literals = random_wildcards(9, 1, 5, false, 0, arena).set;
 	*(Piece *) first_piece(literals->rules[0].machine) = (Piece){1000, PIECE_HERE};
-	ok(ask(literals, lists, column, 0, arena).data == NULL, "and so is a piece that runs past its end");
+	ok(ask(literals, lists, column, 0, arena).data == NULL,
+	   "and so is a piece that runs past its end");
 
 	JobInput input = {.columns = {column}};
 

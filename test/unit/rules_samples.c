@@ -62,7 +62,8 @@ plainly_like(Span pattern, Span row, bool folds, const Arena *arena)
 		for (size_t i = 1; *p == '%' && i <= row.length; i++)
 			fits[i] |= fits[i - 1];
 		for (size_t i = row.length; *p != '%' && i > 0; i--)
-			fits[i] = fits[i - 1] && (*p == '_' || *p == row.data[i - 1] || (folds && tolower(*p) == tolower(row.data[i - 1])));
+			fits[i] = fits[i - 1] && (*p == '_' || *p == row.data[i - 1] ||
+			                          (folds && tolower(*p) == tolower(row.data[i - 1])));
 		fits[0] &= *p == '%';
 	}
 
@@ -84,14 +85,16 @@ random_like(Span row, const Arena *arena)
 	if (random_below(5) > 0)
 		pattern[size++] = '%';
 	for (size_t i = 0; i < length; i++)
-		pattern[size++] = random_below(25) > 0 ? row.data[start + i] : (uint8_t) "%_aB"[random_below(4)];
+		pattern[size++] =
+			random_below(25) > 0 ? row.data[start + i] : (uint8_t) "%_aB"[random_below(4)];
 	if (random_below(5) > 0)
 		pattern[size++] = '%';
 	return (Span){pattern, size};
 }
 
 RulesSample
-random_wildcards(uint32_t rules, uint32_t stride, size_t rows, bool has_table, uint64_t id, const Arena *arena)
+random_wildcards(uint32_t rules, uint32_t stride, size_t rows, bool has_table, uint64_t id,
+                 const Arena *arena)
 {
 	uint32_t count = rules * stride;
 	RulesSample sample = {rule_set_create(count, arena), arena_allocate(arena, rows, sizeof(Span)),
@@ -114,7 +117,8 @@ random_wildcards(uint32_t rules, uint32_t stride, size_t rows, bool has_table, u
 
 		rule_set_add_wildcards(sample.set, rule, wildcards_of_like(&builder, pattern, folds));
 		for (size_t row = 0; row < rows; row++)
-			sample.expected[row * count + rule] = plainly_like(pattern, sample.rows[row], folds, arena);
+			sample.expected[row * count + rule] =
+				plainly_like(pattern, sample.rows[row], folds, arena);
 	}
 	if (has_table)
 		sample.set->few_literals = 0;

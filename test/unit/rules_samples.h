@@ -17,7 +17,8 @@ extern RulesSample random_rules(uint32_t rules, size_t rows, size_t long_share, 
                                 const Arena *arena);
 
 /* The same for LIKE patterns, which are every stride-th rule. */
-extern RulesSample random_wildcards(uint32_t rules, uint32_t stride, size_t rows, bool has_table, uint64_t id, const Arena *arena);
+extern RulesSample random_wildcards(uint32_t rules, uint32_t stride, size_t rows, bool has_table,
+                                    uint64_t id, const Arena *arena);
 
 /* Whether these are the matches of the rows from `first` on, in order and unsure only by right. */
 extern bool sample_agrees(const RulesSample *sample, size_t first, const Matches *matches);

@@ -64,13 +64,16 @@ test_wildcards(const char *name)
 	for (int i = 0; i < 12; i++)
 	{
 		Arena arena = malloc_arena_create();
-		RulesSample sample = random_wildcards(1 + random_below(i < 2 ? 4 : 150), 1, 40, i % 2, 0, &arena);
+		RulesSample sample =
+			random_wildcards(1 + random_below(i < 2 ? 4 : 150), 1, 40, i % 2, 0, &arena);
 
 		wrong += !search_agrees(&sample, &arena);
 		tiers |= sample.set->literals != NULL ? sample.set->literals->tiers : 0;
 		malloc_arena_destroy(&arena);
 	}
-	ok(wrong == 0 && tiers == (2 << WIDE_TIER) - 1, "%s: wildcards agree with the textbook's LIKE, in every tier of the table and without it", name);
+	ok(wrong == 0 && tiers == (2 << WIDE_TIER) - 1,
+	   "%s: wildcards agree with the textbook's LIKE, in every tier of the table and without it",
+	   name);
 }
 
 static Span

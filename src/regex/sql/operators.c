@@ -47,7 +47,9 @@ prepare_regex_icase(const NullableDatum *args, int count, Oid collation)
 static void
 keep_like(Regex *regex, Span pattern)
 {
-	regex->like = (Span){memcpy(MemoryContextAlloc(regex->memory, pattern.length), pattern.data, pattern.length), pattern.length};
+	regex->like = (Span){
+		memcpy(MemoryContextAlloc(regex->memory, pattern.length), pattern.data, pattern.length),
+		pattern.length};
 }
 
 static void *
@@ -87,7 +89,8 @@ like_is_quick(const List *args)
 static Span
 lowered(const Regex *regex, Span text)
 {
-	const char *result = str_tolower((const char *) text.data, text.length, regex->source.collation);
+	const char *result =
+		str_tolower((const char *) text.data, text.length, regex->source.collation);
 
 	return (Span){(const uint8 *) result, strlen(result)};
 }
@@ -102,7 +105,8 @@ prepare_ilike(const NullableDatum *args, int count, Oid collation)
 	return regex;
 }
 
-/* A row that is not ASCII is lowered, as the server would, and compared with the lowered pattern. */
+/* A row that is not ASCII is lowered, as the server would, and compared with the lowered pattern.
+ */
 static Datum
 ilike_verdict(void *program, Batch *batch, int row)
 {
