@@ -36,6 +36,9 @@
  */
 #define MAX_SHARE_MATCHING 0.1
 
+/* It also expects a third of all texts to be near another, where a bound is set to pick out few. */
+#define MAX_SHARE_NEAR 0.01
+
 typedef struct Proposal
 {
 	PlannerInfo *root;
@@ -234,6 +237,23 @@ make_path(const Proposal *proposal)
 	return path;
 }
 
+/* Whether the index applies a fuzzy match, or a bound that drops the rows that are far away. */
+static bool
+keeps_near_texts(const Proposal *proposal)
+{
+	const BatchFunction *function = proposal->call.shape.function;
+	bool is_similarity = function->real_of_number != NULL;
+	StrategyNumber strategy;
+	ListCell *cell;
+
+	foreach (cell, function->family == FAMILY_DISTANCE ? proposal->applied : NIL)
+		if (bound_on_call((Node *) lfirst_node(RestrictInfo, cell)->clause,
+		                  proposal->call.expression, &strategy) == NULL ||
+		    (is_similarity ? strategy >= BTEqualStrategyNumber : strategy <= BTEqualStrategyNumber))
+			return true;
+	return false;
+}
+
 static void
 propose(PlannerInfo *root, IndexOptInfo *index, Node *call, ParamPathInfo *parameters,
         PathKey *order)
@@ -254,6 +274,8 @@ propose(PlannerInfo *root, IndexOptInfo *index, Node *call, ParamPathInfo *param
 		index_share_read(root, index, extract_actual_clauses(proposal.applied, false));
 	if (yield == YIELD_LIST && proposal.applied != NIL)
 		proposal.fetched = Min(proposal.fetched, MAX_SHARE_MATCHING);
+	if (keeps_near_texts(&proposal))
+		proposal.fetched = Min(proposal.fetched, MAX_SHARE_NEAR);
 	if (order != NULL ? yield == YIELD_NUMBER : yield != YIELD_VERDICT || proposal.applied != NIL)
 		add_path(index->rel, make_path(&proposal));
 }

@@ -2,7 +2,7 @@
 \ir helpers.psql
 \ir index_scan.psql
 \ir fuzzy.psql
-SELECT plan(84);
+SELECT plan(88);
 
 SELECT results_eq($$SELECT gpu_osa_distance(a, b), gpu_osa_distance(a, b, 1) FROM (VALUES
     ('form', 'from'), ('ca', 'abc'), ('', 'ab'), ('éa', 'aé'), ('abcd', 'badc'), (NULL, '')) v (a, b)$$,
@@ -87,6 +87,15 @@ CREATE INDEX ON words USING gpugrep (word);
 SET enable_seqscan = off;
 SET enable_sort = off;
 SELECT is(judged(by_calls(query), by_columns(query)), use || :'here', 'index: ' || by_columns(query)) FROM queries;
+
+RESET enable_seqscan;
+CREATE TABLE lexicon AS SELECT id, md5(id::text) AS word FROM generate_series(1, 20000) id;
+CREATE INDEX ON lexicon USING gpugrep (word);
+ANALYZE lexicon;
+SELECT is(use_of_index('SELECT id FROM lexicon WHERE ' || condition), use, 'unasked: ' || condition) FROM (VALUES
+    ($$gpu_fuzzy_match(word, 'c4ca4238', 1)$$, 'searched'), ($$gpu_edit_similarity(word, 'c4ca4238') > 0.8$$, 'searched'),
+    ($$levenshtein(word, 'c4ca4238') <= 2$$, 'searched'), ($$levenshtein(word, 'c4ca4238') > 2$$, 'ordinary')) v (condition, use);
+SET enable_seqscan = off;
 
 -- No integer tells these similarities apart, and the best comes last in the table.
 CREATE TABLE genomes (n, word, similarity) AS VALUES
