@@ -23,12 +23,14 @@ enum
 	NFA_4,
 	NFA_8,
 	PREFILTER,
+	END_FILTER,
 	MATCHER,
 	SCORES
 };
 
-static Score scores[SCORES] = {{"small DFA"},  {"large DFA"},  {"1-word NFA"}, {"2-word NFA"},
-                               {"4-word NFA"}, {"8-word NFA"}, {"prefilter"},  {"whole matcher"}};
+static Score scores[SCORES] = {{"small DFA"},  {"large DFA"},  {"1-word NFA"},
+                               {"2-word NFA"}, {"4-word NFA"}, {"8-word NFA"},
+                               {"prefilter"},  {"end filter"}, {"whole matcher"}};
 static int matches;
 static int rows_filtered;
 
@@ -85,6 +87,21 @@ check_stretch(const Prefilter *prefilter, const Span *rows, const Arena *arena)
 }
 
 static void
+check_end_filter(const EndFilter *filter, const Span *rows, const uint8_t *expected)
+{
+	uint32_t passed[ROWS];
+	size_t count = end_filter_search(filter, rows, ROWS, passed);
+	int missing = 0;
+
+	for (int row = 0; row < ROWS; row++)
+		missing += expected[row];
+	for (size_t i = 0; i < count; i++)
+		missing -= expected[passed[i]];
+	if (count < ROWS)
+		score(END_FILTER, missing == 0);
+}
+
+static void
 check_automaton(const Automaton *automaton, size_t noise, const Arena *arena)
 {
 	Span rows[ROWS];
@@ -120,6 +137,8 @@ check_automaton(const Automaton *automaton, size_t noise, const Arena *arena)
 		nfa_search(nfa, &search);
 		score(NFA_1 + __builtin_ctz(nfa->words), memcmp(found, expected, count) == 0);
 	}
+	if (matcher->end_filter != NULL)
+		check_end_filter(matcher->end_filter, rows, expected);
 	if (prefilter != NULL)
 	{
 		check_prefilter(prefilter, rows, expected, arena);

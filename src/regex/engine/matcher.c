@@ -4,6 +4,7 @@
 /* A filter is judged after so many rows, and rests if it passed more than this share. */
 #define TRIAL_ROWS 1024
 #define USEFUL_PASS_RATE 0.5
+#define END_PASS_RATE 0.1 /* for the end filter, where a prefilter could have its turn */
 #define RESTING_ROWS (64 * TRIAL_ROWS)
 
 static bool
@@ -46,7 +47,10 @@ matcher_compile(const Automaton *automaton, Recoder *recoder, const Arena *keep,
 	if (machine_needs_recoder(matcher->machine, automaton))
 		matcher->recoder = recoder;
 
-	/* An anchored machine reads less of a row than a filter would. */
+	if (matcher->machine != NULL)
+		matcher->end_filter = end_filter_build(automaton, keep, scratch);
+
+	/* An anchored machine reads less of a row than the other filters would. */
 	matcher->anchored = automaton_is_anchored(automaton);
 	if (!matcher->anchored || matcher->machine == NULL)
 	{
@@ -61,6 +65,7 @@ matcher_limit_to_ascii(Matcher *matcher)
 {
 	matcher->ascii_only = true;
 	matcher->recoder = NULL;
+	matcher->end_filter = NULL;
 	matcher->word_filter = NULL;
 	if (matcher->prefilter != NULL)
 		matcher->prefilter->passes_non_ascii = true;
@@ -80,11 +85,15 @@ is_resting(FilterRecord *record, size_t rows)
 static size_t
 judge(const Matcher *matcher, FilterRecord *record, size_t tried, size_t passed)
 {
+	double useful_rate = record == &matcher->end_record && matcher->prefilter != NULL
+	                         ? END_PASS_RATE
+	                         : USEFUL_PASS_RATE;
+
 	record->rows_tried += tried;
 	record->rows_passed += passed;
 	if (record->rows_tried >= TRIAL_ROWS)
 	{
-		if ((double) record->rows_passed > USEFUL_PASS_RATE * (double) record->rows_tried &&
+		if ((double) record->rows_passed > useful_rate * (double) record->rows_tried &&
 		    matcher->machine != NULL)
 			record->rows_to_skip = RESTING_ROWS;
 		record->rows_tried = record->rows_passed = 0;
@@ -96,7 +105,10 @@ judge(const Matcher *matcher, FilterRecord *record, size_t tried, size_t passed)
 static size_t
 choose_rows(Matcher *matcher, const Span *rows, size_t count, uint32_t *chosen, const Arena *arena)
 {
-	if (matcher->prefilter != NULL && !is_resting(&matcher->prefilter_record, count))
+	if (matcher->end_filter != NULL && !is_resting(&matcher->end_record, count))
+		count = judge(matcher, &matcher->end_record, count,
+		              end_filter_search(matcher->end_filter, rows, count, chosen));
+	else if (matcher->prefilter != NULL && !is_resting(&matcher->prefilter_record, count))
 		count = judge(matcher, &matcher->prefilter_record, count,
 		              prefilter_search(matcher->prefilter, rows, count, chosen, arena));
 	else

@@ -2,6 +2,7 @@
 #ifndef GPUGREP_REGEX_MATCHER_H
 #define GPUGREP_REGEX_MATCHER_H
 
+#include "regex/engine/end_filter.h"
 #include "regex/engine/engines.h"
 #include "regex/engine/prefilter.h"
 #include "regex/engine/recode.h"
@@ -35,6 +36,8 @@ typedef struct Matcher
 	bool often_recodes;
 	bool ascii_only;
 
+	EndFilter *end_filter; /* or NULL */
+	FilterRecord end_record;
 	Prefilter *prefilter; /* or NULL */
 	FilterRecord prefilter_record;
 	WordFilter *word_filter; /* or NULL */
