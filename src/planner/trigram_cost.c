@@ -24,7 +24,8 @@
 /* Each takes some microseconds. The two indexes are about even when one in so many is found. */
 #define SAMPLE_VALUES 32
 
-/* In cpu_operator_cost: an entry of a trigram's list, and a batched recheck of a row that is found. */
+/* In cpu_operator_cost: an entry of a trigram's list, and a batched recheck of a row that is found.
+ */
 #define ENTRY_COST 1
 #define CANDIDATE_COST 40
 
@@ -74,7 +75,8 @@ support_function(const IndexOptInfo *index, int column, int16 number)
 	return get_opfamily_proc(index->opfamily[column], type, type, number);
 }
 
-/* Takes values at even steps through the column's distribution. Those that are NULL have no keys. */
+/* Takes values at even steps through the column's distribution. Those that are NULL have no keys.
+ */
 static void
 sample_column(const VariableStatData *column, Oid extract, Oid collation, Trigrams *sample)
 {
@@ -97,9 +99,10 @@ sample_column(const VariableStatData *column, Oid extract, Oid collation, Trigra
 		if (next == common.nvalues && (place >= values || rest.nvalues == 0))
 			break;
 
-		Datum value = next < common.nvalues
-		                  ? common.values[next]
-		                  : rest.values[(int) ((place - passed) / (values - passed) * rest.nvalues)];
+		Datum value =
+			next < common.nvalues
+				? common.values[next]
+				: rest.values[(int) ((place - passed) / (values - passed) * rest.nvalues)];
 
 		sample[i].keys = (Datum *) DatumGetPointer(
 			OidFunctionCall2Coll(extract, collation, value, PointerGetDatum(&sample[i].count)));

@@ -168,8 +168,7 @@ test_nulls(void)
 	   "NULLs fill a page, and are not among its rows");
 	for (int i = 1; i <= count; i++)
 		page_mark_dead(page, i);
-	ok(page_compact(page) && item_count(page) == 1 &&
-	       !(page_state(page).room & PAGE_HAS_NULLS),
+	ok(page_compact(page) && item_count(page) == 1 && !(page_state(page).room & PAGE_HAS_NULLS),
 	   "dead ones give their room back");
 
 	page_add(page, 5, &(NewValue){{1, 2, 3}, {(const uint8_t *) "hello, world", 12}});
