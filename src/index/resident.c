@@ -23,14 +23,6 @@
 /* The GPU has a number for each. */
 #define MAX_ROUND_ROWS (1 << 25)
 
-/* One step's run over some of the round, and how far its answers have been taken. */
-typedef struct Progress
-{
-	Run run;
-	uint32 first_row; /* of the next segment that the GPU had */
-	uint32 next_answer;
-} Progress;
-
 typedef struct Round
 {
 	MemoryContext memory; /* for the runs */
@@ -234,81 +226,9 @@ run_steps(IndexSearch *search, Round *round)
 }
 
 static bool
-has_answers(const Progress *progress, uint32 rows)
-{
-	const SinkOutput *whole = progress->run.output;
-
-	return progress->next_answer < whole->listed &&
-	       answers_of(whole)[progress->next_answer].row < progress->first_row + rows;
-}
-
-static void
-skip_answers(Progress *progress, uint32 rows)
-{
-	while (has_answers(progress, rows))
-		progress->next_answer++;
-	progress->first_row += rows;
-}
-
-/* The next segment's answers, with its own row numbers. */
-static SinkOutput *
-take_answers(Progress *progress, uint32 rows)
-{
-	const Answer *first = answers_of(progress->run.output) + progress->next_answer;
-	uint32 first_row = progress->first_row;
-
-	skip_answers(progress, rows);
-
-	uint32 count = answers_of(progress->run.output) + progress->next_answer - first;
-	SinkOutput *output = palloc(sink_output_size(count));
-
-	*output = (SinkOutput){count, rows, progress->run.output->bounds};
-	for (uint32 i = 0; i < count; i++)
-		answers_of(output)[i] = (Answer){first[i].row - first_row, first[i].number};
-	return output;
-}
-
-static bool
 is_held(const Round *round, int step, int segment)
 {
 	return !round->has_failed && round->steps[step].run.held[segment - round->first] > 0;
-}
-
-/* Resolves the rows that a count has listed. Returns false if any segment of theirs has changed. */
-static bool
-resolve_count(IndexSearch *search, Round *round)
-{
-	Progress *progress = round->steps;
-	const SinkOutput *whole = progress->run.output;
-	Match *matches = palloc(whole->listed * sizeof(Match));
-	int count = 0;
-	bool is_current = true;
-	MemoryContext memory =
-		AllocSetContextCreate(CurrentMemoryContext, "gpugrep segment", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext caller = MemoryContextSwitchTo(memory);
-
-	for (int i = round->first; is_current && i < round->stop; i++)
-	{
-		const ListedSegment *segment = &round->segments[i];
-		uint32 rows = is_held(round, 0, i) ? segment->state.rows : 0;
-
-		if (!has_answers(progress, rows))
-		{
-			progress->first_row += rows;
-			continue;
-		}
-
-		const SinkOutput *output = take_answers(progress, rows);
-
-		is_current = resolve_answers(search, segment, &output, &round->count_sink);
-		for (int j = 0; j < search->count; j++)
-			matches[count++] = search->matches[j];
-		MemoryContextReset(memory);
-	}
-	MemoryContextSwitchTo(caller);
-	search->matches = matches;
-	search->count = count;
-	return is_current && progress->first_row <= whole->rows_done;
 }
 
 /* A total cannot be taken apart. So if anything is amiss, its segments are searched again for rows.
@@ -321,7 +241,7 @@ take_count(IndexSearch *search, Round *round)
 
 	if (output == NULL)
 		return;
-	if (resolve_count(search, round))
+	if (resolve_count(search, round->steps, round->segments + round->first))
 	{
 		search->counted += output->counted;
 		return;

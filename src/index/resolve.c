@@ -1,7 +1,43 @@
 #include "compat.h"
 
+#include "utils/memutils.h"
+
 #include "index/resolve.h"
 #include "pipeline/answers.h"
+
+bool
+has_answers(const Progress *progress, uint32 rows)
+{
+	const SinkOutput *whole = progress->run.output;
+
+	return progress->next_answer < whole->listed &&
+	       answers_of(whole)[progress->next_answer].row < progress->first_row + rows;
+}
+
+void
+skip_answers(Progress *progress, uint32 rows)
+{
+	while (has_answers(progress, rows))
+		progress->next_answer++;
+	progress->first_row += rows;
+}
+
+SinkOutput *
+take_answers(Progress *progress, uint32 rows)
+{
+	const Answer *first = answers_of(progress->run.output) + progress->next_answer;
+	uint32 first_row = progress->first_row;
+
+	skip_answers(progress, rows);
+
+	uint32 count = answers_of(progress->run.output) + progress->next_answer - first;
+	SinkOutput *output = palloc(sink_output_size(count));
+
+	*output = (SinkOutput){count, rows, progress->run.output->bounds};
+	for (uint32 i = 0; i < count; i++)
+		answers_of(output)[i] = (Answer){first[i].row - first_row, first[i].number};
+	return output;
+}
 
 /* Goes through a segment's pages to the items of rows that come in order. */
 typedef struct ItemFinder
@@ -136,4 +172,39 @@ resolve_answers(IndexSearch *search, const ListedSegment *listed, const SinkOutp
 	search->count = 0;
 	search->pages.broken.count = 0;
 	return false;
+}
+
+bool
+resolve_count(IndexSearch *search, Progress *progress, const ListedSegment *segments)
+{
+	const SinkOutput *whole = progress->run.output;
+	Match *matches = palloc(whole->listed * sizeof(Match));
+	int count = 0;
+	bool is_current = true;
+	MemoryContext memory =
+		AllocSetContextCreate(CurrentMemoryContext, "gpugrep segment", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(memory);
+
+	for (int i = 0; is_current && i < progress->run.segments.count; i++)
+	{
+		const ListedSegment *segment = &segments[i];
+		uint32 rows = progress->run.held[i] > 0 ? segment->state.rows : 0;
+
+		if (!has_answers(progress, rows))
+		{
+			progress->first_row += rows;
+			continue;
+		}
+
+		const SinkOutput *output = take_answers(progress, rows);
+
+		is_current = resolve_answers(search, segment, &output, progress->run.sink);
+		for (int j = 0; j < search->count; j++)
+			matches[count++] = search->matches[j];
+		MemoryContextReset(memory);
+	}
+	MemoryContextSwitchTo(caller);
+	search->matches = matches;
+	search->count = count;
+	return is_current && progress->first_row <= whole->rows_done;
 }
