@@ -45,14 +45,17 @@ FIRST = "gpu_regex_first(agent, ARRAY(SELECT pattern FROM agent_rules ORDER BY i
 def made_up() -> tuple[list[str], list[str]]:
     """Rules and agents."""
     chance = random.Random(1)
-    rules, agents = [], []
+    rules: list[str] = []
+    agents: list[str] = []
     for _ in range(PRODUCTS):
         syllables = (chance.choice("bdfgklmnprstv") + chance.choice("aeiou") for _ in range(4))
         name = "".join(syllables).capitalize()
         rule, agent = chance.choice(FORMS)
         rules.append(rule.replace("NAME", name))
         for system in SYSTEMS:
-            product = f"{chance.choice([name, name, 'Other'])}/{chance.randrange(120)}.0.{len(agents)}"
+            product = (
+                f"{chance.choice([name, name, 'Other'])}/{chance.randrange(120)}.0.{len(agents)}"
+            )
             agents.append(agent.format(system=system, product=product))
     return [*rules, r"(Safari)/(\d+)", r"^(.{1,100}?)/(\d+).{0,100} CFNetwork"], agents
 
@@ -73,8 +76,8 @@ def load(session: Session) -> tuple[list[str], list[str]]:
         samples = [*column_of("AGENTS", "agent")]
     picks = random.Random(1).choices(range(len(samples)), k=scaled(AGENTS))
     session.run(f"""
-        CREATE TABLE agent_rules AS SELECT * FROM json_array_elements_text({literal(json.dumps(rules))})
-            WITH ORDINALITY r (pattern, id);
+        CREATE TABLE agent_rules AS SELECT *
+        FROM json_array_elements_text({literal(json.dumps(rules))}) WITH ORDINALITY r (pattern, id);
         CREATE UNLOGGED TABLE agents AS
         SELECT id, samples ->> pick::integer AS agent
         FROM CAST({literal(json.dumps(samples))} AS jsonb) samples,
@@ -98,7 +101,9 @@ def loop_over_pcre2(rules: list[str], agents: list[str]) -> tuple[float, float, 
 
 def first_query_ms(query: str) -> float | None:
     with Session() as fresh:
-        fresh.run("SET gpugrep.device = cpu; SET max_parallel_workers_per_gather = 0; SET jit = off")
+        fresh.run(
+            "SET gpugrep.device = cpu; SET max_parallel_workers_per_gather = 0; SET jit = off"
+        )
         return measure(lambda: fresh.run(query), most_runs=1).ms
 
 
@@ -119,12 +124,15 @@ def run(session: Session, devices: Devices) -> None:
     if len(answers) > 1 or session.run(f"{query} WHERE id <= {len(some)}") != expected:
         raise BenchError(f"the devices or PCRE2 differ: {results}")
     times = {device: result.ms for device, result in results.items()}
-    chart.record("Rules in PCRE's dialect", {"PCRE2's JIT": peer_ms} | times)
+    chart.record("Rules in PCRE's dialect", {"PCRE2's JIT": peer_ms, **times})
 
     report = Table("Query", "PCRE2's JIT", *(LABELS[device] for device in times), "PCRE2 / CPU")
     report.add(["Compiled"], [peer_ms, *times.values(), ratio(peer_ms, times["cpu"])])
     cold, gaps = first_query_ms(query), [None] * (len(times) - 1)
-    report.add(["A new connection"], [peer_ms + peer_compiling, cold, *gaps, ratio(peer_ms + peer_compiling, cold)])
+    report.add(
+        ["A new connection"],
+        [peer_ms + peer_compiling, cold, *gaps, ratio(peer_ms + peer_compiling, cold)],
+    )
     report.end()
     one_row = first_query_ms(f"{query} WHERE ctid = '(0,1)'")
     paragraph(f"For one row, a new connection takes {figure(one_row)} ms.")

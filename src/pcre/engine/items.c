@@ -168,6 +168,9 @@ parse_reference(Parser *parser)
 static bool
 skip_character_escape(Parser *parser, char letter)
 {
+	/* PCRE2 10.43 allowed \N{ U+41 }. */
+	if (letter == 'N' && (take(parser, "{ ") || take(parser, "{\t")))
+		return false;
 	if ((strchr("xopP", letter) && take(parser, "{")) || (letter == 'N' && take(parser, "{U+")))
 		skip_past(parser, '}');
 	else if (letter == 'x')

@@ -56,13 +56,11 @@ skip_ignored(Parser *parser)
 	while (*parser->at != '\0')
 		if (take(parser, "\\E"))
 			parser->is_quoting = false;
-		else if (parser->is_quoting)
-			return;
-		else if (take(parser, "\\Q"))
+		else if (!parser->is_quoting && take(parser, "\\Q"))
 			parser->is_quoting = true;
-		else if (take(parser, "(?#"))
+		else if (!parser->is_quoting && take(parser, "(?#"))
 			skip_past(parser, ')');
-		else if (!(parser->options & SYNTAX_EXTENDED) || !take_space(parser))
+		else if (parser->is_quoting || !(parser->options & SYNTAX_EXTENDED) || !take_space(parser))
 			return;
 }
 

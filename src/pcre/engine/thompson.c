@@ -234,6 +234,9 @@ Thompson
 thompson_build(const Term *root, const CodeAlphabet *alphabet, const Arena *arena)
 {
 	Builder builder = {alphabet, arena, .exact = true};
+
+	dynarray_reserve(&builder.moves, smaller(root->size, MAX_MOVES), sizeof(Move), arena);
+
 	int accepting = build(&builder, root, add_node(&builder), OPEN_BEFORE | OPEN_AFTER);
 
 	if (builder.moves.count > MAX_MOVES)

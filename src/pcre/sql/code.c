@@ -208,8 +208,9 @@ static int
 attempt_in(const Workspace *workspace, const Attempt *attempt)
 {
 	pcre2_set_match_limit(workspace->context, attempt->limit);
-	return (attempt->calls_jit ? pcre2_jit_match : pcre2_match)(attempt->code, attempt->text.data, attempt->text.length, attempt->start,
-	                   attempt->options | PCRE2_NO_UTF_CHECK, workspace->data, workspace->context);
+	return (attempt->calls_jit ? pcre2_jit_match : pcre2_match)(
+		attempt->code, attempt->text.data, attempt->text.length, attempt->start,
+		attempt->options | PCRE2_NO_UTF_CHECK, workspace->data, workspace->context);
 }
 
 static bool
