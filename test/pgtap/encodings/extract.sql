@@ -1,5 +1,6 @@
 -- Generated patterns and texts, in every function that extracts, against the server's own.
--- A case is one call on one text, and a round has about 50,000.
+-- A case is one call on one text, and a round has about 50,000. With more gpugrep_test.texts for each
+-- pattern than 300, a case takes less time.
 \ir ../helpers.psql
 \ir generator.psql
 SELECT plan(6);
@@ -113,16 +114,17 @@ CREATE PROCEDURE run_round() LANGUAGE plpgsql AS $$
 DECLARE
     rare text := rare_character();
     letters text[] := ARRAY['a', 'a', 'a', 'b', 'b', 'c', ' ', E'\n', 'A', rare];
+    count integer := coalesce(current_setting('gpugrep_test.texts', true), '300');
     x piece;
 BEGIN
     TRUNCATE short_texts, samples;
     INSERT INTO short_texts
     SELECT n, CASE WHEN n > 0 THEN array_to_string(ARRAY(
         SELECT letters[1 + below(5 + n % 6)] FROM generate_series(1, n % 13)), '') END
-    FROM generate_series(0, 299) n;
+    FROM generate_series(0, count - 1) n;
     FOR i IN 1 .. 165 LOOP
         CALL compare(ambiguous(1 + below(4), rare), CASE below(3) WHEN 0 THEN generate_flags() ELSE '' END,
-                     'short_texts', 300);
+                     'short_texts', count);
     END LOOP;
 
     -- These have every class, flag and syntax, look-around, back-references and very large DFAs.
@@ -142,7 +144,7 @@ SELECT is_empty('SELECT pattern, flags, difference FROM outcomes WHERE differenc
 FROM outcomes;
 
 -- The comparison is worth only as much as it reached.
-SELECT is_empty('SELECT call, pattern FROM outcomes WHERE cases = 300 AND NOT is_error AND batched < 299',
+SELECT is_empty('SELECT call, pattern FROM outcomes WHERE cases > 24 AND NOT is_error AND batched < cases - 1',
                 'each text was batched on the chosen device');
 SELECT unnest(ARRAY[
     cmp_ok(sum(rechecked) / sum(batched), '<', 0.02, 'our own engines found nearly all the offsets'),
