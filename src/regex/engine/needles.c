@@ -272,7 +272,7 @@ needles_of(const Automaton *automaton, bool is_cased, const Arena *keep, const A
 		return kept;
 	kept->nodes = needles.nodes;
 	kept->first_arc = arena_copy(keep, needles.first_arc, needles.nodes + 1, sizeof(int));
-	kept->arcs = arcs > 0 ? arena_copy(keep, needles.arcs, arcs, sizeof(Arc)) : NULL;
+	kept->arcs = needles.arcs != NULL ? arena_copy(keep, needles.arcs, arcs, sizeof(Arc)) : NULL;
 	make_room_to_search(kept, keep);
 	return kept;
 }
