@@ -100,11 +100,11 @@ def find_needles(backend: Backend, length: int) -> list[str]:
         line = backend.run(f"SELECT line FROM logs WHERE ctid = '({chance.randrange(pages)},1)'")
         start = chance.randrange(max(len(line) - length, 0) + 1)
         pattern = re.sub(r"([][\\.^$|()*+?{}])", r"\\\1", line[start : start + length])
-        if len(line) >= length and "t" == backend.run(f"""
-                SELECT count(*) < {MOST_ROWS} AND
-                       count(DISTINCT floor((ctid::text::point)[0] * {segments} / {pages})) <= 2
-                FROM (SELECT ctid FROM logs WHERE line ~ {literal(pattern)} LIMIT {MOST_ROWS}) q
-                """):
+        is_rare = f"""
+            SELECT count(*) < {MOST_ROWS} AND
+                   count(DISTINCT floor((ctid::text::point)[0] * {segments} / {pages})) <= 2
+            FROM (SELECT ctid FROM logs WHERE line ~ {literal(pattern)} LIMIT {MOST_ROWS}) q"""
+        if len(line) >= length and backend.run(is_rare) == "t":
             needles.append(pattern)
         if len(needles) == NEEDLES_PER_LENGTH:
             break
