@@ -1,6 +1,6 @@
 -- The flag P: its errors, limits and plans. test/bin/pcre.test compares its answers with PCRE2's.
 \ir helpers.psql
-SELECT plan(65);
+SELECT plan(66);
 
 SELECT is(gpu_regex_match(value, pattern, flags), answer, format('%s with %s on %s', pattern, flags, to_json(left(value, 9))))
 FROM (VALUES
@@ -20,6 +20,7 @@ FROM (VALUES
 SELECT is(gpu_regex_extract('abcd', 'a|ab|abc', 'P'), '{a}', 'the first alternative wins');
 SELECT is(gpu_regex_replace('ab', '|a', '<\&>', 'Pg'), '<><a><>b<>',
           'after an empty match, a longer one is tried in the same place');
+SELECT is(gpu_regex_replace(E'\r\n', '(*ANY)', '-', 'Pg'), E'-\r\n-', 'and a newline is not split');
 SELECT results_eq($$SELECT match_start, match_end, content FROM gpu_regex_find('é=1 b=22', '=\K\d+', 'P')$$,
                   $$VALUES (3, 3, '1' COLLATE "default"), (7, 8, '22')$$, '\K moves the start');
 SELECT results_eq($$SELECT ord FROM gpu_regex_match(ARRAY['ab', 'a b'], '\bb', 'P')$$,

@@ -23,6 +23,19 @@ add_match(const PcreCode *code, const Subject *subject, const size_t *match, Dyn
 	offsets->count += count;
 }
 
+/* One character, or a whole CRLF under a setting such as (*ANY). */
+static size_t
+step_at(const PcreCode *code, Span text, size_t at)
+{
+	uint32 newline = PCRE2_NEWLINE_LF;
+
+	if (text.length - at >= 2 && memcmp(text.data + at, "\r\n", 2) == 0)
+		pcre2_pattern_info(code->plain, PCRE2_INFO_NEWLINE, &newline);
+	if (newline != PCRE2_NEWLINE_LF && newline != PCRE2_NEWLINE_CR)
+		return 2;
+	return pcre_uses_utf() ? pg_utf_mblen(text.data + at) : 1;
+}
+
 void
 pcre_find(PcreCode *code, Span value, uint32 most, DynArray *offsets)
 {
@@ -39,7 +52,7 @@ pcre_find(PcreCode *code, Span value, uint32 most, DynArray *offsets)
 			break;
 		if (match == NULL)
 		{
-			start += pcre_uses_utf() ? pg_utf_mblen(text.data + start) : 1;
+			start += step_at(code, text, start);
 			options = 0;
 			continue;
 		}
