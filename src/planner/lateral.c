@@ -76,12 +76,6 @@ can_hand_down(Node *expression, const Plan *plan)
 	       list_length(plan->targetlist) < MaxTupleAttributeNumber - 1;
 }
 
-static bool
-has_row_call(Node *expression)
-{
-	return find_reaches(NIL, list_make1(expression), true, false) != NIL;
-}
-
 /* For another function's argument, as in unnest(regexp_split_to_array(line, ' ')). */
 static void
 pass_batched_arguments(Placing *placing, NestLoop *loop, FuncExpr *call)

@@ -175,8 +175,8 @@ guarded_by(Expr *filter, Expr *argument)
 	return (Node *) guarded;
 }
 
-static bool
-has_row_call(Expr *expression)
+bool
+has_row_call(void *expression)
 {
 	return find_reaches(NIL, list_make1(expression), true, false) != NIL;
 }

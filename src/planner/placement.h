@@ -15,6 +15,9 @@ typedef struct Placing
 	List *offers;
 } Placing;
 
+/* Whether a node that evaluated the expression could batch some call in it. */
+extern bool has_row_call(void *expression);
+
 /* Makes an expression over a plan's output one more column of that output, or one of its offers. */
 extern Var *hand_down(Placing *placing, Plan **slot, Node *expression, bool as_offer);
 
