@@ -95,10 +95,10 @@ check_places(const Arena *arena)
 			Span row = {arena_allocate(arena, place + 10 + after, 1), place + 10 + after};
 			uint8_t *text = (uint8_t *) memset((void *) row.data, '.', row.length) + place;
 
-			memcpy(text, "BLK_388650", 10);
+			memcpy(text, span_of("BLK_388650").data, 10);
 			right &= needles_may_match(needles, summarise(row, true, arena));
 			right &= !needles_may_match(cased, summarise(row, true, arena));
-			memcpy(text, ".......\u212A", 10);
+			memcpy(text, span_of(".......\u212A").data, 10);
 			right &= !needles_may_match(needles, summarise(row, true, arena));
 			right &= needles_may_match(cased, summarise(row, true, arena));
 			arena_release(arena, (void *) row.data);
