@@ -85,6 +85,8 @@ check_generated(void)
 static void
 check_places(const Arena *arena)
 {
+	static const uint8_t capitals[10] = {'B', 'L', 'K', '_', '3', '8', '8', '6', '5', '0'};
+	static const uint8_t kelvin[10] = {'.', '.', '.', '.', '.', '.', '.', 0xE2, 0x84, 0xAA};
 	Needles *needles = needles_of_literal("blk_388650", false, arena);
 	Needles *cased = needles_of_literal("no such literal", true, arena);
 	bool right = true;
@@ -95,10 +97,10 @@ check_places(const Arena *arena)
 			Span row = {arena_allocate(arena, place + 10 + after, 1), place + 10 + after};
 			uint8_t *text = (uint8_t *) memset((void *) row.data, '.', row.length) + place;
 
-			memcpy(text, span_of("BLK_388650").data, 10);
+			memcpy(text, capitals, sizeof(capitals));
 			right &= needles_may_match(needles, summarise(row, true, arena));
 			right &= !needles_may_match(cased, summarise(row, true, arena));
-			memcpy(text, span_of(".......\u212A").data, 10);
+			memcpy(text, kelvin, sizeof(kelvin));
 			right &= !needles_may_match(needles, summarise(row, true, arena));
 			right &= needles_may_match(cased, summarise(row, true, arena));
 			arena_release(arena, (void *) row.data);
