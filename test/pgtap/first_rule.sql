@@ -18,8 +18,9 @@ SELECT * FROM unnest(ARRAY['user(\d)\1 ', '^(\w+) (?=key)(.*?) ', 'dé(.*)é pou
                      || ARRAY(SELECT '(closed|waiting) for user' || i || ' ' FROM generate_series(1, 60) i))
     WITH ORDINALITY r (pattern, rule);
 CREATE TABLE expected AS
-SELECT DISTINCT ON (id) id, rule::integer, regexp_match(line, pattern) AS groups
-FROM rules JOIN logs ON line ~ pattern ORDER BY id, rule;
+SELECT DISTINCT ON (id) id, rule::integer, groups
+FROM rules, LATERAL (SELECT id, regexp_match(line, pattern) AS groups FROM logs OFFSET 0) l
+WHERE groups IS NOT NULL ORDER BY id, rule;
 
 \set call 'gpu_regex_first(line, ARRAY(SELECT pattern FROM rules ORDER BY rule))'
 \set in_list 'SELECT id, (' :call ').* FROM logs'
