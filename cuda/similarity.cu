@@ -7,22 +7,16 @@
  */
 #include "similarity/gpu/launch.h"
 #include "scan.cuh"
+#include "shared_memory.cuh"
 
 typedef uint32_t Bits;
 
 #include "similarity/engine/misses.h"
 
-struct Shared
-{
-	SymbolMasks masks;
-	uint32_t planes[MAX_FEATURES]; /* where each feature's starts, in words */
-	uint32_t queue[2 * WARP];
-};
-
 struct Searcher
 {
 	const SimilarityLaunch &launch;
-	Shared &shared;
+	SimilarityShared &shared;
 	uint32_t probe;
 	uint32_t length;
 	ProbeTask task;
@@ -183,11 +177,15 @@ filter_word(const Searcher &searcher, const uint32_t *planes, uint32_t word)
 	for (uint32_t done = 0; done < task.feature_count && ~misses.too_many != 0;
 	     done += FEATURE_STEP)
 	{
+		const uint4 *fours = (const uint4 *) (&searcher.shared + 1) + done / 4;
+		uint4 low = fours[0];
+		uint4 high = fours[1];
+		uint32_t starts[] = {low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w};
 		Bits lacks[FEATURE_STEP];
 
 #pragma unroll
 		for (uint32_t i = 0; i < FEATURE_STEP; i++)
-			lacks[i] = __ldg(planes + (searcher.shared.planes[done + i] + word));
+			lacks[i] = __ldg(planes + (starts[i] + word));
 		misses_add(&misses, DIGITS, lacks);
 	}
 	return ~misses.too_many;
@@ -239,7 +237,8 @@ search_share(Searcher &searcher, const uint32_t *planes)
 extern "C" __global__ void
 __launch_bounds__(SIMILARITY_THREADS) similarity_search(SimilarityLaunch launch)
 {
-	__shared__ Shared shared;
+	SimilarityShared &shared = *dynamic_shared<SimilarityShared>();
+	uint32_t *starts = (uint32_t *) (&shared + 1);
 	const SimilarityRequest &request = launch.request;
 	uint32_t probe = launch.first_probe + blockIdx.x / launch.shares;
 	uint32_t last_row = launch.table.rows - 1;
@@ -253,7 +252,7 @@ __launch_bounds__(SIMILARITY_THREADS) similarity_search(SimilarityLaunch launch)
 		return;
 	make_masks(searcher);
 	for (uint32_t i = threadIdx.x; i < searcher.task.feature_count; i += WARP)
-		shared.planes[i] = launch.features[searcher.task.first_feature + i] * request.plane_words;
+		starts[i] = launch.features[searcher.task.first_feature + i] * request.plane_words;
 	if (launch.rank_counts != NULL && !launch.only_counts)
 		searcher.last_rank = find_last_rank(launch, probe);
 	__syncwarp();

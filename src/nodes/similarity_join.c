@@ -18,14 +18,20 @@
 #include "utils/tuplestore.h"
 
 #include "nodes/pairs.h"
-#include "pipeline/run.h"
 
 /* Chunks grow from this, so that a LIMIT stays cheap. */
 #define FIRST_CHUNK_ROWS 16
 #define CHUNK_GROWTH 4
 
-/* Longer texts are not told apart when a chunk is sorted. */
-#define SORTED_LENGTHS 256
+/* A chunk may take this share of what a table may. */
+#define CHUNKS_PER_TABLE 8
+
+/* A large chunk is sorted into classes, by its texts' lengths and a hash of how they start. */
+#define SORTED_LENGTHS 64
+#define SORTED_STARTS 256
+#define CLASSES (SORTED_LENGTHS * SORTED_STARTS)
+#define MIN_SORTED_ROWS 4096
+#define START_BYTES 4
 
 /* Where one partner settles a row, so many are tried before all are asked for. */
 #define FIRST_TRIES 4
@@ -197,23 +203,40 @@ forget_chunk(SimilarityJoin *join)
 	join->next_probe = join->first_found = 0;
 }
 
-/* Probes of one length look at the same part of a table, which then stays in the cache. */
+static int
+class_of(Span text)
+{
+	uint32 start = 0;
+
+	for (size_t i = 0; i < smaller(text.length, START_BYTES); i++)
+		start = 31 * start + text.data[i];
+	return (int) (smaller(text.length, SORTED_LENGTHS - 1) * SORTED_STARTS + start % SORTED_STARTS);
+}
+
+/* Probes that are alike look at the same parts of a table, which then stay in the cache. */
 static void
 sort_probes(SimilarityJoin *join)
 {
+	MemoryContext memory = join->chunk.memory;
 	const Probe *probes = join->probes;
 	int count = join->chunk.count;
-	int starts[SORTED_LENGTHS + 1] = {0};
 
-	join->probes = MemoryContextAlloc(join->chunk.memory, count * sizeof(Probe));
-	join->row_of = MemoryContextAlloc(join->chunk.memory, count * sizeof(int));
+	join->row_of = MemoryContextAlloc(memory, count * sizeof(int));
 	for (int row = 0; row < count; row++)
-		starts[smaller(probes[row].text.length, SORTED_LENGTHS - 1) + 1]++;
-	for (int length = 0; length < SORTED_LENGTHS; length++)
-		starts[length + 1] += starts[length];
+		join->row_of[row] = row;
+	if (count < MIN_SORTED_ROWS)
+		return;
+
+	int *starts = MemoryContextAllocZero(memory, (CLASSES + 1) * sizeof(int));
+
+	join->probes = MemoryContextAlloc(memory, count * sizeof(Probe));
+	for (int row = 0; row < count; row++)
+		starts[class_of(probes[row].text) + 1]++;
+	for (int i = 0; i < CLASSES; i++)
+		starts[i + 1] += starts[i];
 	for (int row = 0; row < count; row++)
 	{
-		int place = starts[smaller(probes[row].text.length, SORTED_LENGTHS - 1)]++;
+		int place = starts[class_of(probes[row].text)]++;
 
 		join->probes[place] = probes[row];
 		join->row_of[place] = row;
@@ -232,7 +255,8 @@ read_chunk(SimilarityJoin *join)
 	join->probes = MemoryContextAlloc(memory, join->chunk_rows * sizeof(Probe));
 	join->matched = MemoryContextAlloc(memory, join->chunk_rows);
 
-	size_t most = MemoryContextMemAllocated(memory, false) + batch_limit();
+	size_t most =
+		MemoryContextMemAllocated(memory, false) + finder_memory_limit() / CHUNKS_PER_TABLE;
 
 	while (!join->is_drained && join->chunk.count < join->chunk_rows &&
 	       MemoryContextMemAllocated(memory, false) < most)

@@ -20,6 +20,7 @@
 #include "optimizer/planner.h"
 #include "optimizer/tlist.h"
 #include "parser/parsetree.h"
+#include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
 #include "planner/batch_plan.h"
@@ -136,6 +137,9 @@ lift_conditions(Pairing *pairing, const RelOptInfo *table, const Path *scan)
 	    !order_restrictions(table, JOIN_INNER, lifted, &pairing->restrictions, &unused))
 		return NULL;
 	set_baserel_size_estimates(root, rest);
+	rest->consider_parallel = entry->rtekind == RTE_RELATION &&
+	                          get_rel_persistence(entry->relid) != RELPERSISTENCE_TEMP &&
+	                          is_parallel_safe(root, (Node *) rest->baserestrictinfo);
 	if (entry->rtekind == RTE_RELATION)
 		return entry->inh || entry->tablesample != NULL || entry->relkind == RELKIND_FOREIGN_TABLE
 		           ? NULL

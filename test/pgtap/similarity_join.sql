@@ -1,7 +1,7 @@
 -- GpuSimilarityJoin and GpuNearest against the server's nested loop, which calls the functions for each pair.
 \ir helpers.psql
 \ir chance.psql
-SELECT plan(85 + 42 * :rounds);
+SELECT plan(88 + 42 * :rounds);
 LOAD 'gpugrep';
 CREATE EXTENSION IF NOT EXISTS fuzzystrmatch SCHEMA test;
 CREATE EXTENSION IF NOT EXISTS unaccent SCHEMA test;
@@ -110,7 +110,7 @@ INSERT INTO shapes VALUES
     ('SELECT * FROM a WHERE EXISTS (SELECT FROM b WHERE gpu_edit_distance(a.name, b.name) <= 7 AND (a.id + b.id) % 50 = 0)', 'Semi'),
     ('SELECT * FROM a WHERE NOT EXISTS (SELECT FROM b WHERE gpu_edit_similarity(a.name, b.name) >= 0.8 AND a.town <> b.town)', 'Anti'),
     ('SELECT a.id, min(gpu_edit_distance(a.name, b.name)) FROM a JOIN b ON gpu_edit_distance(a.name, b.name) <= 3 GROUP BY a.id', 'Inner'),
-    ('SELECT a.id, n.* FROM a, LATERAL (SELECT b.id AS b, levenshtein(a.name, b.name) AS d FROM b ORDER BY d, b.id DESC LIMIT 3) n', 'Nearest'),
+    ('SELECT a.id, n.* FROM a, LATERAL (SELECT b.id AS b, levenshtein(a.name, b.name) AS d FROM b WHERE b.id <> a.id ORDER BY d, b.id DESC LIMIT 3) n', 'Nearest'),
     ('SELECT id, (SELECT id FROM b ORDER BY gpu_osa_distance(b.name, a.name) LIMIT 1) AS b FROM a', 'Nearest');
 SELECT runs_as(query, type) FROM shapes;
 
@@ -132,6 +132,16 @@ SELECT runs_as('SELECT a.id, n.* FROM a LEFT JOIN LATERAL (SELECT b.id AS b FROM
 
 SELECT runs_as($$SELECT t, (SELECT count(*) FROM a JOIN b ON levenshtein(a.name, b.name) <= t WHERE b.town <> t)
                  FROM generate_series(0, 3) t$$, 'Inner');
+SELECT runs_as($$WITH c AS MATERIALIZED (TABLE b) SELECT a.id, n.* FROM a, LATERAL (
+                 SELECT c.id AS c FROM c WHERE c.town = a.town ORDER BY levenshtein(a.name, c.name), 1 LIMIT 1) n$$, 'Nearest');
+SELECT runs_as($$SELECT n, a.id FROM generate_series(1, 5500) n LEFT JOIN (TABLE a LIMIT 9) a
+                 ON levenshtein(to_hex(n * n), a.name) <= 4$$, 'Left');
+BEGIN;
+CREATE TABLE nested AS SELECT a.id, count(b.id) AS partners FROM a LEFT JOIN b ON levenshtein(a.name, b.name) + 0 <= 1 GROUP BY 1;
+DELETE FROM a USING b WHERE levenshtein(a.name, b.name) <= 1;
+SELECT ARRAY(SELECT id FROM a ORDER BY 1) = ARRAY(SELECT id FROM nested WHERE partners = 0 ORDER BY 1) AS deleted_rightly \gset
+ROLLBACK;
+SELECT ok(:'deleted_rightly', 'a DELETE finds its rows');
 SELECT runs_as('SELECT a.id, b.id AS b FROM a JOIN b ON levenshtein(a.name, b.name) <= 1 FOR UPDATE', 'Inner');
 SELECT is_empty(format('SELECT FROM a JOIN b ON gpu_edit_distance(a.name, b.name%s', rest), 'no pair passes ' || rest)
 FROM unnest(ARRAY[') < 0', ') < (SELECT NULL::integer)', ', (SELECT NULL::integer)) < 3']) rest;

@@ -28,10 +28,14 @@ extern void lists_open(Lists *lists, double bound);
 extern void lists_offer(Lists *lists, Neighbour neighbour);
 extern void lists_close(Lists *lists);
 
-/* Whether the open list needs no more. */
+/* Whether the open list needs no more. A probe's own copies are found in the order of their rows.
+ */
 static inline bool
 lists_have_enough(const Lists *lists)
 {
+	if (lists->wanted.kind == WANTED_BEST)
+		return lists->best.count == lists->wanted.count &&
+		       lists->bound == (lists->is_similarity ? 1 : 0);
 	return lists->wanted.kind == WANTED_ANY &&
 	       lists->items.count - lists->first >= lists->wanted.count;
 }

@@ -11,7 +11,7 @@
 
 /* With fewer digits, the limit must be less than their power of two. */
 #define MIN_DIGITS 3
-#define MAX_DIGITS 8
+#define MAX_DIGITS 13
 
 typedef struct Misses
 {

@@ -5,13 +5,14 @@
 #define PATIENCE 64
 
 #define MIN_PIECE_LENGTH 2
+#define ENTRIES_PER_LINE 5
 
 /* For each row, over the whole table. */
 #define BYTES_PER_ROW 96
 
 #define MULTIPLIER UINT64_C(0x9E3779B97F4A7C15)
 
-PieceCosts piece_costs = {.lookup = 300, .entry = 8, .building = 200, .crowd = 128};
+PieceCosts piece_costs = {.lookup = 300, .entry = 8, .building = 200, .crowd = 64};
 
 typedef struct Piece
 {
@@ -204,6 +205,16 @@ pieces_look_up(TextTable *table, LengthRun *run, const Sketch *sketch, int32_t d
 		}
 	}
 	return count;
+}
+
+void
+pieces_fetch(const Lookup *lookup)
+{
+	const uint32_t *bounds = lookup->bounds;
+	uint32_t end = is_crowded(bounds) ? bounds[0] + 1 : bounds[1];
+
+	for (uint32_t entry = bounds[0]; entry < end; entry += ENTRIES_PER_LINE)
+		__builtin_prefetch(&lookup->run->pieces->entries[entry]);
 }
 
 SPECIALISED size_t

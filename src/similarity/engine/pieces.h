@@ -68,6 +68,9 @@ typedef struct Lookup
 extern size_t pieces_look_up(TextTable *table, LengthRun *run, const Sketch *sketch,
                              int32_t distance, Lookup *lookups);
 
+/* Starts to fetch a bucket's entries. */
+extern void pieces_fetch(const Lookup *lookup);
+
 /* Lists the places of those entries whose features allow the distance. */
 extern size_t pieces_filter(const TextTable *table, const Sketch *sketch, const Lookup *lookup,
                             uint32_t first, uint32_t end, uint32_t *places);

@@ -206,6 +206,7 @@ measure(Search *search, const LengthRun *run, uint32_t *places, size_t listed)
 		uint32_t place = places[count] = places[i];
 
 		__builtin_prefetch(symbols_at(run, place));
+		__builtin_prefetch(&table->row_at[place]);
 		count += table->measured_for[place] != table->probe_number;
 		table->measured_for[place] = table->probe_number;
 	}
@@ -239,7 +240,7 @@ finish_lookups(Search *search)
 	uint32_t places[SLICE_ROWS];
 
 	for (const Lookup *lookup = search->lookups; lookup < end; lookup++)
-		__builtin_prefetch(lookup->run->pieces->entries + lookup->bounds[0]);
+		pieces_fetch(lookup);
 	for (const Lookup *lookup = search->lookups; lookup < end; lookup++)
 		for (uint32_t first = lookup->bounds[0];
 		     first < lookup->bounds[1] && !lists_have_enough(search->lists); first += SLICE_ROWS)

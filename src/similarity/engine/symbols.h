@@ -15,14 +15,14 @@
 /* A longer row is left to engines that keep to a band, and can be cancelled. */
 #define MAX_SHORT_ROW 4096
 
-/* A longer text's first features will do, and their count fits in a byte. */
+/* A longer text's first features must do. A block keeps them in its shared memory. */
 #define FEATURE_STEP 8
-#define MAX_FEATURES 248
+#define MAX_FEATURES 8184
 
 #ifdef __CUDACC__
 #define UNROLLED _Pragma("unroll")
 #else
-#define UNROLLED _Pragma("GCC unroll 8")
+#define UNROLLED _Pragma("GCC unroll 16")
 #endif
 
 /* For each symbol, where it stands in the probe. */

@@ -2,7 +2,7 @@
 #include "similarity/engine/table.h"
 
 #define MIN_PLANES 256
-#define MAX_PLANES 4096
+#define MAX_PLANES GRAM_CODES
 #define PLANES_PER_FEATURE 6
 
 /* Letters alone tell texts apart if they are as varied as this, and the texts no longer than that.
@@ -14,6 +14,7 @@
 #define MAX_GRAM_LENGTH 7
 
 #define SAMPLE_SYMBOLS 65536
+#define FETCHED_AHEAD 8
 #define CACHE_LINE 64
 #define VECTOR_BYTES 32
 #define GOLDEN_RATIO UINT64_C(0x9E3779B97F4A7C15)
@@ -52,7 +53,7 @@ static inline uint32_t
 next_code(uint64_t *window, uint8_t symbol, uint32_t gram_length)
 {
 	*window = *window >> 8 | (uint64_t) symbol << 8 * (gram_length - 1);
-	return gram_length == 1 ? symbol : (*window * GOLDEN_RATIO >> 52) % GRAM_CODES;
+	return gram_length == 1 ? symbol : *window * GOLDEN_RATIO >> (64 - GRAM_BITS);
 }
 
 /*
@@ -202,6 +203,11 @@ make_runs(TextTable *table, size_t count)
 			             sizeof(LengthRun), keep);
 		((LengthRun *) runs.items)[runs.count - 1].end++;
 		table->row_at[place] = entries[place].row;
+		if (place + 2 * FETCHED_AHEAD < table->places)
+		{
+			__builtin_prefetch(&table->rows[entries[place + 2 * FETCHED_AHEAD].row]);
+			__builtin_prefetch(table->rows[entries[place + FETCHED_AHEAD].row].text.data);
+		}
 		next += spell(comparison, table->rows[entries[place].row].text, next, keep);
 		check_cancel_at(place, keep);
 	}

@@ -25,7 +25,8 @@
 #include "distance/engine/distances.h"
 #include "similarity/engine/symbols.h"
 
-#define GRAM_CODES 4096
+#define GRAM_BITS 15
+#define GRAM_CODES (1 << GRAM_BITS)
 
 /* What is asked of each pair. */
 typedef struct Yardstick

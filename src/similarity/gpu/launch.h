@@ -44,6 +44,13 @@ typedef struct SimilarityRequest
 	uint32_t wanted_count;
 } SimilarityRequest;
 
+/* A block's shared memory. Where each of its probe's features has its plane follows, in words. */
+typedef struct SimilarityShared
+{
+	SymbolMasks masks;
+	uint32_t queue[2 * SIMILARITY_THREADS];
+} SimilarityShared;
+
 /* All addresses are on the device. */
 typedef struct SimilarityLaunch
 {

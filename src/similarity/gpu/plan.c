@@ -78,6 +78,7 @@ launch_probes(GpuJob *job, SimilarityPlan *plan)
 	size_t multiprocessors = gpu_info()->multiprocessors;
 	uint32_t probe = launch->first_probe;
 	size_t widest = 1;
+	size_t features = 0;
 
 	for (uint64_t words = 0;
 	     probe < job->columns[0].rows && words < similarity_step_words * multiprocessors; probe++)
@@ -87,14 +88,17 @@ launch_probes(GpuJob *job, SimilarityPlan *plan)
 
 		words += rows * (length + 1) * (length / WORD_COLUMNS + 1);
 		widest = larger(widest, rows);
+		features = larger(features, plan->tasks[probe].feature_count);
 	}
 
 	size_t count = probe - launch->first_probe;
 
-	launch->shares = smaller(divide_up(multiprocessors * BLOCKS_PER_MULTIPROCESSOR, count),
-	                         divide_up(widest, MIN_SHARE_ROWS));
+	launch->shares =
+		smaller(divide_up(multiprocessors * BLOCKS_PER_MULTIPROCESSOR, larger(count, 1)),
+	            divide_up(widest, MIN_SHARE_ROWS));
 
-	GpuGrid grid = {count * launch->shares, SIMILARITY_THREADS, 0};
+	GpuGrid grid = {count * launch->shares, SIMILARITY_THREADS,
+	                sizeof(SimilarityShared) + features * sizeof(uint32_t)};
 
 	if ((launch->only_counts = launch->rank_counts != NULL))
 		gpu_launch(job, "similarity_search", grid, launch);

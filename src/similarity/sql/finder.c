@@ -7,8 +7,10 @@
 #include "pipeline/finder.h"
 #include "pipeline/run.h"
 #include "distance/sql/measures.h"
-#include "similarity/gpu/launch.h"
 #include "similarity/gpu/request.h"
+
+/* The more probes are sorted, the more of them share each part of a large table. */
+#define CHUNK_ROWS (1 << 18)
 
 /* A search is a batch, so that the pipeline picks its device, counts it and recovers from faults.
  */
@@ -115,20 +117,21 @@ serves(const FuncExpr *expression, FinderCall *call)
 	return true;
 }
 
-/* The server takes a call of levenshtein to cost 1, and of ours 20. Each takes about 200 ns. */
+/* Calls of the function alone cost 20, so a hash join stays cheaper where its keys leave few pairs.
+ */
 static FinderCosts
 costs(const FinderCall *call, WantedKind wanted)
 {
-	return (FinderCosts){.row = 2, .probe = 4, .pair = wanted == WANTED_ALL ? 0.002 : 0.05};
+	return (FinderCosts){.row = 16, .probe = 24, .pair = wanted == WANTED_ALL ? 0.002 : 0.05};
 }
 
 static const PairFinder distance_finder = {
 	.serves = serves,
 	.costs = costs,
 	.family = FAMILY_SIMILARITY,
-	.chunk_rows = MAX_GPU_PROBES,
+	.chunk_rows = CHUNK_ROWS,
 	.bytes_per_row = 128,
-	.bytes_per_byte = 2,
+	.bytes_per_byte = 3,
 	.prepare = prepare,
 	.search = search_table,
 };
