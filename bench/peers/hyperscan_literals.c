@@ -31,19 +31,24 @@ main(int argc, char **argv)
 	Lines literals = read_lines(argv[1]);
 	Lines lines = read_lines(argv[2]);
 	size_t *lengths = calloc(literals.count + 1, sizeof(size_t));
+	unsigned *ids = calloc(literals.count + 1, sizeof(unsigned));
+	unsigned *flags = calloc(literals.count + 1, sizeof(unsigned));
 	hs_database_t *database;
 	hs_compile_error_t *error;
 	hs_scratch_t *scratch = NULL;
 	size_t count = 0;
 
-	if (lengths == NULL)
+	if (lengths == NULL || ids == NULL || flags == NULL)
 		errx(1, "out of memory");
 	for (size_t i = 0; i < literals.count; i++)
+	{
 		lengths[i] = length_of(&literals, i);
+		ids[i] = i; /* it is very slow to compile literals that share one */
+	}
 
 	double started = clock_ms();
 
-	if (hs_compile_lit_multi(literals.starts, NULL, NULL, lengths, literals.count, HS_MODE_BLOCK,
+	if (hs_compile_lit_multi(literals.starts, flags, ids, lengths, literals.count, HS_MODE_BLOCK,
 	                         NULL, &database, &error) != HS_SUCCESS)
 		errx(1, "%s", error->message);
 	if (hs_alloc_scratch(database, &scratch) != HS_SUCCESS)
@@ -56,6 +61,8 @@ main(int argc, char **argv)
 		         HS_SCAN_TERMINATED;
 	printf("%zu %.3f %.3f\n", count, compiled - started, clock_ms() - compiled);
 	free(lengths);
+	free(ids);
+	free(flags);
 	free(literals.starts);
 	free(lines.starts);
 	return 0;
