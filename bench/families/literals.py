@@ -20,6 +20,7 @@ LITERALS_PER_ROW = 0.15
 LITERALS_PER_TOKEN = 100  # of those, one in so many is taken from the rows
 SLICE_ROWS = 100_000
 WORDS = 1_000
+WORDS_ROWS = 1_000  # PostgreSQL takes over a millisecond for each
 
 SHAPES = {
     "`EXISTS`, `strpos`": "EXISTS (SELECT FROM indicators WHERE strpos(line, v) > 0)",
@@ -136,15 +137,15 @@ def ordinary_rules(session: Session) -> dict[str, str]:
         SELECT string_agg(regexp_replace(v, '\W', '\\\&', 'g'), '|')
         FROM (SELECT v FROM indicators WHERE octet_length(v) = length(v) LIMIT {WORDS}) q""")
     letters = "ARRAY['%ОШИБКА%', '%DÉLAI%', '%Zeitüberschreitung%', '%timed out%']"
-    conditions = {
-        f"One regex of {WORDS:,} words": f"line ~ {literal(words)}",
-        "`(?=.*a)(?=.*b)`": "line ~ '^(?=.*[Ff]ailed)(?=.*user)'",
-        "`^(?!.*a)`": "line ~ '^(?!.*INFO)'",
-    }
-    return {name: counting(condition, "some_logs") for name, condition in conditions.items()} | {
+    return {
+        f"One regex of {WORDS:,} words, over {WORDS_ROWS:,} rows": counting(
+            f"line ~ {literal(words)}", f"(TABLE some_logs LIMIT {WORDS_ROWS}) q"
+        ),
+        "`(?=.*a)(?=.*b)`": counting("line ~ '^(?=.*[Ff]ailed)(?=.*user)'", "some_logs"),
+        "`^(?!.*a)`": counting("line ~ '^(?!.*INFO)'", "some_logs"),
         "`ILIKE ANY`, rows that are not ASCII": counting(
             f"line ILIKE ANY ({letters})", f"(TABLE non_ascii LIMIT {SLICE_ROWS}) q"
-        )
+        ),
     }
 
 

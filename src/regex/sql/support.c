@@ -58,6 +58,17 @@ is_bad(const Call *call)
 	       regex_try_to_acquire(pattern, flags, call->collation, &error) == NULL;
 }
 
+/* An estimator would put its sample rows to the server's matcher, for a millisecond each. */
+static bool
+has_many_words(const Call *call)
+{
+	text *pattern = likely_text(call, 1);
+	text *flags = likely_text(call, 2);
+
+	return pattern != NULL && flags != NULL &&
+	       regex_acquire(pattern, flags, call->collation)->words != NULL;
+}
+
 /* The server's operator that does the same as a call, if there is one. */
 static Oid
 equivalent_operator(const Call *call)
@@ -108,7 +119,7 @@ estimate(SupportRequestSelectivity *request)
 {
 	Call call = {request->root, request->funcid, request->args, request->inputcollid};
 
-	if (!is_regex_match(&call) || is_bad(&call))
+	if (!is_regex_match(&call) || is_bad(&call) || has_many_words(&call))
 		return NULL;
 
 	const OpExpr *stand_in = as_operator(&call);
