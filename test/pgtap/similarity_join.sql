@@ -62,7 +62,12 @@ CREATE FUNCTION how(query text) RETURNS text LANGUAGE sql AS $$
         ELSE coalesce(node_of(query) ->> 'Join Type', 'Nearest') END)
 $$;
 
-CREATE FUNCTION runs_as(query text, type text) RETURNS text LANGUAGE sql AS 'SELECT is(how(query), type, query)';
+-- The server's own plan may make a job of each pair, which the emulator would take minutes over.
+CREATE FUNCTION how_on_cpu(query text) RETURNS text LANGUAGE sql SET gpugrep.device = cpu AS 'SELECT how(query)';
+
+CREATE FUNCTION runs_as(query text, type text) RETURNS text LANGUAGE sql AS $$
+    SELECT is(CASE type WHEN 'stock' THEN how_on_cpu(query) ELSE how(query) END, type, query)
+$$;
 
 CALL fill('abcdeéfghiklmnoprstuAB ', 14, 60, 150);
 
