@@ -32,11 +32,12 @@ last_cell(const LaneSlopes *slopes, int words, const Lane *lanes, int lane)
 #pragma GCC unroll 4
 	for (int word = 0; word < words; word++)
 	{
-		LaneSlopes copy = slopes[word];
+		Vector rising = slopes[word].rising;
+		Vector falling = slopes[word].falling;
 		uint64_t bits = column_bits((int32_t) lanes[lane].columns.length - word * WORD_COLUMNS);
 
-		distance += __builtin_popcountll(copy.rising[lane] & bits) -
-		            __builtin_popcountll(copy.falling[lane] & bits);
+		distance +=
+			__builtin_popcountll(rising[lane] & bits) - __builtin_popcountll(falling[lane] & bits);
 	}
 	return distance;
 }
