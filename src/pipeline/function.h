@@ -101,6 +101,9 @@ typedef struct BatchFunction
 	 */
 	bool is_operator;
 
+	/* If set, a result of (Datum) 0 is NULL, as it is for a row with an empty list. */
+	bool may_give_null;
+
 	Family family;
 	Yield yield;
 	int text_count;
@@ -176,9 +179,6 @@ typedef struct BatchFunction
 
 	/* In place of the last, if the list has offsets in the row's text, and need not ascend. */
 	Datum (*cut_text)(void *program, Span value, RowList offsets);
-
-	/* If set, a result of (Datum) 0 is NULL, as it is for a row with an empty list. */
-	bool may_give_null;
 
 	Datum (*result)(void *program, Batch *batch, int row);
 
