@@ -17,6 +17,9 @@
 	"SELECT pg_catalog.to_regclass($1), pg_catalog.string_agg(pg_catalog.quote_ident(part), '.') " \
 	"FROM pg_catalog.unnest(pg_catalog.parse_ident($1)) part"
 
+#define UNIQUE_VIOLATION "23505"
+#define DUPLICATE_TABLE "42P07"
+
 #define CLEAR_LINE "\r\033[K"
 
 /* Each byte that COPY's text format gives a meaning to, with its letter after a backslash. */
@@ -44,6 +47,24 @@ execute(const Copy *copy, const char *statement, ExecStatusType status)
 	PQclear(expect(copy, PQexec(copy->connection, statement), status));
 }
 
+/* Another load may be creating the same table. This one then waits for it, and appends. */
+static void
+create_table(const Copy *copy, const char *statement)
+{
+	execute(copy, "SAVEPOINT creation", PGRES_COMMAND_OK);
+
+	PGresult *result = PQexec(copy->connection, statement);
+	const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+
+	if (state != NULL &&
+	    (strcmp(state, UNIQUE_VIOLATION) == 0 || strcmp(state, DUPLICATE_TABLE) == 0))
+		execute(copy, "ROLLBACK TO creation", PGRES_COMMAND_OK);
+	else
+		expect(copy, result, PGRES_COMMAND_OK);
+	PQclear(result);
+	execute(copy, "RELEASE creation", PGRES_COMMAND_OK);
+}
+
 void
 copy_begin(Copy *copy, PGconn *connection, const char *table, const char *columns,
            const char *definition)
@@ -63,7 +84,7 @@ copy_begin(Copy *copy, PGconn *connection, const char *table, const char *column
 	    asprintf(&copy->statement, "COPY %s (%s) FROM STDIN", name, columns) < 0)
 		errx(EXIT_FAILURE, "out of memory");
 	if (is_new)
-		execute(copy, creation, PGRES_COMMAND_OK);
+		create_table(copy, creation);
 	free(creation);
 	PQclear(found);
 }

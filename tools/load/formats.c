@@ -54,8 +54,7 @@ next_line_start(Reader *reader)
 	return 0;
 }
 
-/* Blanks are held back until a word follows them. Of a very long run, only the end can be dropped.
- */
+/* Blanks wait until a word follows them, so that those at the end are dropped, up to 256. */
 static void
 copy_description(Reader *reader, Copy *copy)
 {
@@ -154,16 +153,30 @@ load_fasta(Reader *reader, Copy *copy)
 		copy_end_row(copy);
 }
 
-/* A quality's line may start with @ or +, so only its length tells where it ends. */
+/*
+ * A quality's line may start with @ or +, so only its length tells where it ends. One that is short
+ * by just the next record's size would swallow that. It then has a + line, and unlike wrapped text,
+ * a line that is longer than the one before.
+ */
 static void
 copy_quality(Reader *reader, Copy *copy, int64_t expected)
 {
 	int64_t first_line = reader->line_no + 1;
 	int64_t length = 0;
+	int64_t last_width = expected;
+	bool has_plus_line = false;
+	bool is_ragged = false;
 
-	while (length < expected && next_line_start(reader) != 0)
-		length += copy_letters(reader, copy, quality_fault);
-	if (length == expected)
+	for (uint8_t first; length < expected && (first = next_line_start(reader)) != 0;)
+	{
+		int64_t width = copy_letters(reader, copy, quality_fault);
+
+		has_plus_line |= first == '+' && length > 0;
+		is_ragged |= width > last_width;
+		last_width = width;
+		length += width;
+	}
+	if (length == expected && !(has_plus_line && is_ragged))
 		return;
 	reader->line_no = first_line;
 	reader_fail(reader, "%s the sequence's %" PRId64 " letters",

@@ -26,6 +26,7 @@ typedef struct Reader
 	bool is_drained;
 	UConverter *from;
 	UConverter *to;
+	bool rotates_controls;
 	UChar pivot[4096];
 	UChar *pivot_source;
 	UChar *pivot_target;
@@ -44,8 +45,7 @@ extern bool reader_next_line(Reader *reader);
 /* The line's next byte, or 0 at its end. A byte that is to be replaced counts as one past ASCII. */
 extern uint8_t reader_peek(Reader *reader);
 
-/* The next bytes of the line, up to any of `stops`. It is empty only there and at the line's end.
- */
+/* The line's next bytes, up to any of `stops`. It is empty only there and at the line's end. */
 extern Span reader_take(Reader *reader, const char *stops);
 
 /* Takes the ASCII byte that reader_peek() has given. */
