@@ -1,7 +1,7 @@
 -- Runs, patches and merges. test/bin/revisions.test has other programs judge the last two.
 \ir helpers.psql
 \ir diff_pairs.psql
-SELECT plan(57);
+SELECT plan(59);
 CALL add_pairs(150, 20);
 
 SELECT gpugrep_stats_reset() \gset
@@ -57,8 +57,10 @@ SELECT is(gpu_patch(spelled(old), spelled(patch)), spelled(new), description) FR
     ('a//', 'H@@ -1,2 +1,2 @@/-a/+x///', 'x//', 'a kept empty line without its space'),
     ('a^/', '--- a^/+++ b^/@@ -1 +1 @@^/-a^/+b^/', 'b^/', 'CRLF in the text and all through the patch'),
     ('a^/', '--- a^/+++ b^/@@ -1 +1 @@^/-a^^/+b^^/', 'b^/', 'and with each CR doubled'),
+    ('a^/b/', '--- a^/+++ b^/@@ -1 +1 @@^/-a^^/+a^/', 'a/b/', 'which keeps LF and CRLF apart'),
     ('-- a/', 'H@@ -1 +1 @@/--- a/+++ b/', '++ b/', 'lines that look like a header'),
     ('a/', 'From 1 Mon/Subject: s//---/ a | 2 +-//diff --git a b/index 1..2/H@@ -1 +1 @@ f()/-a/+b/-- /2.39//', 'b/', 'a mail'),
+    ('a/', 'From 1 Mon//H@@ -1 +1 @@/-a/+b//base-commit: 1/-- /2.39//', 'b/', 'one that names its base'),
     ('a/', 'diff --git a a/old mode 100644/new mode 100755/', 'a/', 'a change of mode alone'),
     ('a/', 'diff --git a b/similarity index 100%/rename from a/rename to b/', 'a/', 'or of name'),
     ('', 'diff --git a a/new file mode 100644/index 0000000..e69de29/', '', 'an empty new file'),

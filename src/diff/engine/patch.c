@@ -39,7 +39,7 @@ typedef struct Patcher
 	bool is_mail;          /* so a signature may follow */
 	bool is_absent[SIDES]; /* the header says that there is no such file */
 	bool has_added_crs;    /* the patch was saved with CRLF, and so is not as diff wrote it */
-	bool text_has_crlf;
+	bool keeps_crlf;       /* such a patch's CRLF is the text's own */
 
 	bool has_written;
 	bool has_ended; /* what was written last has no newline */
@@ -138,7 +138,9 @@ is_header(const Patcher *patcher)
 	return starts_with(patcher->line, "--- ") && starts_with(patcher->patch.rest, "+++ ");
 }
 
-/* The CRs that saving added cannot be told from the text's own, unless it has none or only those.
+/*
+ * Saving with CRLF may give every LF a CR, so that a CRLF has two, and can then be undone. Or it
+ * makes all endings alike, and they are taken to be the text's, which must then be of one kind.
  */
 static bool
 note_line_ending(Patcher *patcher)
@@ -146,16 +148,18 @@ note_line_ending(Patcher *patcher)
 	bool has_lf = false;
 
 	patcher->has_added_crs = ends_with(patcher->line, "\r\n");
-	for (Lines text = patcher->text; patcher->has_added_crs && text.rest.length > 0;)
+	if (!patcher->has_added_crs || holds(patcher->patch.rest, "\r\r\n"))
+		return true;
+	for (Lines text = patcher->text; text.rest.length > 0;)
 	{
 		Span line = take_line(&text, patcher->arena);
 
 		if (ends_with(line, "\r\n"))
-			patcher->text_has_crlf = true;
+			patcher->keeps_crlf = true;
 		else if (ends_with(line, "\n"))
 			has_lf = true;
 	}
-	if (has_lf && patcher->text_has_crlf)
+	if (has_lf && patcher->keeps_crlf)
 		return malformed(patcher, "has been given a CRLF, and the text has both LF and CRLF");
 	return true;
 }
@@ -293,8 +297,7 @@ apply_line(Patcher *patcher, int64_t count[SIDES])
 	bool is_cut = !ends_with(line, "\n");
 
 	line.length -= !is_cut;
-	if (patcher->has_added_crs && ends_with(line, "\r") &&
-	    (!patcher->text_has_crlf || !has_newline || ends_with(line, "\r\r")))
+	if (patcher->has_added_crs && ends_with(line, "\r") && !(patcher->keeps_crlf && has_newline))
 		line.length--;
 
 	/* Editors and mail drop the space that is all of a kept empty line. */
@@ -345,7 +348,7 @@ apply_hunk(Patcher *patcher)
 	return true;
 }
 
-/* Only blank lines and a mail's signature may follow the last hunk. */
+/* Only blank lines and a mail's base and signature may follow the last hunk. */
 static bool
 read_trailer(Patcher *patcher)
 {
@@ -357,7 +360,8 @@ read_trailer(Patcher *patcher)
 
 		if (is_header(patcher) || starts_with(line, "diff ") || starts_with(line, "Index: "))
 			return second_file(patcher);
-		is_signed |= patcher->is_mail && line.length == 2 && starts_with(line, "--");
+		is_signed |= patcher->is_mail && ((line.length == 2 && starts_with(line, "--")) ||
+		                                  starts_with(line, "base-commit: "));
 		if (line.length > 0 && (!is_signed || starts_with(line, "@@")))
 			return malformed(patcher, "is past the end of hunk %lld, and starts no other",
 			                 (long long) patcher->hunks);
