@@ -15,7 +15,7 @@ SELECT what, score, score = known AS ok FROM (VALUES
     ('or else the lowest', gpu_sw_score('a?a', 'aaa', E' a z\na 9 -3\nz -2 9'), 18 - 3),
     ('rows belong to seq', gpu_sw_score('a', 'z', E' a z\na 1 7\nz 3 1'), 7),
     ('a saved matrix', gpu_sw_score('a', 'z', E'\uFEFF# mine\r\n\r\n\tA\tZ\r\nZ\t3\t1\r\nA\t1\t+7\r\n'), 7),
-    ('past 16 bits', gpu_sw_score(repeat('A', 17000), repeat('A', 17000)), 34000),
+    ('past 16 bits', gpu_sw_score(repeat('A', 1700), repeat('A', 1700), match => 20), 34000),
     ('characters, not bytes', gpu_sw_score('á', 'é'), 0),
     ('case counts without a matrix', gpu_sw_score('a', 'A'), 0),
     ('an empty text', gpu_sw_score('', 'a'), 0),
