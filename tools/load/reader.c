@@ -11,10 +11,6 @@
 
 #define MAX_STOPS 8
 
-#define SUB 0x1A
-#define FS 0x1C
-#define DEL 0x7F
-
 void
 reader_fail(const Reader *reader, const char *format, ...)
 {
@@ -38,52 +34,6 @@ decode_as_nul(const void *context, UConverterToUnicodeArgs *arguments, const cha
 	ucnv_cbToUWriteUChars(arguments, (UChar[]){0}, 1, 0, status);
 }
 
-/* These would pass for damaged text, which --replace-invalid would then load as noise. */
-static void
-refuse_packed(const Reader *reader)
-{
-#define SIGNATURE(bytes) bytes, sizeof(bytes) - 1
-	static const struct
-	{
-		const char *format;
-		size_t offset;
-		const char *signature;
-		size_t length;
-	} packings[] = {
-		{"xz", 0, SIGNATURE("\3757zXZ\0")},   {"zstd", 0, SIGNATURE("(\265/\375")},
-		{"lz4", 0, SIGNATURE("\4\"M\30")},    {"bzip2", 4, SIGNATURE("1AY&SY")},
-		{"zip", 0, SIGNATURE("PK\3\4")},      {"tar", 257, SIGNATURE("ustar\0")},
-		{"tar", 257, SIGNATURE("ustar  \0")}, {"gzip twice", 0, SIGNATURE("\37\213\10")},
-	};
-#undef SIGNATURE
-
-	for (size_t i = 0; i < sizeof(packings) / sizeof(packings[0]); i++)
-		if (reader->bytes.length >= packings[i].offset + packings[i].length &&
-		    memcmp(reader->bytes.data + packings[i].offset, packings[i].signature,
-		           packings[i].length) == 0)
-			errx(EXIT_FAILURE, "%s: packed with %s; unpack it into a pipe, and load the file -",
-			     reader->path, packings[i].format);
-}
-
-/* IBM's tables, which ICU has for Shift JIS and DOS code pages, rotate SUB, FS and DEL. */
-static bool
-rotates_controls(UConverter *converter)
-{
-	UErrorCode status = U_ZERO_ERROR;
-	UChar decoded[2] = {0};
-
-	ucnv_toUChars(converter, decoded, 2, (char[]){SUB}, 1, &status);
-	ucnv_reset(converter);
-	return decoded[0] == FS;
-}
-
-static void
-restore_controls(char *text, const char *end)
-{
-	for (; text < end; text++)
-		*text = (char) (*text == FS ? SUB : *text == DEL ? FS : *text == SUB ? DEL : *text);
-}
-
 void
 reader_open(Reader *reader)
 {
@@ -92,7 +42,6 @@ reader_open(Reader *reader)
 
 	bytes_open(&reader->source, reader->path);
 	reader->bytes = bytes_next(&reader->source);
-	refuse_packed(reader);
 
 	const char *marked = ucnv_detectUnicodeSignature(
 		(const char *) reader->bytes.data, (int32_t) reader->bytes.length, &mark_length, &status);
@@ -116,7 +65,6 @@ reader_open(Reader *reader)
 	    (ucnv_getType(reader->from) == UCNV_UTF16 || ucnv_getType(reader->from) == UCNV_UTF32))
 		errx(EXIT_FAILURE, "%s: no byte-order mark, so --encoding must end in LE or BE",
 		     reader->path);
-	reader->rotates_controls = rotates_controls(reader->from);
 	reader->pivot_source = reader->pivot_target = reader->pivot;
 	reader->next = reader->end = reader->text;
 }
@@ -152,8 +100,6 @@ decode_more(Reader *reader)
 	               false, (UBool) (is_last && reader->source.fault == NULL), &status);
 	if (U_FAILURE(status) && status != U_BUFFER_OVERFLOW_ERROR)
 		reader_fail(reader, "cannot decode %s: %s", reader->encoding, u_errorName(status));
-	if (reader->rotates_controls)
-		restore_controls(reader->text + left, reader->end);
 	reader->bytes = (Span){(const uint8_t *) next, reader->bytes.length - (next - start)};
 	reader->is_drained = is_last && status != U_BUFFER_OVERFLOW_ERROR;
 	*reader->end = '\0';
@@ -195,6 +141,7 @@ reader_peek(Reader *reader)
 		reader_fail(reader,
 		            "a NUL, or bytes that are not %s\n"
 		            "If the file has another encoding, name it with --encoding. "
+		            "If it is packed by anything but gzip, unpack it first. "
 		            "If it is damaged, --replace-invalid loads such bytes as U+FFFD.",
 		            reader->encoding);
 	return *next == '\0' ? (uint8_t) *REPLACEMENT_CHARACTER : (uint8_t) *next;

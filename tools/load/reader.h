@@ -26,7 +26,6 @@ typedef struct Reader
 	bool is_drained;
 	UConverter *from;
 	UConverter *to;
-	bool rotates_controls;
 	UChar pivot[4096];
 	UChar *pivot_source;
 	UChar *pivot_target;
