@@ -167,7 +167,7 @@ substitute(Node *node, void *context) /* NOLINT(misc-no-recursion) */
 	return expression_tree_mutator(node, substitute, context);
 }
 
-/* Whether an expression is NULL, or a condition fails, wherever the call is NULL. */
+/* Whether an expression is NULL wherever the call is. */
 static bool
 needs_value(Node *node, void *call) /* NOLINT(misc-no-recursion) */
 {
@@ -176,10 +176,6 @@ needs_value(Node *node, void *call) /* NOLINT(misc-no-recursion) */
 	if (IsA(node, SubscriptingRef))
 		return castNode(SubscriptingRef, node)->refassgnexpr == NULL &&
 		       needs_value((Node *) castNode(SubscriptingRef, node)->refexpr, call);
-	if (IsA(node, ScalarArrayOpExpr))
-		return castNode(ScalarArrayOpExpr, node)->useOr &&
-		       op_strict(castNode(ScalarArrayOpExpr, node)->opno) &&
-		       expression_tree_walker(node, needs_value, call);
 	return (IsA(node, List) || IsA(node, RelabelType) || IsA(node, CoerceViaIO) ||
 	        (IsA(node, OpExpr) && op_strict(castNode(OpExpr, node)->opno)) ||
 	        (IsA(node, FuncExpr) && func_strict(castNode(FuncExpr, node)->funcid))) &&
@@ -190,7 +186,12 @@ static bool
 drops_null(Node *condition, Node *call)
 {
 	const NullTest *test = (const NullTest *) condition;
+	const ScalarArrayOpExpr *any = (const ScalarArrayOpExpr *) condition;
 
+	/* NULL = ANY of an empty array is false and not NULL, so it counts only as a whole condition.
+	 */
+	if (IsA(condition, ScalarArrayOpExpr))
+		return any->useOr && op_strict(any->opno) && needs_value((Node *) any->args, call);
 	return needs_value(IsA(condition, NullTest) && test->nulltesttype == IS_NOT_NULL
 	                       ? (Node *) test->arg
 	                       : condition,
