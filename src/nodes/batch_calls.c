@@ -7,12 +7,11 @@
 
 #include "nodes/batch.h"
 #include "pipeline/chooser.h"
+#include "pipeline/patience.h"
 
 /* A smaller chunk says too little about how many rows reach a call. */
 #define MIN_REVIEWED_ROWS 32
 
-/* The server matches about this many short rows while we compile a pattern. */
-#define PATIENCE_ROWS 256
 #define LIKE_PATIENCE_ROWS 1024
 
 static int
@@ -92,6 +91,8 @@ call_create(BatchScan *scan, const Reach *reach)
 			(Expr *) with_given_text(reach->call, linitial(call->shape.args)), &scan->node.ss.ps);
 		call->may_wait = call->shape.function->least_single_bytes > 0 ||
 		                 has_loop_parameter((Node *) list_copy_tail(call->shape.args, 1), NULL);
+		if (call->shape.function->cut_text != NULL)
+			call->patience = first_patience(scan->node.ss.ps.state->es_plannedstmt);
 	}
 	call->computes = reach->computed != NIL;
 	call->step = pipeline_add_step(&scan->pipeline, call->shape.function);

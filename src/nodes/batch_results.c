@@ -9,10 +9,8 @@
 #include "utils/memutils.h"
 
 #include "nodes/batch.h"
+#include "pipeline/patience.h"
 #include "regex/sql/cache.h"
-
-/* A longer text uses up as much patience as several rows. */
-#define PATIENCE_ROW_BYTES 128
 
 static bool
 is_fixed_argument(const Call *call, int i)
@@ -158,9 +156,11 @@ is_patient(Call *call)
 	if (call->patience <= 0)
 		return false;
 	take_texts(call);
-	call->patience -= 1 + (int) (size_of_text(call) / PATIENCE_ROW_BYTES);
+
+	bool is_left = spend_patience(&call->patience, size_of_text(call));
+
 	call->scan->passes_through &= call->patience > 0;
-	return true;
+	return is_left;
 }
 
 static Datum

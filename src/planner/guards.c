@@ -21,6 +21,9 @@
 /* An operand's value is kept for each row of a chunk. */
 #define MAX_TESTS 32
 
+/* A chain of unguarded calls is split into a node for each, and every split looks down it anew. */
+#define MAX_NESTING 4
+
 /* The way to a part of an expression. */
 typedef struct Way
 {
@@ -28,6 +31,7 @@ typedef struct Way
 	List *operands;
 	bool is_lost;  /* there are further tests, which cannot run ahead */
 	bool may_harm; /* some test is not harmless */
+	int nesting;   /* of unguarded calls, in whose texts it lies */
 } Way;
 
 typedef struct Search
@@ -218,7 +222,12 @@ follow(Node *node, void *context) /* NOLINT(misc-no-recursion) */
 	if (node == NULL || is_input(node) || IsA(node, SubPlan) || !has_batch_call(node, NULL))
 		return false;
 	if (is_row_call(node, &shape) && note_call(search, node, &shape))
-		follow((Node *) reach_of(search, node)->computed, search);
+	{
+		const Reach *reach = reach_of(search, node);
+
+		if (reach->is_guarded || ++search->way.nesting < MAX_NESTING)
+			follow((Node *) reach->computed, search);
+	}
 	else if (IsA(node, SubscriptingRef) && castNode(SubscriptingRef, node)->refassgnexpr == NULL)
 	{
 		const SubscriptingRef *element = (SubscriptingRef *) node;

@@ -6,20 +6,59 @@
  */
 #include "compat.h"
 
+#include "access/detoast.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 
+#include "pipeline/patience.h"
 #include "planner/expressions.h"
 #include "planner/lone_calls.h"
 #include "planner/secrecy.h"
 
-/* A subquery's result that is still to be worked out is not one of a loop's parameters. */
+typedef struct Waiting
+{
+	FmgrInfo stock;
+	PGFunction entry;
+	int patience;
+} Waiting;
+
+/* Calls the server's function until patience runs out, but never leaves it in the midst of a set.
+ */
+static Datum
+call_patiently(PG_FUNCTION_ARGS)
+{
+	FmgrInfo *info = fcinfo->flinfo;
+	Waiting *waiting = info->fn_extra;
+
+	if (waiting->stock.fn_extra == NULL &&
+	    !spend_patience(&waiting->patience, toast_raw_datum_size(PG_GETARG_DATUM(0))))
+	{
+		info->fn_addr = waiting->entry;
+		info->fn_extra = NULL;
+		return FunctionCallInvoke(fcinfo);
+	}
+	fcinfo->flinfo = &waiting->stock;
+
+	Datum result = FunctionCallInvoke(fcinfo);
+
+	fcinfo->flinfo = info;
+	return result;
+}
+
+/* Only the result of a subquery that takes nothing from outside is sure to stay the same. */
+static bool
+parameter_changes(const Param *parameter, const EState *state)
+{
+	const SubPlanState *subquery = state->es_param_exec_vals[parameter->paramid].execPlan;
+
+	return subquery == NULL || !bms_is_empty(subquery->planstate->plan->extParam);
+}
+
 static bool
 changes_by_row(Node *node, void *state) /* NOLINT(misc-no-recursion) */
 {
 	if (node != NULL && IsA(node, Param) && castNode(Param, node)->paramkind == PARAM_EXEC)
-		return ((EState *) state)->es_param_exec_vals[castNode(Param, node)->paramid].execPlan ==
-		       NULL;
+		return parameter_changes((Param *) node, state);
 	return node != NULL && (IsA(node, Var) || IsA(node, SubPlan) ||
 	                        expression_tree_walker(node, changes_by_row, state));
 }
@@ -44,8 +83,14 @@ redirect(Node *node, EState *state)
 
 	Secrecy secrecy = secrecy_of(state->es_plannedstmt);
 
-	if (!secrecy.forbids_all && secrecy.first_barrier == 0)
-		call->func.fn_addr = shape.function->entry;
+	if (secrecy.forbids_all || secrecy.first_barrier != 0)
+		return;
+
+	Waiting *waiting = MemoryContextAlloc(call->func.fn_mcxt, sizeof(Waiting));
+
+	*waiting = (Waiting){call->func, shape.function->entry, first_patience(state->es_plannedstmt)};
+	call->func.fn_addr = call_patiently;
+	call->func.fn_extra = waiting;
 }
 
 static bool

@@ -1,6 +1,6 @@
 -- Where the functions that extract are batched, and their limits. encodings/extract.sql has their values.
 \ir helpers.psql
-SELECT plan(59);
+SELECT plan(70);
 SET gpugrep.enable_operators = on;
 CALL create_logs('logs', 600);
 
@@ -49,6 +49,10 @@ SELECT is(rows_searched(query), passes, description) FROM (VALUES
      '2.0', 'behind a search too'),
     ($$SELECT ARRAY(SELECT regexp_split_to_table(line, ' ') LIMIT 2) FROM logs WHERE id < 56$$,
      '0.1', 'a set that is cut short starts afresh for the next row'),
+    ($$SELECT ARRAY(SELECT m[1] FROM regexp_matches(line, (SELECT 'user' || id)) m) FROM logs$$,
+     '0.0', 'the server keeps a pattern from a subquery that reads the row'),
+    ('SELECT ' || repeat('regexp_replace(', 9) || 'line' || repeat($$, '\d', '#')$$, 9) || ' FROM logs',
+     '9.0', 'a long chain is ours to its end'),
     ($$SELECT regexp_matches(line, source) FROM logs UNION ALL SELECT '{}'$$,
      '0.0', 'a pattern that changes by row is left to the server')) v(query, passes, description);
 
@@ -85,6 +89,21 @@ SELECT is(rows_searched($$SELECT regexp_matches(regexp_replace(line, 'o', '0'), 
           'a parallel worker does the same');
 SET max_parallel_workers_per_gather = 0;
 
+-- Unless a device is chosen, a small statement compiles nothing until it has met enough text.
+CREATE FUNCTION rows_searched_by_default(query text) RETURNS text LANGUAGE sql SET gpugrep.device = auto AS $$
+    SELECT coalesce(difference(query), coalesce(counted('rows'), 0)::text)
+$$;
+CREATE TABLE few AS SELECT id, 'a1 b22' AS line, repeat('a1 ', 20000) AS page FROM generate_series(1, 300) id;
+ANALYZE few;
+SELECT is(rows_searched_by_default(query), rows, query) FROM (VALUES
+    ($$SELECT regexp_match(line, '\d') FROM few LIMIT 5$$, '0'),
+    ($$SELECT regexp_matches(line, '\d', 'g') FROM few WHERE id < 5$$, '0'),
+    ($$SELECT m FROM few, regexp_match(line, '\d') m WHERE id < 5$$, '0'),
+    ($$SELECT regexp_count(line, '\d') FROM few$$, '44'),
+    ($$SELECT ARRAY(SELECT regexp_split_to_table(line, '') LIMIT 2) FROM few$$, '44'),
+    ($$SELECT regexp_count(page, '\d') FROM few WHERE id = 1$$, '1'),
+    ($$SELECT regexp_split_to_table(page, ' ') FROM few WHERE id = 1$$, '1')) v(query, rows);
+
 -- Through an index
 CREATE INDEX packed ON logs USING gpugrep (line);
 SET enable_seqscan = off;
@@ -95,9 +114,15 @@ FROM unnest(ARRAY[
     $$SELECT id FROM logs WHERE (gpu_regex_extract(line, 'user(\d+)'))[1]::integer = 7$$,
     $$SELECT id FROM logs WHERE substring(line FROM '(s)\1word') = 's'$$,
     $$SELECT id FROM logs WHERE regexp_count(line, 's+') > 2$$,
+    $$SELECT id FROM logs WHERE substring(line FROM 'F.') IN ('Fa', 'Fo')$$,
     $$SELECT id FROM logs WHERE regexp_instr(line, 'word') = 0$$,
     $$SELECT id FROM logs WHERE regexp_substr(line, 'word') IS NULL$$,
     $$SELECT id, gpu_regex_replace(line, '\d+', '#', 'g') FROM logs$$]) query;
+SET gpugrep.enable_operators = off;
+CREATE TABLE unlisted AS SELECT id FROM logs WHERE (substring(line FROM 'F.') = ANY ('{}')) = (id < 300);
+SET gpugrep.enable_operators = on;
+SELECT set_eq($$SELECT id FROM logs WHERE (substring(line FROM 'F.') = ANY ('{}')) = (id < 300)$$, 'TABLE unlisted',
+              'ANY of an empty array is false of a row without a match, and not NULL');
 RESET enable_seqscan;
 DROP INDEX packed;
 
