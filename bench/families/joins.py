@@ -4,15 +4,17 @@ import csv
 import importlib
 import os
 import random
+import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import chart
 from devices import LABELS, Devices
+from host_time import backend_ms, clocked_driver, device_process_ms
 from measure import Result, measure, ratio
 from report import NAME_WIDTH, Table, heading, paragraph
 from session import Session
@@ -28,6 +30,10 @@ WORDS_PER_NAME = 3
 # RapidFuzz is timed on as many of the first list's rows as make this many pairs.
 PEER_PAIRS = 60_000_000
 PEER_NEAREST_PAIRS = 10_000_000
+
+# Host time is taken on this many made-up names a side, and on four times as many.
+HOST_NAMES = 5_000
+HOST_RUNS = 3
 
 Lists = dict[str, list[str]]
 
@@ -181,6 +187,42 @@ def time_peer(session: Session, workload: Workload, lists: Lists) -> float | Non
     return ms and ms * len(left) / rows
 
 
+def time_host(session: Session, rows: int) -> tuple[float, int]:
+    """The least host time of the large join's first rows on the GPU, and their matches."""
+    backend = session.checkout
+    for side in (LARGE.left, LARGE.right):
+        session.run(f"CREATE TEMP TABLE few_{side} AS SELECT * FROM {side} WHERE id < {rows}")
+        session.run(f"ANALYZE few_{side}")
+    few = replace(LARGE, left=f"few_{LARGE.left}", right=f"few_{LARGE.right}")
+    session.run("SET gpugrep.device = gpu; SELECT gpugrep_stats_reset()")
+    times = []
+    for _ in range(HOST_RUNS):
+        before = backend_ms(backend) + device_process_ms(backend)
+        matches = int(session.run(few.query()))
+        times.append(backend_ms(backend) + device_process_ms(backend) - before)
+    if session.run("SELECT DISTINCT device FROM gpugrep_stats WHERE rows > 0") != "gpu":
+        raise BenchError(f"the GPU did not run: {few.query()}")
+    session.run(f"DROP TABLE {few.left}, {few.right}")
+    return min(times), matches
+
+
+def report_host_time(session: Session, devices: Devices, names: int) -> None:
+    if not shutil.which(os.environ.get("NVCC", "nvcc")):
+        return
+    emulated = devices.emulated or "gpu" not in devices.names
+    paragraph(
+        f"Host time on the {'emulated' if emulated else 'real'} driver: the CPU time of the "
+        "backend, plus that of the device process outside the driver. It is not a GPU's speed."
+    )
+    most = min(names, 4 * HOST_NAMES)
+    with clocked_driver(session.checkout, emulated):
+        report = Table("Rows".ljust(21), "Matches".rjust(10), "Host time", "For each row, in µs")
+        for rows in (max(most // 4, 1), most):
+            ms, matches = time_host(session, rows)
+            report.add([f"{rows:,} by {rows:,}", f"{matches:,}"], [ms, 1000 * ms / (2 * rows)])
+        report.end()
+
+
 def run(session: Session, devices: Devices) -> None:
     heading("Similarity joins")
     paragraph(
@@ -211,5 +253,6 @@ def run(session: Session, devices: Devices) -> None:
             if workload.left == "names":
                 chart.record("Similarity joins", {"RapidFuzz": peer, **ours})
         report.end()
-    growth = ratio(times[LARGE.name], times[BASE.name])
-    paragraph(f"On the CPU, the last join takes {growth:.0f} times as long as the second.")
+        growth = ratio(times[LARGE.name], times[BASE.name])
+        paragraph(f"On the CPU, the last join takes {growth:.0f} times as long as the second.")
+        report_host_time(session, devices, len(lists[LARGE.left]))
