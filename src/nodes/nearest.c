@@ -16,6 +16,12 @@
 /* If too few of the closest rows pass the conditions, so many times more are asked for. */
 #define ROUND_GROWTH 8
 
+/* Where fewer than one in so many pass, it is quicker to test every row and measure those. */
+#define RARELY_PASSING 16
+
+/* But that also passes over the other groups' rows, so many of which cost as much as one test. */
+#define SKIPS_PER_TEST 256
+
 typedef struct Nearest
 {
 	PairNode pairs;
@@ -81,7 +87,19 @@ keep_if_passing(Nearest *nearest, Neighbour neighbour)
 	return true;
 }
 
-/* Returns whether the limit was reached. */
+/* Keeps every row that passes, as a scan would, and so leaves no NULLs to add. */
+static void
+keep_all(Nearest *nearest)
+{
+	const Probe *rows = nearest->pairs.texts.items;
+
+	nearest->kept = (DynArray){0};
+	for (uint32 row = 0; row < nearest->pairs.texts.count; row++)
+		if (rows[row].group == nearest->probe.group)
+			keep_if_passing(nearest, (Neighbour){row, NAN});
+}
+
+/* Returns whether any rows whose value is NULL are still to be kept. */
 static bool
 keep_closest(Nearest *nearest)
 {
@@ -105,7 +123,13 @@ keep_closest(Nearest *nearest)
 			passed += keep_if_passing(nearest, found.items[i]) && is_ranked;
 		}
 		if (passed >= nearest->limit || ranked < asked)
-			return passed >= nearest->limit;
+			return nearest->nulls_first || passed < nearest->limit;
+		if (pairs->guards != NULL && ranked >= RARELY_PASSING * (passed + 1) &&
+		    ranked * SKIPS_PER_TEST >= pairs->texts.count)
+		{
+			keep_all(nearest);
+			return false;
+		}
 	}
 }
 
@@ -138,10 +162,10 @@ search_pass(Nearest *nearest)
 	if (nearest->pairs.rows.count == 0)
 		return;
 
-	bool has_enough = nearest->probe.text.data != NULL && keep_closest(nearest);
+	bool needs_nulls = nearest->probe.text.data == NULL || keep_closest(nearest);
 
 	/* No NULL is within a bound. */
-	if ((nearest->nulls_first || !has_enough) && nearest->pairs.probe_reader.bound == NULL)
+	if (needs_nulls && nearest->pairs.probe_reader.bound == NULL)
 		keep_nulls(nearest);
 }
 

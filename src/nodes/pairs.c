@@ -124,8 +124,10 @@ read_bound(const PairNode *pairs, const ProbeReader *reader, ExprContext *contex
 	if (is_null)
 		return false;
 
+	double bound = bound_as_double(value, exprType((Node *) reader->bound->expr));
+
 	/* To the server, NaN is greater than any number. */
-	probe->bound = isnan(DatumGetFloat8(value)) ? INFINITY : DatumGetFloat8(value);
+	probe->bound = isnan(bound) ? INFINITY : bound;
 	if (similarity_field(plan_of(pairs), SIMILARITY_EXCLUDES_BOUND))
 		probe->bound = nextafter(probe->bound, -farthest);
 	return true;

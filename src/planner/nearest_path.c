@@ -8,6 +8,8 @@
  */
 #include "compat.h"
 
+#include <float.h>
+
 #include "access/stratnum.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_proc.h"
@@ -59,6 +61,18 @@ count_runs(const PlannerInfo *root, Node *probe)
 			runs = Max(runs, level->simple_rel_array[column->varno]->rows);
 		}
 	return runs;
+}
+
+/* The rows after which a LIMIT further out may stop running the subquery. */
+static double
+outer_limit(const PlannerInfo *root)
+{
+	double rows = DBL_MAX;
+
+	for (const PlannerInfo *level = root->parent_root; level != NULL; level = level->parent_root)
+		if (level->limit_tuples > 0)
+			rows = Min(rows, level->limit_tuples);
+	return rows;
 }
 
 /* Whether the query is a plain scan or join, of which only the rows closest to a probe are kept. */
@@ -187,8 +201,10 @@ make_path(const Pairing *pairing, RelOptInfo *input, Path *table, double runs)
 	double limit = pairing->root->limit_tuples;
 
 	/* Where an index serves a lifted condition, a wrong guess could cost far more than it saves. */
-	if (runs < 0)
-		runs = input->cheapest_total_path->total_cost >= table->total_cost ? GUESSED_RUNS : 1;
+	if (input->cheapest_total_path->total_cost < table->total_cost)
+		runs = runs < 0 ? 1 : Min(runs, outer_limit(pairing->root));
+	else if (runs < 0)
+		runs = GUESSED_RUNS;
 	if (pairing_passes(pairing, table) > 1)
 		runs = 1;
 	path->pathtarget = input->cheapest_total_path->pathtarget;

@@ -17,6 +17,7 @@
 #include "optimizer/restrictinfo.h"
 #include "optimizer/tlist.h"
 #include "parser/parse_coerce.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
@@ -26,14 +27,21 @@
 #include "planner/pairing.h"
 #include "planner/shared_rows.h"
 
-/* The server's headers have no name for it, but the Oid is as fixed as the integers'. */
+/* The server's headers have no name for them, but the Oids are as fixed as the integers'. */
 #define FLOAT_BTREE_FAMILY 1970
+#define NUMERIC_BTREE_FAMILY 1988
 
 /* What a row takes beside its values: a Probe, and for each column a Datum and a chunk's header. */
 #define COLUMN_BYTES 24
 
 /* Of the pairs, for a condition such as a.id <> b.id. A guess, as for <, is a third or a half. */
 #define MIN_GUARD_SHARE 0.6
+
+/* Conditions that keep less of the pairs, as a range does, may be quicker through an index. */
+#define NARROW_SHARE 0.2
+
+/* A bound that lets this share of a text be edited rules few pairs out. */
+#define LOOSE_EDITS (1.0 / 3)
 
 /* A path's custom_private. */
 typedef enum PathField
@@ -119,6 +127,27 @@ pairing_takes_call(Pairing *pairing, Node *expression)
 	return gpugrep_enable_operators || !call->function->is_operator;
 }
 
+Node *
+without_widening(Node *operand)
+{
+	const FuncExpr *cast = (const FuncExpr *) operand;
+
+	if (IsA(cast, FuncExpr) && (cast->funcid == F_NUMERIC_INT4 || cast->funcid == F_FLOAT8_INT4))
+		return linitial(cast->args);
+	return operand;
+}
+
+static int
+strategy_of(Oid comparison)
+{
+	static const Oid families[] = {INTEGER_BTREE_FAM_OID, FLOAT_BTREE_FAMILY, NUMERIC_BTREE_FAMILY};
+	int strategy = InvalidStrategy;
+
+	for (size_t i = 0; i < lengthof(families) && strategy == InvalidStrategy; i++)
+		strategy = get_op_opfamily_strategy(comparison, families[i]);
+	return strategy;
+}
+
 bool
 pairing_takes_bound(Pairing *pairing, Node *condition)
 {
@@ -127,24 +156,27 @@ pairing_takes_bound(Pairing *pairing, Node *condition)
 	if (!is_opclause(condition) || list_length(comparison->args) != 2)
 		return false;
 
-	bool is_first = equal(linitial(comparison->args), pairing->expression);
+	bool is_first = equal(without_widening(linitial(comparison->args)), pairing->expression);
 	Node *bound = list_nth(comparison->args, is_first);
 
-	if (!equal(list_nth(comparison->args, !is_first), pairing->expression) ||
+	if (!equal(without_widening(list_nth(comparison->args, !is_first)), pairing->expression) ||
 	    !is_of_probe(pairing, bound))
 		return false;
 
-	bool is_integer = pairing->expression->funcresulttype == INT4OID;
-	int strategy = get_op_opfamily_strategy(comparison->opno, is_integer ? INTEGER_BTREE_FAM_OID
-	                                                                     : FLOAT_BTREE_FAMILY);
+	int strategy = strategy_of(comparison->opno);
 
 	/* Turned so that lesser is closer. */
 	if (strategy != InvalidStrategy && is_first == pairing->call.is_similarity)
 		strategy = BTMaxStrategyNumber + 1 - strategy;
 	if (strategy == InvalidStrategy || strategy > BTEqualStrategyNumber)
 		return false;
-	pairing->excludes_bound = strategy == BTLessStrategyNumber;
-	pairing->bound = (Expr *) coerce_to_target_type(NULL, bound, exprType(bound), FLOAT8OID, -1,
+
+	/* A numeric's cast could fail, or round it onto a distance that passes. */
+	bool is_numeric = exprType(bound) == NUMERICOID;
+
+	pairing->excludes_bound = strategy == BTLessStrategyNumber && !is_numeric;
+	pairing->bound = (Expr *) coerce_to_target_type(NULL, bound, exprType(bound),
+	                                                is_numeric ? NUMERICOID : FLOAT8OID, -1,
 	                                                COERCION_IMPLICIT, COERCE_IMPLICIT_CAST, -1);
 	return pairing->bound != NULL;
 }
@@ -283,6 +315,48 @@ pairing_table_cost(const Pairing *pairing, const Path *table, WantedKind wanted)
 	                                          costs.row * cpu_operator_cost);
 }
 
+/* Whether most of a probe's rows may be within the bound. One that varies is trusted. */
+static bool
+is_loose(const Pairing *pairing)
+{
+	if (pairing->bound == NULL)
+		return true;
+
+	Const *bound = (Const *) estimate_expression_value(pairing->root, (Node *) pairing->bound);
+
+	if (!IsA(bound, Const) || bound->constisnull)
+		return false;
+
+	double value = bound_as_double(bound->constvalue, bound->consttype);
+
+	if (pairing->call.is_similarity)
+		return value < 1 - LOOSE_EDITS;
+
+	PathTarget *columns = create_empty_pathtarget();
+
+	columns->exprs = pull_var_clause(list_nth(pairing->expression->args, pairing->call.table_text),
+	                                 PVC_RECURSE_PLACEHOLDERS);
+	return value > LOOSE_EDITS * set_pathtarget_cost_width(pairing->root, columns)->width;
+}
+
+/* Whether few pairs pass the conditions on both sides that the finder knows nothing of. */
+static bool
+is_narrowed(const Pairing *pairing)
+{
+	List *others = NIL;
+	ListCell *cell;
+
+	foreach (cell, list_difference_ptr(pairing->restrictions, pairing->keys))
+	{
+		Node *clause = (Node *) lfirst_node(RestrictInfo, cell)->clause;
+
+		if (!has_call(clause, pairing->expression) && !is_of_probe(pairing, clause) &&
+		    !is_of_table(pairing, clause))
+			others = lappend(others, clause);
+	}
+	return clauselist_selectivity(pairing->root, others, 0, JOIN_INNER, NULL) < NARROW_SHARE;
+}
+
 Cost
 pairing_probe_cost(const Pairing *pairing, const Path *table, WantedKind wanted, double pairs)
 {
@@ -290,6 +364,9 @@ pairing_probe_cost(const Pairing *pairing, const Path *table, WantedKind wanted,
 	Selectivity share = clauselist_selectivity(pairing->root, pairing->keys, 0, JOIN_INNER, NULL);
 	Cost each_pass = row_cost(pairing, !pairing->call.table_text) + costs.probe * cpu_operator_cost;
 
+	/* The node then tests most rows, where an index might lead straight to the few. */
+	if (is_narrowed(pairing) && is_loose(pairing))
+		pairs = Max(pairs, table->rows * share);
 	return pairing_passes(pairing, table) * each_pass +
 	       table->rows * share * costs.pair * cpu_operator_cost +
 	       pairs * (cpu_tuple_cost + cpu_operator_cost * list_length(pairing->restrictions));

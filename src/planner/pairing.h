@@ -30,6 +30,9 @@ typedef struct Pairing
 /* Whether it is a call that compares a probe's text with a table's. If so, it is the pairing's. */
 extern bool pairing_takes_call(Pairing *pairing, Node *expression);
 
+/* An integer that is compared with a fraction has a cast, which this looks through. */
+extern Node *without_widening(Node *operand);
+
 /* Whether a condition keeps the pairing's call close to a probe. If so, that is its bound. */
 extern bool pairing_takes_bound(Pairing *pairing, Node *condition);
 

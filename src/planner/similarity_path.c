@@ -25,7 +25,7 @@ find_bounded_call(Pairing *pairing)
 		Node *clause = (Node *) lfirst_node(RestrictInfo, restriction)->clause;
 
 		foreach (operand, is_opclause(clause) ? castNode(OpExpr, clause)->args : NIL)
-			if (pairing_takes_call(pairing, lfirst(operand)) &&
+			if (pairing_takes_call(pairing, without_widening(lfirst(operand))) &&
 			    pairing_takes_bound(pairing, clause))
 				return true;
 	}

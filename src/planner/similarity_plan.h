@@ -10,7 +10,9 @@
 #ifndef GPUGREP_PLANNER_SIMILARITY_PLAN_H
 #define GPUGREP_PLANNER_SIMILARITY_PLAN_H
 
+#include "catalog/pg_type.h"
 #include "nodes/extensible.h"
+#include "utils/builtins.h"
 
 #define SIMILARITY_JOIN_NAME "GpuSimilarityJoin"
 #define NEAREST_NAME "GpuNearest"
@@ -31,7 +33,7 @@ typedef enum PairColumn
 typedef enum SimilarityList
 {
 	SIMILARITY_ARGUMENTS,
-	SIMILARITY_BOUND, /* on the call, as a double precision, if there is one */
+	SIMILARITY_BOUND, /* on the call, as a double precision or a numeric, if there is one */
 	SIMILARITY_PROBE_KEYS,
 	SIMILARITY_TABLE_KEYS,
 	SIMILARITY_GUARDS,     /* the conditions before the first that has the call */
@@ -70,6 +72,13 @@ static inline int
 similarity_field(const CustomScan *plan, SimilarityField field)
 {
 	return list_nth_int(linitial(plan->custom_private), field);
+}
+
+static inline double
+bound_as_double(Datum bound, Oid type)
+{
+	return DatumGetFloat8(
+		type == NUMERICOID ? DirectFunctionCall1(numeric_float8_no_overflow, bound) : bound);
 }
 
 /* The finished plan's call, in terms of its scan tuple. */

@@ -1,7 +1,7 @@
 -- GpuSimilarityJoin and GpuNearest against the server's nested loop, which calls the functions for each pair.
 \ir helpers.psql
 \ir chance.psql
-SELECT plan(88 + 42 * :rounds);
+SELECT plan(103 + 42 * :rounds);
 LOAD 'gpugrep';
 CREATE EXTENSION IF NOT EXISTS fuzzystrmatch SCHEMA test;
 CREATE EXTENSION IF NOT EXISTS unaccent SCHEMA test;
@@ -78,6 +78,12 @@ SELECT runs_as('SELECT a.*, b.id AS b FROM a JOIN b ON ' || condition, type) FRO
     ('gpu_edit_distance(a.name, b.name) = 1', 'Inner'),
     ('gpu_edit_distance(a.name, b.name) BETWEEN 1 AND 2::bigint', 'Inner'),
     ('gpu_edit_distance(a.name, b.name) <= length(a.name) / 4', 'Inner'),
+    ('levenshtein(a.name, b.name) <= length(a.name) * 0.25', 'Inner'),
+    ('sqrt(length(b.name)) > levenshtein(a.name, b.name)', 'Inner'),
+    ('levenshtein(a.name, b.name) < 2.000000000000000000001', 'Inner'),
+    ('levenshtein(a.name, b.name) < 1e-400', 'Inner'),
+    ('levenshtein(a.name, b.name) < 1e400', 'Inner'),
+    ($$levenshtein(a.name, b.name) < 'NaN'::numeric$$, 'Inner'),
     ('gpu_edit_distance(a.name, b.name) <= (SELECT min(town) FROM b)', 'Inner'),
     ('gpu_edit_distance(a.name, b.name, 1) <= 2', 'Inner'),
     ('gpu_osa_distance(a.name, b.name, 2) < 2', 'Inner'),
@@ -127,6 +133,8 @@ SELECT runs_as('SELECT a.id, n.* FROM a LEFT JOIN LATERAL (SELECT b.id AS b FROM
     ('b ORDER BY levenshtein_less_equal(a.name, b.name, 2), b.id LIMIT 3', 'Nearest'),
     ('b WHERE b.id > 20 AND b.id % 9 = a.id % 9 + 0 * b.town ORDER BY levenshtein(a.name, b.name), b.id LIMIT 2', 'Nearest'),
     ('b WHERE b.town = a.town ORDER BY levenshtein(a.name, b.name), b.id LIMIT 40', 'Nearest'),
+    ('b WHERE abs(b.id - a.id) < 2 ORDER BY levenshtein(a.name, b.name), b.id LIMIT 3', 'Nearest'),
+    ('b WHERE abs(b.id - a.id) < 2 ORDER BY levenshtein(a.name, b.name) NULLS FIRST, b.id LIMIT 1', 'Nearest'),
     ('b WHERE levenshtein(a.name, b.name) <= 2 AND a.id > 9 ORDER BY levenshtein(a.name, b.name), b.id LIMIT 2', 'Nearest'),
     ('b JOIN a c USING (id) ORDER BY levenshtein(a.name, b.name || c.name), b.id LIMIT 1', 'Nearest'),
     ('b ORDER BY levenshtein(a.name, b.name) DESC, b.id LIMIT 1', 'stock'),
@@ -182,6 +190,8 @@ SELECT throws_ok(query, '22023', 'levenshtein argument exceeds maximum length of
 SELECT runs_as('SELECT a.id, b.id AS b FROM a JOIN b ON a.id < b.id AND levenshtein(a.name, b.name) < 2', 'Inner');
 SELECT runs_as('SELECT a.id, b.id AS b FROM a JOIN b ON a.town = b.town AND levenshtein(a.name, b.name) < 2', 'Inner');
 SELECT runs_as('SELECT a.id, b.id AS b FROM b LEFT JOIN a ON levenshtein(left(a.name, 0), b.name) <= 256', 'Left');
+SELECT runs_as('SELECT id FROM a WHERE EXISTS (SELECT FROM b WHERE levenshtein(a.name, b.name) < 9) AND length(name) < 9', 'Semi');
+SELECT runs_as('SELECT id FROM a WHERE NOT EXISTS (SELECT FROM b WHERE levenshtein(a.name, b.name) < 9) AND coalesce(length(name), 0) < 9', 'Anti');
 DELETE FROM b WHERE id = 0;
 COMMIT;
 CREATE ROLE similarity_user;
@@ -221,6 +231,21 @@ SELECT is(how(query) || ' ' || ((node_of(query, 'ANALYZE') ->> 'Passes')::intege
 FROM (SELECT replace(query, 'FROM b', 'FROM all_of_b() b') AS query FROM shapes WHERE query ~ 'LATERAL') s;
 RESET work_mem;
 RESET gpugrep.batch_size;
+
+-- Where an index leads to a row's few candidates, the nodes must not test them all.
+CREATE INDEX ON b (id);
+CREATE TABLE c AS SELECT id, id / 3 AS street, name FROM b;
+CREATE INDEX ON c (street);
+ANALYZE c;
+SELECT is(node_of(query) IS NOT NULL, is_ours, query) FROM (VALUES
+    ('SELECT FROM a JOIN b ON b.id BETWEEN a.id - 2 AND a.id + 2 AND levenshtein(a.name, b.name) <= 1', true),
+    ('SELECT FROM a JOIN b ON b.id BETWEEN a.id - 2 AND a.id + 2 AND levenshtein(a.name, b.name) <= 9', false),
+    ('SELECT FROM c, LATERAL (SELECT FROM b WHERE b.id BETWEEN c.id - 2 AND c.id + 2 ORDER BY levenshtein(c.name, b.name) LIMIT 1) n', false),
+    ('SELECT FROM b, LATERAL (SELECT FROM c WHERE c.street = b.id ORDER BY levenshtein(c.name, b.name) LIMIT 1) n', true),
+    ('SELECT FROM b, LATERAL (SELECT FROM c WHERE c.street = b.id ORDER BY levenshtein(c.name, b.name) LIMIT 1) n LIMIT 5', false)
+) q(query, is_ours);
+DROP TABLE c;
+DROP INDEX b_id_idx;
 
 -- More pairs than one search has room for.
 SELECT runs_as('SELECT count(*), sum(a.id * b.id * levenshtein(a.name, b.name)) FROM a JOIN b ON levenshtein(a.name, b.name) < 13', 'Inner');

@@ -19,6 +19,7 @@ lists_open(Lists *lists, double bound)
 	lists->items.count = lists->first;
 	lists->best.count = 0;
 	lists->bound = bound;
+	lists->has_unsure = false;
 }
 
 static inline bool
@@ -80,6 +81,7 @@ rank(Lists *lists, Neighbour neighbour)
 void
 lists_offer(Lists *lists, Neighbour neighbour)
 {
+	lists->has_unsure |= isnan(neighbour.value);
 	if (isnan(neighbour.value) || (!is_farther(lists, neighbour.value, lists->bound) &&
 	                               (!wants_best(lists->wanted) || rank(lists, neighbour))))
 		dynarray_add(&lists->items, &neighbour, sizeof(Neighbour), lists->arena);
@@ -91,7 +93,6 @@ compare_rows(const void *a, const void *b)
 	return (int) ((const Neighbour *) a)->row - (int) ((const Neighbour *) b)->row;
 }
 
-/* A sort above then meets equals in the order that a scan would have given them. */
 static void
 drop_beaten(Lists *lists)
 {
@@ -105,14 +106,20 @@ drop_beaten(Lists *lists)
 		if (isnan(items[i].value) || !comes_after(lists, items[i], last))
 			items[kept++] = items[i];
 	lists->items.count = kept;
-	qsort(items + lists->first, kept - lists->first, sizeof(Neighbour), compare_rows);
 }
 
+/*
+ * Some lists are put in a scan's order. A sort then meets equals as it would have, and a query that
+ * stops early does not come to an unsure row, which may be an error, any sooner.
+ */
 void
 lists_close(Lists *lists)
 {
 	if (wants_best(lists->wanted))
 		drop_beaten(lists);
+	if (wants_best(lists->wanted) || lists->has_unsure)
+		qsort((Neighbour *) lists->items.items + lists->first, lists->items.count - lists->first,
+		      sizeof(Neighbour), compare_rows);
 	lists->first = lists->items.count;
 	dynarray_add(&lists->starts, &lists->first, sizeof(size_t), lists->arena);
 }

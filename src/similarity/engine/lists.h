@@ -15,7 +15,8 @@ typedef struct Lists
 
 	/* For the open list. */
 	size_t first;
-	double bound;  /* which tightens as the best are found */
+	double bound; /* which tightens as the best are found */
+	bool has_unsure;
 	DynArray best; /* a heap, with the farthest on top */
 } Lists;
 
@@ -36,7 +37,7 @@ lists_have_enough(const Lists *lists)
 	if (lists->wanted.kind == WANTED_BEST)
 		return lists->best.count == lists->wanted.count &&
 		       lists->bound == (lists->is_similarity ? 1 : 0);
-	return lists->wanted.kind == WANTED_ANY &&
+	return lists->wanted.kind == WANTED_ANY && !lists->has_unsure &&
 	       lists->items.count - lists->first >= lists->wanted.count;
 }
 

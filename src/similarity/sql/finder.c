@@ -72,12 +72,22 @@ unload_from_gpu(void *program, Batch *batch, Span output)
 static const BatchFunction search_function = {SEARCH_MEMBERS};
 static const BatchFunction fuzzystrmatch_search_function = {.is_operator = true, SEARCH_MEMBERS};
 
+/* The card keeps the table, so its size is no reason to send a search that is soon over. */
+static Device
+choose_device(const TextTable *table, int probes)
+{
+	if (gpugrep_device == DEVICE_AUTO &&
+	    !chooser_is_worth_sending(FAMILY_SIMILARITY, (double) probes * table->places, 0))
+		return DEVICE_CPU;
+	return chooser_prefer(FAMILY_SIMILARITY);
+}
+
 static Neighbours
 search_table(void *prepared, const Probe *probes, int count, Wanted wanted, Tally *tally)
 {
 	TextTable *table = prepared;
 	SearchProgram program = {table, probes, wanted};
-	Device device = chooser_prefer(FAMILY_SIMILARITY);
+	Device device = choose_device(table, count);
 	Run run = {table->yardstick.measure == MEASURE_FUZZYSTRMATCH ? &fuzzystrmatch_search_function
 	                                                             : &search_function,
 	           &program,

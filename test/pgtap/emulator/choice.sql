@@ -1,6 +1,6 @@
 -- auto settles on the faster device. The emulated driver divides the times it reports by `speed`.
 \ir helpers.psql
-SELECT plan(7);
+SELECT plan(8);
 SET gpugrep.device = auto;
 SET gpugrep.batch_size = '256kB';
 
@@ -28,6 +28,11 @@ SET gpugrep.round_trip_time = '1h';
 SELECT is(gpu_share(:slow_search), 0.0, 'and so do batches that take less than a round trip');
 SELECT ok(eventually(format('gpu_share(%L) > 0', $$SELECT gpu_regex_match(repeat('line', 300000), '\d')$$)),
           'unless they hold a megabyte');
+SET work_mem = '64MB';
+SELECT is(gpu_share($$SELECT count(*) FROM generate_series(1, 20) a, LATERAL (
+                          SELECT FROM generate_series(1, 40000) b
+                          ORDER BY gpu_edit_distance(md5((-a)::text), md5(b::text)) LIMIT 1) n$$),
+          0.0, 'a table that the card would keep does not count towards that');
 SET gpugrep.round_trip_time = 0;
 SELECT ok(eventually(format('gpu_share(%L) > 0.8', :slow_search)), 'or the trip is free');
 
