@@ -1,6 +1,7 @@
 -- Large sets of literals, alternations of many words, rechecks, and what a bad rule's error says.
 \ir helpers.psql
-SELECT plan(32);
+\ir chance.psql
+SELECT plan(64);
 LOAD 'gpugrep';
 SET gpugrep.enable_operators = on;
 CALL create_logs('logs', 400);
@@ -67,10 +68,34 @@ SELECT bag_eq(format($$SELECT id FROM logs WHERE gpu_regex_which(line, ARRAY['ne
 SELECT bag_eq(format($$SELECT line_no::integer FROM gpu_grep(
                            (SELECT string_agg(coalesce(line, ''), E'\n' ORDER BY id) FROM logs), %L)$$, :'words'),
               :'with_words', 'and for gpu_grep');
+SELECT string_agg('word' || n || CASE WHEN n > 300 THEN repeat(md5(n::text), 15) ELSE '' END, '|') AS long_words
+FROM generate_series(1, 350) n \gset
 SELECT is(regexp_like('ab', pattern), gpu_regex_match('ab', pattern), 'nor is a pattern misread: ' || shape)
-FROM unnest(ARRAY['^(%s|a|b)+$', '^(%s|a|b){2}$', '(%s|a)\1', '^(%s|[|a])b', '(%s|A)(?:b|c)|c']) shape,
-     format(shape, (SELECT string_agg('w' || n, '|') FROM generate_series(1, 300) n)) pattern;
+FROM unnest(ARRAY['^(%s|a|b)+$', '^(%s|a|b){2}$', '(%s|a)\1', '^(%s|[|a])b', '(%s|A)(?:b|c)|c', '^((%s|a|b))+$',
+                  '^(x?(%s|a|b)){2}$', '^(?!%s|a)', '^(?!(%s|a))', '^(.(?<!%s|a))b', '^(%s|[[:alpha:]|]b)']) shape,
+     format(shape, :'long_words') pattern;
+SELECT is((engine, ARRAY(SELECT gpu_regex_match(v, pattern, flags) FROM unnest(subjects) v))::text,
+          ('rules', ARRAY(SELECT v ~ pattern FROM unnest(subjects) v))::text, format('%s is split under "%s"', shape, flags))
+FROM unnest(ARRAY['((%s))', '^(?:.*(?:%s).*)$', '(^|\W)(%s)(\W|$)', '[[:<:]](%s)[[:>:]]', '^(a|x){1,2}(%s)(s|ed)?$',
+                  '^\d{2}(%s)\d{2}$', '(?<![a-z])(?:%s)(?![a-z])', '^(?!x)(a(%s)s)', '(%s|)s$']) shape,
+     format(shape, :'long_words') pattern,
+     unnest('{"", P}'::text[]) flags, gpu_regex_explain(pattern, flags),
+     CAST('{word7, a word300., xword1, aword22s, 12word534, word301, 1word, s}' AS text[]) subjects;
 SELECT throws_ok(format('SELECT gpu_regex_match(''a'', %L)', :'words' || '|***=a'), '2201B', NULL, 'a bad one still fails');
+
+SELECT is(engine, 'dfa', 'short words, which most rows hold, keep their one machine')
+FROM gpu_regex_explain((SELECT '^\d+\.(' || string_agg(n::text, '|') || ')$' FROM generate_series(0, 999) n));
+SELECT is(engine, 'dfa', 'and so do a few hundred between other groups')
+FROM gpu_regex_explain((SELECT '(^|\W)(' || string_agg('word' || n, '|') || ')(\W|$)' FROM generate_series(1, 300) n));
+SELECT ok(gpu_regex_match('a', format('(?=a)(%s|b?a)', :'long_words'), 'P'), 'PCRE2 is asked about the whole pattern');
+SELECT is((gpu_regex_match(E'a\n' || upper(md5('7')), pattern, flags), engine), (flags = 'Pim', 'rules'::text),
+          'more words than PCRE2 can hold, under ' || flags)
+FROM (SELECT '^(' || string_agg(md5(n::text), '|') || ')' AS pattern FROM generate_series(1, 1100) n) q,
+     unnest('{Pim, Pi}'::text[]) flags, gpu_regex_explain(pattern, flags);
+SELECT count(gpu_regex_which('a', ARRAY[(SELECT string_agg(set || v, '|') FROM indicators WHERE id > 400)]))
+FROM generate_series(1, 6) set \gset
+SELECT cmp_ok(sum(total_bytes), '<', 90e6, 'the words of its rules count against the sets that are kept')
+FROM pg_backend_memory_contexts WHERE name = 'gpugrep rules';
 
 SELECT is((pattern, exact), (pattern, true), 'look-ahead needs no recheck')
 FROM unnest(ARRAY['(?=.*Failed)(?=.*port 1)', '^(?!.*key)']) pattern, gpu_regex_explain(pattern);
@@ -99,6 +124,25 @@ SELECT is(complaint($$SELECT count(*) FROM logs WHERE line LIKE ANY (ARRAY(VALUE
           'LIKE pattern must not end with escape character / pattern 2, "%key\"', 'a bad LIKE pattern is named too');
 
 SET gpugrep.device = cpu;
+
+-- The planner takes these 2.3 GB for a few kB. The set lasts until the transaction ends.
+SELECT :rounds > 1 AS is_long_run \gset
+\if :is_long_run
+CREATE TABLE long_needles AS SELECT repeat('x', 10000000) AS v;
+INSERT INTO long_needles SELECT v FROM long_needles, generate_series(2, 230);
+INSERT INTO long_needles VALUES ('port 1'), (NULL);
+ANALYZE long_needles;
+BEGIN;
+SET LOCAL enable_nestloop = off;
+SELECT is(count(*), 1::bigint, 'patterns past the limit on memory are tried one by one')
+FROM (SELECT 'port 12' AS line OFFSET 0) l JOIN long_needles ON strpos(line, v) > 0;
+SELECT ok(max(total_bytes) BETWEEN 1e9 AND 2.2e9, 'and are not copied')
+FROM pg_backend_memory_contexts WHERE name = 'gpugrep rules';
+COMMIT;
+\else
+SELECT skip('filling 2 GB needs gpugrep_test.rounds above 1', 2);
+\endif
+
 SET statement_timeout = '100ms';
 SELECT is_cancelled($$SELECT gpu_regex_which(repeat('a', 30000000), ARRAY[repeat('a.', 4000) || 'b', 'c'])$$, 'a long search for wildcards');
 RESET statement_timeout;

@@ -5,6 +5,7 @@
 
 #include "pipeline/function.h"
 #include "regex/sql/cache.h"
+#include "rules/sql/cache.h"
 #include "rules/sql/words.h"
 
 /* Room for about a thousand ordinary patterns, so that a join with a rule table does not thrash. */
@@ -34,16 +35,32 @@ find(const RegexSource *source, uint32 hash)
 	return NULL;
 }
 
+static void
+build_matcher(void *argument)
+{
+	Regex *regex = argument;
+	MemoryContext building =
+		AllocSetContextCreate(regex->memory, "gpugrep regex compiler", ALLOCSET_DEFAULT_SIZES);
+	Arena keep = arena_in(regex->memory);
+	Arena scratch = arena_in(building);
+	RegexImport import = regex_import(&regex->source, &keep, &scratch);
+
+	if (import.automaton != NULL)
+	{
+		regex->matcher = matcher_compile(import.automaton, import.recoder, &keep, &scratch);
+		regex->exact = import.exact && regex->matcher->machine != NULL;
+		if (regex->source.ascii_only)
+			matcher_limit_to_ascii(regex->matcher);
+	}
+	MemoryContextDelete(building);
+}
+
 /* Its memory is the caller's until all has gone well. */
 static Regex *
 compile(const RegexSource *source)
 {
 	MemoryContext memory =
 		AllocSetContextCreate(CurrentMemoryContext, "gpugrep regex", ALLOCSET_SMALL_SIZES);
-	MemoryContext building =
-		AllocSetContextCreate(memory, "gpugrep regex compiler", ALLOCSET_DEFAULT_SIZES);
-	Arena keep = arena_in(memory);
-	Arena scratch = arena_in(building);
 	Regex *regex = MemoryContextAllocZero(memory, sizeof(Regex));
 	size_t size = VARSIZE_ANY(source->pattern);
 
@@ -51,20 +68,17 @@ compile(const RegexSource *source)
 	regex->source = *source;
 	regex->source.pattern = memcpy(MemoryContextAlloc(memory, size), source->pattern, size);
 
-	regex->words = words_acquire(&regex->source, memory);
-	regex->exact = regex->words != NULL && words_are_exact(regex->words);
+	bool is_built = words_suit_one_machine(source) && regex_try(build_matcher, regex) == NULL;
 
-	RegexImport import =
-		regex->words == NULL ? regex_import(&regex->source, &keep, &scratch) : (RegexImport){0};
-
-	if (import.automaton != NULL)
+	if (!regex->exact)
+		regex->words = words_acquire(&regex->source, memory);
+	if (regex->words != NULL)
 	{
-		regex->matcher = matcher_compile(import.automaton, import.recoder, &keep, &scratch);
-		regex->exact = import.exact && regex->matcher->machine != NULL;
-		if (source->ascii_only)
-			matcher_limit_to_ascii(regex->matcher);
+		regex->matcher = NULL;
+		regex->exact = words_are_exact(regex->words);
 	}
-	MemoryContextDelete(building);
+	else if (!is_built)
+		build_matcher(regex);
 	MemoryContextSetParent(memory, TopMemoryContext);
 	return regex;
 }
@@ -96,7 +110,7 @@ release(void *argument)
 	size_t size = MemoryContextMemAllocated(regex->memory, false);
 
 	if (regex->words != NULL)
-		size += words_bytes(regex->words);
+		size += rules_bytes(regex->words);
 	cached_bytes += size - regex->charged;
 	regex->charged = size;
 	regex->users--;

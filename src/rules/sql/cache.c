@@ -5,6 +5,7 @@
 #endif
 
 #include "miscadmin.h"
+#include "utils/builtins.h"
 #include "utils/memutils.h"
 
 #include "pipeline/function.h"
@@ -17,7 +18,16 @@
 /* If the newest set is larger, it stays only until its transaction ends. */
 #define NEWEST_BYTES ((size_t) 128 * 1024 * 1024)
 
+/* A rule takes at least as much again as its pattern. */
+#define MAX_PATTERN_BYTES ((size_t) MAX_SET_MEGABYTES / 2 * 1024 * 1024)
+
 static dlist_head newest_first = DLIST_STATIC_INIT(newest_first);
+
+size_t
+rules_bytes(const Rules *rules)
+{
+	return MemoryContextMemAllocated(rules->memory, false) + rules->bytes_of_words;
+}
 
 static bool
 is_same_source(const RegexSource *a, const RegexSource *b)
@@ -59,6 +69,8 @@ gather(const RuleList *list)
 	Arena keep = arena_in(memory);
 	Rules *rules = MemoryContextAlloc(memory, sizeof(Rules));
 	Bump patterns = {0};
+	size_t bytes = 0;
+	text *ellipsis = cstring_to_text("...");
 
 	*rules = (Rules){list->kind,           list->collation,
 	                 list->count,          arena_allocate(&keep, list->count, sizeof(RegexSource)),
@@ -69,10 +81,14 @@ gather(const RuleList *list)
 
 		CHECK_FOR_INTERRUPTS();
 		*source = list->make_source(list->context, rule);
-		if (source->pattern != NULL)
-			source->pattern =
-				bump_copy(&patterns, source->pattern, VARSIZE_ANY(source->pattern), &keep);
+		if (source->pattern == NULL)
+			continue;
+		if ((bytes += VARSIZE_ANY(source->pattern)) > MAX_PATTERN_BYTES)
+			*source = (RegexSource){ellipsis, LEFT_OUT, source->collation};
+		source->pattern =
+			bump_copy(&patterns, source->pattern, VARSIZE_ANY(source->pattern), &keep);
 	}
+	pfree(ellipsis);
 	return rules;
 }
 
@@ -89,7 +105,7 @@ evict_oldest(size_t newest_bytes)
 	dlist_foreach_modify (iterator, &newest_first)
 	{
 		Rules *rules = dlist_container(Rules, by_age, iterator.cur);
-		size_t bytes = MemoryContextMemAllocated(rules->memory, false);
+		size_t bytes = rules_bytes(rules);
 		bool stays = rules->users > 0 || (is_newest && bytes <= newest_bytes);
 
 		is_newest = false;

@@ -21,6 +21,9 @@
 /* As a source's flags, for those that are bad. */
 #define BAD_FLAGS (-1)
 
+/* And for one that was not copied, because those before it would fill the set. */
+#define LEFT_OUT (-2)
+
 /* The source's pattern is as the user gave it, and need last only until the next is made. */
 typedef RegexSource (*MakeSource)(void *context, int rule);
 
@@ -54,6 +57,7 @@ typedef struct Rules
 	struct Rules **words; /* see words.h */
 	Recheck **rechecks;
 	Needles **needles;
+	size_t bytes_of_words;
 
 	/* The cache's own. */
 	MemoryContext memory;
@@ -63,6 +67,9 @@ typedef struct Rules
 
 /* The rules are held until the current memory context is reset. */
 extern Rules *rules_acquire(const RuleList *list);
+
+/* With those of its rules that are sets themselves. */
+extern size_t rules_bytes(const Rules *rules);
 
 /* compile.c: makes the set from the sources. It has no index if it has stopped. */
 extern void rules_compile(Rules *rules, bool stops_at_declined);

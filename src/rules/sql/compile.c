@@ -67,8 +67,8 @@ decline(Compiling *compiling, int code, const char *error)
 static bool
 has_room(Compiling *compiling)
 {
-	if (MemoryContextMemAllocated(compiling->rules->memory, false) <
-	    (size_t) MAX_SET_MEGABYTES * 1024 * 1024)
+	if (compiling->rules->sources[compiling->rule].flags != LEFT_OUT &&
+	    rules_bytes(compiling->rules) < (size_t) MAX_SET_MEGABYTES * 1024 * 1024)
 		return true;
 	decline(compiling, ERRCODE_PROGRAM_LIMIT_EXCEEDED,
 	        "the patterns take more than the limit of " CppAsString2(MAX_SET_MEGABYTES) " MB");
@@ -113,13 +113,14 @@ add_regex(void *argument) /* NOLINT(misc-no-recursion) */
 	Compiling *compiling = argument;
 	Rules *rules = compiling->rules;
 	const RegexSource *source = &rules->sources[compiling->rule];
-	Rules *words = words_acquire(source, rules->memory);
+	Rules *words = words_are_short(source) ? NULL : words_acquire(source, rules->memory);
 
 	if (words != NULL)
 	{
 		if (rules->words == NULL)
 			rules->words = arena_zeroed(&compiling->keep, rules->count, sizeof(Rules *));
 		rules->words[compiling->rule] = words;
+		rules->bytes_of_words += rules_bytes(words);
 		rule_set_add_words(rules->set, compiling->rule, words->set);
 		return;
 	}

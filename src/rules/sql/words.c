@@ -16,12 +16,20 @@
 #include "utils/memutils.h"
 
 #include "common/dynarray.h"
+#include "pcre/engine/syntax.h"
 #include "rules/gpu/request.h"
 #include "rules/sql/cache.h"
 #include "rules/sql/words.h"
 
 /* With fewer, one DFA is as fast. */
 #define MIN_WORDS 256
+
+/* A word with no run of so many letters or digits is a candidate in most rows. */
+#define KEY_BYTES 4
+
+/* A longer pattern seldom has a machine. With short words, it nearly always has up to here. */
+#define MAX_WHOLE_BYTES (24 * 1024)
+#define MAX_SHORT_BYTES (8 * 1024)
 
 /* What stands around the group is copied for each word. */
 #define MAX_AFFIX_BYTES 256
@@ -54,6 +62,12 @@ has_at(Span pattern, size_t i, const char *bytes)
 }
 
 static size_t
+options_length(Span pattern)
+{
+	return has_at(pattern, 0, "(?i)") ? strlen("(?i)") : 0;
+}
+
+static size_t
 past_escape(Span pattern, size_t i)
 {
 	if (++i == pattern.length || IS_HIGHBIT_SET(pattern.data[i]) ||
@@ -62,14 +76,33 @@ past_escape(Span pattern, size_t i)
 	return i + 1;
 }
 
+/* Of [:alpha:] or [:<:], within a bracket. */
+static size_t
+past_class(Span pattern, size_t i)
+{
+	if (!has_at(pattern, i, "[:"))
+		return NO_END;
+	for (i += 2; is_one_of(pattern, i, "abcdefghijklmnopqrstuvwxyz<>");)
+		i++;
+	return has_at(pattern, i, ":]") ? i + 2 : NO_END;
+}
+
 static size_t
 past_bracket(Span pattern, size_t i)
 {
 	i += 1 + has_at(pattern, i + 1, "^");
 	i += has_at(pattern, i, "]");
-	while (i < pattern.length && !is_one_of(pattern, i, "[]"))
-		i = pattern.data[i] == '\\' ? past_escape(pattern, i) : i + 1;
+	while (i < pattern.length && pattern.data[i] != ']')
+		i = pattern.data[i] == '\\'  ? past_escape(pattern, i)
+		    : pattern.data[i] == '[' ? past_class(pattern, i)
+		                             : i + 1;
 	return is_one_of(pattern, i, "]") ? i + 1 : NO_END;
+}
+
+static bool
+is_lookaround(Span pattern, size_t i)
+{
+	return has_at(pattern, i, "(?") && is_one_of(pattern, i + 2 + has_at(pattern, i, "(?<"), "=!");
 }
 
 /* The place of the first of `stops` that is not nested, or the end, or NO_END. */
@@ -84,7 +117,8 @@ end_of_part(Span pattern, size_t i, const char *stops)
 	{
 		uint8 byte = pattern.data[i];
 
-		if (byte == '(' && is_one_of(pattern, i + 1, "?*") && !has_at(pattern, i, "(?:"))
+		if (byte == '(' && is_one_of(pattern, i + 1, "?*") && !has_at(pattern, i, "(?:") &&
+		    !is_lookaround(pattern, i))
 			return NO_END;
 		depth += (byte == '(') - (byte == ')');
 		i = byte == '\\' ? past_escape(pattern, i) : byte == '[' ? past_bracket(pattern, i) : i + 1;
@@ -109,29 +143,61 @@ find_words(Alternation *alternation, size_t first, const Arena *arena)
 	return end;
 }
 
-/* The words are the whole pattern, or its only group. */
+/* Their parentheses go, so that a word may be plain, unless that might put a bound together. */
+static void
+take_group(Alternation *alternation, size_t open, size_t close)
+{
+	Span pattern = alternation->pattern;
+	bool has_brace = memchr(pattern.data, '{', open) != NULL ||
+	                 memchr(pattern.data + close, '}', pattern.length - close) != NULL;
+
+	alternation->prefix = has_brace ? alternation->first : open;
+	alternation->suffix = has_brace ? close : close + 1;
+}
+
+/* Steps over short groups, and into a long one that has no alternatives of its own. */
+static bool
+find_group(Alternation *alternation, size_t i, const Arena *arena)
+{
+	Span pattern = alternation->pattern;
+	size_t open;
+
+	while ((open = end_of_part(pattern, i, "()")) < MAX_AFFIX_BYTES &&
+	       is_one_of(pattern, open, "("))
+	{
+		CHECK_FOR_INTERRUPTS();
+
+		size_t close = find_words(alternation, open + (has_at(pattern, open, "(?") ? 3 : 1), arena);
+
+		if (!is_one_of(pattern, close, ")"))
+			return false;
+		if (close < MAX_AFFIX_BYTES)
+			for (i = close + 1; is_one_of(pattern, i, QUANTIFIERS);)
+				i++;
+		else if (is_lookaround(pattern, open) || is_one_of(pattern, close + 1, QUANTIFIERS))
+			return false;
+		else if (alternation->ends.count == 1)
+			i = alternation->first;
+		else
+		{
+			take_group(alternation, open, close);
+			return true;
+		}
+	}
+	return false;
+}
+
+/* The words are the whole pattern, or a group that a match passes through exactly once. */
 static bool
 split(Alternation *alternation, const Arena *arena)
 {
 	Span pattern = alternation->pattern;
 
-	alternation->prefix = has_at(pattern, 0, "(?i)") ? strlen("(?i)") : 0;
+	alternation->prefix = options_length(pattern);
 	alternation->suffix = find_words(alternation, alternation->prefix, arena);
-	if (alternation->suffix != pattern.length)
-		return false;
-	if (alternation->ends.count > 1)
-		return alternation->ends.count <= MAX_RULES;
-
-	size_t open = alternation->prefix = end_of_part(pattern, alternation->prefix, "({");
-
-	if (!is_one_of(pattern, open, "("))
-		return false;
-
-	size_t close = find_words(alternation, open + (has_at(pattern, open, "(?:") ? 3 : 1), arena);
-
-	alternation->suffix = close + 1;
-	return is_one_of(pattern, close, ")") && alternation->ends.count <= MAX_RULES &&
-	       end_of_part(pattern, alternation->suffix, "(}") == pattern.length;
+	return alternation->suffix == pattern.length &&
+	       (alternation->ends.count > 1 || find_group(alternation, alternation->prefix, arena)) &&
+	       alternation->ends.count <= MAX_RULES;
 }
 
 static RegexSource
@@ -163,9 +229,53 @@ may_have_many_words(const RegexSource *source)
 
 	for (size_t i = 0; i < pattern.length && bars < MIN_WORDS; i++)
 		bars += pattern.data[i] == '|';
-	return bars + 1 >= MIN_WORDS &&
-	       (source->flags == REGEX_PCRE ||
-	        (source->flags & ~(REG_ICASE | REG_NEWLINE | REG_NOSUB)) == REG_ADVANCED);
+	if (bars + 1 < MIN_WORDS)
+		return false;
+
+	/* PCRE2 10.42 misses "a" with (?=a)b?a, but finds it if b? has alternatives. */
+	return (regex_is_pcre(source)
+	            ? !(regex_pcre_options(source) & SYNTAX_EXTENDED) &&
+	                  memmem(pattern.data, pattern.length, "(?=", 3) == NULL
+	            : (source->flags & ~(REG_ICASE | REG_NEWLINE | REG_NOSUB)) == REG_ADVANCED);
+}
+
+bool
+words_are_short(const RegexSource *source)
+{
+	Span pattern = span_of_text(source->pattern);
+	size_t bars = 0;
+	size_t keys = 0;
+
+	if (pattern.length > MAX_SHORT_BYTES)
+		return false;
+	for (size_t i = 0, run = 0; i < pattern.length; i++)
+	{
+		run = IS_HIGHBIT_SET(pattern.data[i]) || isalnum(pattern.data[i]) ? run + 1 : 0;
+		keys += run == KEY_BYTES;
+		bars += pattern.data[i] == '|';
+	}
+	return bars + 1 >= MIN_WORDS && keys < bars / 2;
+}
+
+/* A group or a class beside the words means that each would have to be compiled. */
+bool
+words_suit_one_machine(const RegexSource *source)
+{
+	Span pattern = span_of_text(source->pattern);
+
+	if (pattern.length > MAX_WHOLE_BYTES || !may_have_many_words(source))
+		return false;
+
+	Arena arena = arena_in(CurrentMemoryContext);
+	Alternation alternation = {source, pattern};
+	bool suits = words_are_short(source);
+
+	if (split(&alternation, &arena))
+		for (size_t i = options_length(pattern); i < pattern.length; i++)
+			suits |=
+				(i < alternation.prefix || i >= alternation.suffix) && is_one_of(pattern, i, "([");
+	dynarray_release(&alternation.ends, &arena);
+	return suits;
 }
 
 Rules *
@@ -193,12 +303,6 @@ words_acquire(const RegexSource *source, MemoryContext memory)
 		return words;
 	MemoryContextDelete(holder);
 	return NULL;
-}
-
-size_t
-words_bytes(const Rules *words)
-{
-	return MemoryContextMemAllocated(words->memory, false);
 }
 
 bool

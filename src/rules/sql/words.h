@@ -10,7 +10,12 @@ struct Rules;
 /* NULL for any other pattern, or a bad one. They are held until `memory` is reset. */
 extern struct Rules *words_acquire(const RegexSource *source, MemoryContext memory);
 
-extern size_t words_bytes(const struct Rules *words);
+/* Whether it may have many words, but so short that most rows would hold the keys of some. */
+extern bool words_are_short(const RegexSource *source);
+
+/* Whether for that or another reason one machine would be faster, and so should be tried first. */
+extern bool words_suit_one_machine(const RegexSource *source);
+
 extern bool words_are_exact(const struct Rules *words);
 extern bool words_match(struct Rules *words, Span value);
 
