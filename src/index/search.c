@@ -76,8 +76,9 @@ search_note_output(IndexSearch *search, const Run *run)
 	}
 }
 
+/* If `places` is not NULL, it has the number that `b` gives each of the rows in `a`. */
 static Answers
-intersect(Answers a, Answers b)
+intersect(Answers a, Answers b, const int *places)
 {
 	Answer *both = palloc(Min(a.count, b.count) * sizeof(Answer));
 	uint32 count = 0;
@@ -86,11 +87,13 @@ intersect(Answers a, Answers b)
 	{
 		Answer first = a.items[i];
 		Answer second = b.items[j];
+		uint32 place = places != NULL ? (uint32) places[first.row] : first.row;
 
-		if (first.row == second.row)
-			both[count++] = first.number == NUMBER_UNSURE ? first : second;
-		i += first.row <= second.row;
-		j += second.row <= first.row;
+		if (place == second.row)
+			both[count++] =
+				first.number == NUMBER_UNSURE ? first : (Answer){first.row, second.number};
+		i += place <= second.row;
+		j += second.row <= place;
 	}
 	return (Answers){both, count};
 }
@@ -111,17 +114,23 @@ fill_gaps(Answers some, uint32 rows, int32 number)
 	return (Answers){all, count};
 }
 
+/* Adds the rows that are wanted although no step has listed them. */
+static Answers
+add_unlisted(const IndexSearch *search, Answers answers, uint32 rows)
+{
+	if (search->pipeline.steps == NIL)
+		return fill_gaps(answers, rows, NUMBER_UNSURE);
+	return search->wants_empty_lists ? fill_gaps(answers, rows, NO_ITEMS) : answers;
+}
+
 Answers
 search_combine(const IndexSearch *search, const Answers *by_step, uint32 rows)
 {
-	if (search->pipeline.steps == NIL)
-		return fill_gaps((Answers){0}, rows, NUMBER_UNSURE);
+	Answers answers = {0};
 
-	Answers answers = by_step[0];
-
-	for (int i = 1; i < list_length(search->pipeline.steps); i++)
-		answers = intersect(answers, by_step[i]);
-	return search->wants_empty_lists ? fill_gaps(answers, rows, NO_ITEMS) : answers;
+	for (int i = 0; i < list_length(search->pipeline.steps); i++)
+		answers = i == 0 ? by_step[i] : intersect(answers, by_step[i], NULL);
+	return add_unlisted(search, answers, rows);
 }
 
 /* Once the cache has turned a segment down, or the GPU has failed, no more are offered. */
@@ -133,23 +142,39 @@ note_offer(IndexSearch *search, const Run *run)
 }
 
 static void
+want_only(Chunk *chunk, Answers answers)
+{
+	chunk->wanted = MemoryContextAlloc(chunk->memory, answers.count * sizeof(int));
+	chunk->wanted_count = (int) answers.count;
+	for (uint32 i = 0; i < answers.count; i++)
+		chunk->wanted[i] = (int) answers.items[i].row;
+}
+
+/* As in a table scan, a step gets only the rows that are left. But the GPU keeps a segment whole.
+ */
+static void
 take_chunk(IndexSearch *search, Chunk *chunk)
 {
-	Answers *by_step = palloc(list_length(search->pipeline.steps) * sizeof(Answers));
+	Answers answers = {0};
 	ListCell *cell;
 
 	foreach (cell, search->pipeline.steps)
 	{
-		const Run *run = &pass_finish(&search->pipeline, lfirst(cell), chunk)->run;
+		const Step *step = lfirst(cell);
 
-		note_offer(search, run);
-		search_note_output(search, run);
-		by_step[foreach_current_index(cell)] =
-			(Answers){answers_of(run->output), run->output->listed};
+		if (step->number > 0 && chunk->segment.count == 0)
+			want_only(chunk, answers);
+		if (chunk->wanted_count == 0)
+			return;
+
+		const Pass *pass = pass_finish(&search->pipeline, step, chunk);
+		Answers own = {answers_of(pass->run.output), pass->run.output->listed};
+
+		note_offer(search, &pass->run);
+		search_note_output(search, &pass->run);
+		answers = step->number == 0 ? own : intersect(answers, own, pass->places);
 	}
-
-	Answers answers = search_combine(search, by_step, chunk->count);
-
+	answers = add_unlisted(search, answers, chunk->count);
 	search->matches = palloc(answers.count * sizeof(Match));
 	for (uint32 i = 0; i < answers.count; i++)
 		search_add_match(search, answers, i, ((const Tid *) chunk->rows)[answers.items[i].row]);

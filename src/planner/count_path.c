@@ -80,6 +80,27 @@ call_cost(PlannerInfo *root, const IndexOptInfo *index, const IndexCall *call, d
 	return index_call_cost(index, share_read, index->tuples, whole.per_tuple - text.per_tuple);
 }
 
+/* As a scan would have them: the cheapest first, and otherwise as they were written. */
+static List *
+in_order_of_cost(PlannerInfo *root, const List *conditions)
+{
+	List *sorted = NIL;
+	QualCost cost;
+	ListCell *cell;
+
+	foreach (cell, conditions)
+	{
+		int place = 0;
+		ListCell *earlier;
+
+		cost_qual_eval_node(&cost, lfirst(cell), root);
+		foreach (earlier, sorted)
+			place += lfirst_node(RestrictInfo, earlier)->eval_cost.per_tuple <= cost.per_tuple;
+		sorted = list_insert_nth(sorted, place, lfirst(cell));
+	}
+	return sorted;
+}
+
 /* Returns false unless the index's answers alone tell which rows pass. */
 static bool
 find_calls(PlannerInfo *root, IndexOptInfo *index, Counting *counting)
@@ -89,7 +110,7 @@ find_calls(PlannerInfo *root, IndexOptInfo *index, Counting *counting)
 	ListCell *cell;
 
 	*counting = (Counting){.wants_nulls = true};
-	foreach (cell, index->indrestrictinfo)
+	foreach (cell, in_order_of_cost(root, index->indrestrictinfo))
 	{
 		RestrictInfo *condition = lfirst(cell);
 		IndexCall call;
