@@ -119,10 +119,28 @@ sample(IndexSearch *search)
 	return Min(1, (share * summarised + 1) / search->reader.segments);
 }
 
+/* Asking takes several times as long as a look-up by key, so it is done only if it could matter. */
+static bool
+is_outdone(const IndexOptInfo *index)
+{
+	Cost one_segment = index_search_cost(index, (double) SEGMENT_PAGES / index->pages, 0);
+	ListCell *cell;
+
+	foreach (cell, index->rel->pathlist)
+	{
+		const Path *rival = lfirst(cell);
+
+		if (IsA(rival, IndexPath) && rival->param_info == NULL && rival->total_cost < one_segment)
+			return true;
+	}
+	return false;
+}
+
 double
 index_share_read(PlannerInfo *root, const IndexOptInfo *index, const List *conditions)
 {
-	if (index->hypothetical || index->pages <= segment_block(2) || index_resident_share(index) == 1)
+	if (index->hypothetical || index->pages <= segment_block(2) ||
+	    index_resident_share(index) == 1 || is_outdone(index))
 		return 1;
 
 	MemoryContext memory =

@@ -216,17 +216,25 @@ estimate_trigram_scan(PlannerInfo *root, IndexPath *path, double loops, Cost *st
 	          cpu_operator_cost;
 }
 
+/* Indexes are costed in order. Ours go last, since another's cheap path spares the summaries. */
 static void
 consider_indexes(PlannerInfo *root, Oid id, bool is_parent, RelOptInfo *table)
 {
-	bool has_ours = false;
+	List *ours = NIL;
+	List *others = NIL;
 	ListCell *cell;
 
 	if (next_hook != NULL)
 		next_hook(root, id, is_parent, table);
 	foreach (cell, table->indexlist)
-		has_ours |= is_ours(lfirst(cell));
-	foreach (cell, has_ours ? table->indexlist : NIL)
+		if (is_ours(lfirst(cell)))
+			ours = lappend(ours, lfirst(cell));
+		else
+			others = lappend(others, lfirst(cell));
+	if (ours == NIL)
+		return;
+	table->indexlist = list_concat_copy(others, ours);
+	foreach (cell, others)
 		if (((IndexOptInfo *) lfirst(cell))->amcostestimate == (void (*)()) gincostestimate)
 			((IndexOptInfo *) lfirst(cell))->amcostestimate = (void (*)()) estimate_trigram_scan;
 }

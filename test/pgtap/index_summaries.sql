@@ -1,7 +1,7 @@
 -- Summaries skip the segments that lack a pattern's literals, and follow every change to the rest.
 \ir helpers.psql
 \ir index.psql
-SELECT plan(41);
+SELECT plan(45);
 SET gpugrep.device = cpu;
 SET gpugrep.enable_operators = on;
 
@@ -111,5 +111,26 @@ SELECT reads(0, format('line ~ %L', tag(0)));
 REINDEX TABLE logs;
 SELECT is(sum(found(n)), 20.0, 'by a build too') FROM generate_series(1, 1500, 78) n;
 SELECT reads(0, format('line ~ %L', tag(0)));
+
+-- The planner reads summaries only if they could change its mind. It meets the newest index first.
+DROP INDEX logs_line_idx;
+CREATE INDEX ON logs (id);
+CREATE INDEX ON logs USING gpugrep (line);
+VACUUM ANALYZE logs;
+CREATE FUNCTION pages_to_plan(condition text) RETURNS bigint LANGUAGE plpgsql AS $$
+DECLARE
+    before bigint := pg_stat_get_xact_blocks_fetched('logs_line_idx'::regclass);
+BEGIN
+    PERFORM plan_of('SELECT count(*) FROM logs WHERE ' || condition);
+    RETURN pg_stat_get_xact_blocks_fetched('logs_line_idx'::regclass) - before;
+END $$;
+SELECT cmp_ok(pages_to_plan($$line ~ 'was never served'$$), '>', 0::bigint, 'planning a search reads summaries');
+SELECT is(pages_to_plan($$line ~ 'was never served' AND id = 2500$$), 0::bigint, 'and a look-up by key does not');
+
+-- This runs twice over 2,000 rows, of which a sixteenth have the 'a'.
+SELECT is(fetches_of($$SELECT count(*) FROM logs
+                       WHERE line ~ ANY (ARRAY['[0-7] was', '(\d)\1', 'x', 'y']) AND line ~ '^request a'$$),
+          'many', 'a count with its costlier condition first');
+SELECT cmp_ok(sum(rows), '<', 2 * 2300.0, 'runs that only on the rows that the other leaves') FROM gpugrep_stats;
 
 SELECT * FROM finish();
