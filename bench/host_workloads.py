@@ -28,7 +28,7 @@ LIVE_RULE_SHARE = 0.003
 ABSENT = "zq~q"
 
 # For how host time grows with an index: 0.2 and 1.3 GB.
-SPARSE_PAGES = [24_000, 144_000]
+SPARSE_ROWS = [480, 2_880]
 
 
 @dataclass
@@ -66,24 +66,26 @@ def both_ways(
             yield Workload(f"{name}, indexed", query, index)
 
 
-def counting_absent(table: str) -> str:
-    return f"SELECT count(*) FROM {table} WHERE line ~ {literal(ABSENT)}"
+def counting_absent(table: str, text: str = "line") -> str:
+    return f"SELECT count(*) FROM {table} WHERE {text} ~ {literal(ABSENT)}"
 
 
-def sparse_workload(session: Session, pages: int) -> Iterator[Workload]:
+def sparse_workload(session: Session, rows: int) -> Iterator[Workload]:
     """Every segment keeps a few short rows, since waiting for the emulator would add host time."""
+    text = "repeat(line, copies)"  # so that only the index is large
     session.run(f"""
         CREATE UNLOGGED TABLE sparse AS
-        SELECT n, CASE WHEN n % 100 = 1 THEN n::text ELSE repeat('x', 8100) END AS line
-        FROM generate_series(1, {pages}) n;
-        CREATE INDEX packed_sparse ON sparse USING gpugrep (line);
-        DELETE FROM sparse WHERE n % 100 <> 1;
+        SELECT CASE WHEN n % 2 = 1 THEN n::text ELSE repeat('x', 1000) END AS line,
+               CASE WHEN n % 2 = 1 THEN 1 ELSE 810 END AS copies
+        FROM generate_series(1, {rows}) n;
+        CREATE INDEX packed_sparse ON sparse USING gpugrep ({text});
+        DELETE FROM sparse WHERE copies > 1;
         VACUUM ANALYZE sparse;
         SET gpugrep.device = gpu;
         SELECT gpugrep_prewarm('packed_sparse')""")
     size = int(session.run("SELECT pg_relation_size('packed_sparse')"))
     name = f"Regex: no match in an emptied index of {size / 1e6:,.0f} MB"
-    yield Workload(name, counting_absent("sparse"), "packed_sparse", index_bytes=size)
+    yield Workload(name, counting_absent("sparse", text), "packed_sparse", index_bytes=size)
     session.run("DROP TABLE sparse")
 
 
@@ -103,8 +105,8 @@ def regex_workloads(session: Session) -> Iterator[Workload]:
         name, query = queries[1]
         yield Workload(f"{name}, fetched", query.replace("count(*)", "max(id)", 1), index)
         yield Workload(f"Regex: no match in {rows} rows, indexed", counting_absent("logs"), index)
-    for pages in SPARSE_PAGES:
-        yield from sparse_workload(session, scaled(pages))
+    for size in SPARSE_ROWS:
+        yield from sparse_workload(session, scaled(size))
 
 
 def make_rare_rules(session: Session) -> None:

@@ -12,7 +12,7 @@
 #ifndef GPUGREP_DEVICE_GPU_H
 #define GPUGREP_DEVICE_GPU_H
 
-#include "common/arena.h"
+#include "common/dynarray.h"
 #include "device/column.h"
 #include "device/input.h"
 
@@ -63,7 +63,7 @@ struct GpuJob
 	struct Stream *stream; /* while a step is under way */
 	struct Allocation *allocations;
 	uint64_t allocated_bytes;
-	struct Hold *holds; /* on cached columns */
+	DynArray holds; /* on cached columns */
 	uint64_t copied_bytes;
 	double copy_ms;
 	double kernel_ms;

@@ -18,6 +18,9 @@
 
 #define BUCKET_BITS 16
 
+/* A search asks for an index's segments in order, so this many in a row get adjacent buckets. */
+#define ADJACENT_PLACES 64
+
 /* Enough to remember half a terabyte of index. */
 #define MAX_PLACES (1 << 18)
 
@@ -41,12 +44,6 @@ typedef struct Place
 	LIST_ENTRY(Place) in_bucket;
 	TAILQ_ENTRY(Place) in_queue;
 } Place;
-
-typedef struct Hold
-{
-	Contents *contents;
-	struct Hold *next;
-} Hold;
 
 /* The least recently wanted comes first. */
 typedef TAILQ_HEAD(Queue, Place) Queue;
@@ -105,7 +102,8 @@ static Place *
 place_of(CacheKey key, int64_t statement)
 {
 	uint64_t multiplier = UINT64_C(0x9E3779B97F4A7C15);
-	size_t bucket = (key.owner * multiplier + key.place) * multiplier >> (64 - BUCKET_BITS);
+	uint64_t hash = (key.owner * multiplier + key.place / ADJACENT_PLACES) * multiplier;
+	size_t bucket = (hash >> (64 - BUCKET_BITS)) ^ (key.place % ADJACENT_PLACES);
 	Place *place;
 
 	LIST_FOREACH(place, &buckets[bucket], in_bucket)
@@ -129,10 +127,7 @@ place_of(CacheKey key, int64_t statement)
 static Part *
 hold(GpuJob *job, Contents *contents)
 {
-	Hold *entry = arena_allocate(&job->arena, 1, sizeof(Hold));
-
-	*entry = (Hold){contents, job->holds};
-	job->holds = entry;
+	dynarray_add(&job->holds, &contents, sizeof(Contents *), &job->arena);
 	contents->users++;
 	return &contents->part;
 }
@@ -228,9 +223,9 @@ cache_add(GpuJob *job, CacheKey key, bool insists, const Part *part)
 void
 cache_end_job(GpuJob *job)
 {
-	for (; job->holds != NULL; job->holds = job->holds->next)
+	for (DynArray *holds = &job->holds; holds->count > 0;)
 	{
-		Contents *contents = job->holds->contents;
+		Contents *contents = ((Contents **) holds->items)[--holds->count];
 
 		contents->users--;
 
