@@ -1,7 +1,7 @@
 -- A count over segments that the GPU holds: what crosses the bus, and which pages are read.
 \ir helpers.psql
 \ir ../index.psql
-SELECT plan(14);
+SELECT plan(15);
 SET gpugrep.device = gpu;
 SET gpugrep.enable_operators = on;
 SET enable_seqscan = off;
@@ -42,8 +42,12 @@ INSERT INTO wide SELECT id, wide_line(id) FROM generate_series(50001, 50100) id;
 VACUUM wide;
 SELECT is(fetches_of(:half), 'no', 'with a tail, and a segment that the GPU no longer holds');
 
+-- Which device finishes the count depends on how soon the process is back.
+SELECT count(*) AS expected FROM wide WHERE left(line, 1) < '8' \gset
+SELECT gpugrep_stats_reset() \gset
 CALL emulate('fault=crash', 'fault_times=1');
-SELECT matches(fetches_of(:half), '^ran on cpu', 'a count survives the device process');
+SELECT is(count(*), :expected::bigint, 'a count survives the device process') FROM wide WHERE line ~ '^[0-7]';
+SELECT cmp_ok(sum(fallbacks), '>', 0.0, 'which has died under it') FROM gpugrep_stats;
 SELECT ok(gpu_is_ready(), 'the GPU comes back');
 
 -- Only the rows that the GPU is unsure of are listed, and here they are more than its output holds.
