@@ -80,12 +80,13 @@ read_sample(IndexSearch *search, const Round *round, int pages)
 	Segment segment = segment_read(&search->reader, round->segments[round->first].number);
 	Chunk sample = page_chunk();
 
-	for (int n = 0; n < pages; n++)
+	for (int n = 0; n < SEGMENT_PAGES && pages > 0; n++)
 	{
 		int page = (int) ((segment.page.id + n) % SEGMENT_PAGES);
 
 		if (segment.page.pages[page].rows == 0)
 			continue;
+		pages--;
 
 		DataPage *copy = palloc(sizeof(DataPage));
 
