@@ -56,8 +56,8 @@ SELECT ok(difference($$SELECT id FROM logs WHERE id < 30 AND line ILIKE ANY (
           AND (SELECT sum(rechecks) = 0 AND sum(rows) > 0 FROM gpugrep_stats), 'ILIKE ANY runs from its first row');
 SET gpugrep.device = :device;
 
--- One regex of many words.
-SELECT '\m(' || string_agg(replace(v, '.', '\.'), '|') || ')\M' AS words FROM indicators WHERE id % 7 = 0 AND id < 21000 \gset
+-- One regex of many words. The planner tries it with the server's matcher, which from 16 on refuses 3,000.
+SELECT '\m(' || string_agg(replace(v, '.', '\.'), '|') || ')\M' AS words FROM indicators WHERE id % 7 = 0 AND id < 10500 \gset
 \set with_words 'SELECT id FROM logs WHERE line <> '''' AND id % 7 = 0'
 SELECT is((engine, exact), ('rules'::text, true), 'an alternation is a rule set') FROM gpu_regex_explain(:'words');
 SELECT gpugrep_stats_reset() \gset
