@@ -20,6 +20,7 @@
 #define UNIQUE_VIOLATION "23505"
 #define DUPLICATE_TABLE "42P07"
 
+#define SHORT_TEXT 16
 #define CLEAR_LINE "\r\033[K"
 
 /* Each byte that COPY's text format gives a meaning to, with its letter after a backslash. */
@@ -124,11 +125,26 @@ put(Copy *copy, const void *bytes, size_t size)
 	copy->used += size;
 }
 
+/* Few lines have any, and memchr() shows that many times faster than a loop does. */
+static bool
+needs_escapes(Span text)
+{
+	for (const char *special = "\\\t\n\r"; *special != '\0'; special++)
+		if (memchr(text.data, *special, text.length) != NULL)
+			return true;
+	return false;
+}
+
 void
 copy_text(Copy *copy, Span text)
 {
 	const uint8_t *end = text.data + text.length;
 
+	if (text.length > SHORT_TEXT && !needs_escapes(text))
+	{
+		put(copy, text.data, text.length);
+		return;
+	}
 	for (const uint8_t *next = text.data; next < end; next++)
 	{
 		const uint8_t *start = next;
