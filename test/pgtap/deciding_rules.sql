@@ -1,6 +1,6 @@
 -- ANY, ALL and EXISTS compile and search only as many rules as their rows need.
 \ir helpers.psql
-SELECT plan(37);
+SELECT plan(38);
 LOAD 'gpugrep';
 SET gpugrep.enable_operators = on;
 CALL create_logs('logs', 600);
@@ -91,6 +91,8 @@ SELECT batched($$SELECT id, line ~ ANY ('[^3]$'::text || ARRAY(SELECT pattern FR
 
 SELECT is(difference($$SELECT id, line ~ ANY (ARRAY(SELECT pattern FROM rules) || '{port,(}') FROM logs$$), NULL,
           'a bad pattern in a later prefix');
+SELECT is(difference($$SELECT id, line ~ ANY (ARRAY(SELECT pattern FROM rules) || '{port,(}') FROM logs$$), NULL,
+          'and again, with the unfinished set from the cache');
 SELECT throws_ok($$SELECT count(*) FROM logs WHERE line ~ ANY (ARRAY(SELECT pattern FROM rules) || '{(}')$$,
                  '2201B', NULL, 'fails if it is reached');
 

@@ -40,7 +40,7 @@ is_same_source(const RegexSource *a, const RegexSource *b)
 }
 
 static Rules *
-find(const Rules *wanted)
+find(const Rules *wanted, bool may_be_unfinished)
 {
 	dlist_iter iterator;
 
@@ -50,7 +50,8 @@ find(const Rules *wanted)
 		int same = 0;
 
 		if (rules->count != wanted->count || rules->kind != wanted->kind ||
-		    rules->collation != wanted->collation)
+		    rules->collation != wanted->collation ||
+		    (rules->set->index == NULL && !may_be_unfinished))
 			continue;
 		while (same < rules->count && is_same_source(&rules->sources[same], &wanted->sources[same]))
 			same++;
@@ -150,7 +151,7 @@ rules_acquire(const RuleList *list)
 {
 	MemoryContextCallback *on_reset = palloc(sizeof(MemoryContextCallback));
 	Rules *wanted = gather(list);
-	Rules *rules = find(wanted);
+	Rules *rules = find(wanted, list->stops_at_declined);
 	bool is_new = rules == NULL;
 
 	if (!is_new)
@@ -159,8 +160,6 @@ rules_acquire(const RuleList *list)
 	{
 		rules = wanted;
 		rules_compile(rules, list->stops_at_declined);
-		if (rules->set->index == NULL)
-			return rules;
 		MemoryContextSetParent(rules->memory, TopMemoryContext);
 		dlist_push_head(&newest_first, &rules->by_age);
 	}
