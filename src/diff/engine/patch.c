@@ -199,8 +199,13 @@ read_preamble(Patcher *patcher)
 		else if (starts_with(line, "new mode "))
 			is_whole = true;
 	}
+	if (patcher->line.length == 0 && (is_blank || is_whole))
+		return true;
 	if (patcher->line.length == 0)
-		return is_blank || is_whole || malformed(patcher, "is missing: no unified diff has begun");
+	{
+		patcher->error->hint = "A patch must be in the unified format, with LF or CRLF line ends.";
+		return malformed(patcher, "is missing: no unified diff has begun");
+	}
 	if (!note_line_ending(patcher))
 		return false;
 	for (int side = OLD; side < SIDES; side++, advance(patcher))
