@@ -1,3 +1,4 @@
+/* Takes a join's conditions apart, and works out what finding the pairs would cost. */
 #include "compat.h"
 
 #include <math.h>
@@ -8,13 +9,11 @@
 #include "catalog/pg_opfamily.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
-#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
-#include "optimizer/restrictinfo.h"
 #include "optimizer/tlist.h"
 #include "parser/parse_coerce.h"
 #include "utils/fmgroids.h"
@@ -25,7 +24,6 @@
 #include "planner/expressions.h"
 #include "planner/joins.h"
 #include "planner/pairing.h"
-#include "planner/shared_rows.h"
 
 /* The server's headers have no name for them, but the Oids are as fixed as the integers'. */
 #define FLOAT_BTREE_FAMILY 1970
@@ -42,15 +40,6 @@
 
 /* A bound that lets this share of a text be edited rules few pairs out. */
 #define LOOSE_EDITS (1.0 / 3)
-
-/* A path's custom_private. */
-typedef enum PathField
-{
-	PATH_PRIVATE, /* the plan's */
-	PATH_EXPRESSIONS,
-	PATH_VALUE,
-	PATH_FILTERS
-} PathField;
 
 static bool
 is_parameter(Node *node, void *unused) /* NOLINT(misc-no-recursion) */
@@ -93,9 +82,8 @@ is_of_table(const Pairing *pairing, Node *expression)
 	       contain_var_clause(expression) && outlasts_probes(pairing, expression);
 }
 
-/* Which of the first two expressions is the table's, if the other is the probe's; or -1. */
-static int
-table_side(const Pairing *pairing, List *expressions)
+int
+pairing_table_side(const Pairing *pairing, List *expressions)
 {
 	for (int side = 0; side < 2; side++)
 	{
@@ -117,7 +105,7 @@ pairing_takes_call(Pairing *pairing, Node *expression)
 		return false;
 	pairing->expression = (FuncExpr *) expression;
 
-	int side = table_side(pairing, pairing->expression->args);
+	int side = pairing_table_side(pairing, pairing->expression->args);
 	Node *options = (Node *) list_copy_tail(pairing->expression->args, 2);
 
 	if (side < 0 || !is_fixed(options) || !outlasts_probes(pairing, options) ||
@@ -187,9 +175,8 @@ has_call(Node *node, void *call) /* NOLINT(misc-no-recursion) */
 	return equal(node, call) || expression_tree_walker(node, has_call, call);
 }
 
-/* The conditions that come before the call. */
-static int
-count_guards(const Pairing *pairing)
+int
+pairing_guards(const Pairing *pairing)
 {
 	ListCell *cell;
 
@@ -238,7 +225,7 @@ is_key(const Pairing *pairing, const RestrictInfo *restriction)
 
 	return is_opclause(equality) && list_length(equality->args) == 2 &&
 	       op_hashjoinable(equality->opno, exprType(linitial(equality->args))) &&
-	       op_strict(equality->opno) && table_side(pairing, equality->args) >= 0;
+	       op_strict(equality->opno) && pairing_table_side(pairing, equality->args) >= 0;
 }
 
 /* Whether a nested loop, which tests this first, would make far fewer calls than the finder. */
@@ -257,7 +244,7 @@ spares_much_work(const Pairing *pairing, RestrictInfo *guard)
 bool
 pairing_finish(Pairing *pairing)
 {
-	int guards = count_guards(pairing);
+	int guards = pairing_guards(pairing);
 	bool spares_rows = false;
 	ListCell *cell;
 
@@ -370,155 +357,4 @@ pairing_probe_cost(const Pairing *pairing, const Path *table, WantedKind wanted,
 	return pairing_passes(pairing, table) * each_pass +
 	       table->rows * share * costs.pair * cpu_operator_cost +
 	       pairs * (cpu_tuple_cost + cpu_operator_cost * list_length(pairing->restrictions));
-}
-
-static List *
-append_column(List *columns, Node *expression)
-{
-	return lappend(columns,
-	               makeTargetEntry((Expr *) expression, list_length(columns) + 1, NULL, false));
-}
-
-/* A projection may yet replace the target list, so the columns are spelt as in the path's target.
- */
-static Plan *
-plan_pairing(PlannerInfo *root, RelOptInfo *parent, CustomPath *path, List *target_list,
-             List *clauses, List *children)
-{
-	CustomScan *node = makeNode(CustomScan);
-	List *fields = path->custom_private;
-	List *inputs = pull_var_clause((Node *) path->path.pathtarget->exprs, PVC_INCLUDE_PLACEHOLDERS);
-	List *columns = columns_of_children(children, add_to_flat_tlist(NIL, inputs));
-
-	for (PairColumn column = 0; column < PAIR_VALUE; column++)
-		columns = append_column(columns, (Node *) makeNullConst(TEXTOID, -1, InvalidOid));
-	columns = append_column(columns, as_in_list(list_nth(fields, PATH_VALUE), columns));
-	node->methods = list_length(children) > 1 ? &similarity_join_methods : &nearest_methods;
-	node->flags = path->flags;
-	node->custom_plans = children;
-	node->custom_scan_tlist = columns;
-	node->custom_private = list_nth(fields, PATH_PRIVATE);
-	node->custom_exprs = (List *) as_in_list(list_nth(fields, PATH_EXPRESSIONS), columns);
-	node->scan.plan.targetlist = target_list;
-	node->scan.plan.qual = (List *) as_in_list(list_nth(fields, PATH_FILTERS), columns);
-	return &node->scan.plan;
-}
-
-static const CustomPathMethods path_methods = {SIMILARITY_JOIN_NAME, plan_pairing};
-
-/* Adds the two lists of keys to the plan's lists, and returns their KeyFields. */
-static List *
-append_keys(const Pairing *pairing, List **lists)
-{
-	List *probe_keys = NIL;
-	List *table_keys = NIL;
-	List *fields = NIL;
-	ListCell *cell;
-
-	foreach (cell, pairing->keys)
-	{
-		const OpExpr *equality = (const OpExpr *) lfirst_node(RestrictInfo, cell)->clause;
-		int side = table_side(pairing, equality->args);
-		Oid hashes[2];
-
-		if (!get_op_hash_functions(equality->opno, &hashes[0], &hashes[1]))
-			continue;
-		probe_keys = lappend(probe_keys, list_nth(equality->args, !side));
-		table_keys = lappend(table_keys, list_nth(equality->args, side));
-		fields =
-			list_concat(fields, list_make3_oid(hashes[!side], hashes[side], equality->inputcollid));
-	}
-	*lists = lappend(lappend(*lists, probe_keys), table_keys);
-	return fields;
-}
-
-/* A row with no partner has NULL there, which must be what the call would give. */
-static Node *
-value_column(const Pairing *pairing)
-{
-	FuncExpr *call = pairing->expression;
-
-	if (IS_OUTER_JOIN(pairing->type) &&
-	    contain_nonstrict_functions(list_nth(call->args, pairing->call.table_text)))
-		return (Node *) makeNullConst(call->funcresulttype, -1, InvalidOid);
-	return (Node *) call;
-}
-
-CustomPath *
-pairing_path(const Pairing *pairing, RelOptInfo *parent, List *children, List *filters)
-{
-	CustomPath *custom = makeNode(CustomPath);
-	const FuncExpr *call = pairing->expression;
-	List *clauses = extract_actual_clauses(pairing->restrictions, false);
-	List *lists = list_make2(call->args, pairing->bound != NULL ? list_make1(pairing->bound) : NIL);
-	List *key_fields = append_keys(pairing, &lists);
-	List *fields = list_concat(list_make5_int((int) call->funcid, (int) call->inputcollid,
-	                                          pairing->call.table_text, pairing->excludes_bound,
-	                                          pairing->type),
-	                           list_make2_int(pairing->keeps_ties, pairing->nulls_first));
-	int guards = count_guards(pairing);
-
-	lists = list_concat(lists, list_make3(list_truncate(list_copy(clauses), guards),
-	                                      list_copy_tail(clauses, guards), pairing->limits));
-	custom->methods = &path_methods;
-	custom->flags = CUSTOMPATH_SUPPORT_PROJECTION;
-	custom->custom_paths = children;
-	custom->custom_private =
-		list_make4(list_make2(fields, key_fields), lists, value_column(pairing),
-	               extract_actual_clauses(filters, false));
-	custom->path.pathtype = T_CustomScan;
-	custom->path.parent = parent;
-	custom->path.pathtarget = parent->reltarget;
-	INHERIT_DISABLED_NODES(&custom->path, (Path *) linitial(children), (Path *) llast(children));
-	return custom;
-}
-
-bool
-is_nearest_path(const CustomPath *path)
-{
-	return path->methods == &path_methods && list_length(path->custom_paths) == 1;
-}
-
-Path *
-shared_scan_of(PlannerInfo *root, RelOptInfo *probes)
-{
-	int workers = Min(max_parallel_workers_per_gather, (int) Min(probes->pages, PG_INT16_MAX) - 1);
-	Path *by_row = shared_rows_path(root, probes);
-
-	if (by_row != NULL)
-		return by_row;
-	if (probes->reloptkind != RELOPT_BASEREL || !probes->consider_parallel ||
-	    probes->partial_pathlist != NIL || probes->rel_parallel_workers >= 0 || workers <= 0 ||
-	    probes->cheapest_total_path == NULL || probes->cheapest_total_path->pathtype != T_SeqScan ||
-	    probes->cheapest_total_path->param_info != NULL)
-		return NULL;
-	return create_seqscan_path(root, probes, NULL, workers);
-}
-
-FuncExpr *
-similarity_call(const CustomScan *plan)
-{
-	const TargetEntry *value = llast(plan->custom_scan_tlist);
-
-	return makeFuncExpr((Oid) similarity_field(plan, SIMILARITY_FUNCTION),
-	                    exprType((Node *) value->expr),
-	                    list_nth(plan->custom_exprs, SIMILARITY_ARGUMENTS), InvalidOid,
-	                    (Oid) similarity_field(plan, SIMILARITY_COLLATION), COERCE_EXPLICIT_CALL);
-}
-
-static Node *
-read_value(Node *node, void *plan) /* NOLINT(misc-no-recursion) */
-{
-	if (node != NULL && IsA(node, FuncExpr) && equal(node, similarity_call(plan)))
-		return (Node *) makeVarFromTargetEntry(INDEX_VAR,
-		                                       llast(((CustomScan *) plan)->custom_scan_tlist));
-	return expression_tree_mutator(node, read_value, plan);
-}
-
-Node *
-with_pair_value(Node *expression, const CustomScan *plan)
-{
-	if (IsA(llast_node(TargetEntry, plan->custom_scan_tlist)->expr, Const))
-		return expression;
-	return read_value(expression, unconstify(CustomScan *, plan));
 }

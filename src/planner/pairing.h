@@ -39,6 +39,12 @@ extern bool pairing_takes_bound(Pairing *pairing, Node *condition);
 /* Finds the keys. Returns false if the texts must not be computed before the conditions pass. */
 extern bool pairing_finish(Pairing *pairing);
 
+/* Which of the first two expressions is the table's, if the other is the probe's; or -1. */
+extern int pairing_table_side(const Pairing *pairing, List *expressions);
+
+/* The conditions that come before the call. */
+extern int pairing_guards(const Pairing *pairing);
+
 /* How many passes the table takes. */
 extern double pairing_passes(const Pairing *pairing, const Path *table);
 
