@@ -124,6 +124,9 @@ def load_proteins(session: Session, count: int) -> list[Workload]:
     return [Workload(f"{len(q):,} residues", "proteins", literal(q), "'BLOSUM62'") for q in queries]
 
 
+DROP_PAIRS = "DROP TABLE reads, similar_reads, names"
+
+
 def load_pairs(session: Session, reads: int, names: int) -> list[Workload]:
     session.run(f"""
         CREATE UNLOGGED TABLE reads AS
@@ -239,6 +242,7 @@ def run(session: Session, devices: Devices) -> None:
             for load in workloads + pairs[:2]
         ]
         compare(session, devices, peer, in_modes)
+    session.run(DROP_PAIRS)
     compare_long_pair(session, devices, long_pair)
 
 
@@ -246,5 +250,6 @@ def queries(session: Session, devices: Devices) -> Iterator[tuple[str, str]]:
     proteins, reads, names, long_pair = counts(generated_rows())
     for workload in load_proteins(session, proteins) + load_pairs(session, reads, names):
         yield workload.name, workload.summing()
+    session.run(DROP_PAIRS)
     load_long_pair(session, long_pair)
     yield from LONG_PAIR_QUERIES.items()

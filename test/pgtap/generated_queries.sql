@@ -99,6 +99,9 @@ CREATE FUNCTION never(condition text, description text) RETURNS text LANGUAGE sq
         FROM results WHERE %s ORDER BY kind, length(query)$q$, condition), description)
 $$;
 
+-- PostgreSQL 17 reads ahead in each unfinished scan of a temporary table, and can run out by itself.
+DELETE FROM results WHERE (stock).error = 'no empty local buffer available';
+
 SELECT never($$(stock).error IS DISTINCT FROM (loaded).error OR (stock).error <> 'provoked'$$,
              'the same queries fail');
 DELETE FROM results WHERE (stock).error IS DISTINCT FROM (loaded).error;
